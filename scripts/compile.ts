@@ -1,0 +1,31 @@
+import { join } from "node:path";
+import { run } from "../src/host/program.ts";
+
+export const ROOT = join(import.meta.dir, "..");
+
+const FLAGS = [
+  "--compile",
+  // Bytecode in split chunks lets a hook load its own few modules and nothing else.
+  "--minify",
+  "--bytecode",
+  "--format=esm",
+  "--splitting",
+  // These binaries start inside users' repos, whose .env and bunfig.toml preloads must not reach them.
+  "--no-compile-autoload-dotenv",
+  "--no-compile-autoload-bunfig",
+];
+
+/** Writes one self-contained program from `src/bin/<name>.ts`. */
+export async function compile(name: string, outfile: string, target?: string): Promise<void> {
+  const targeted = target ? [`--target=bun-${target}`] : [];
+  const command = [
+    process.execPath,
+    "build",
+    `src/bin/${name}.ts`,
+    ...FLAGS,
+    ...targeted,
+    `--outfile=${outfile}`,
+  ];
+  const result = await run(command, { cwd: ROOT });
+  if (result.code !== 0) throw new Error(`Building ${name} failed:\n${result.stderr}`);
+}

@@ -1,0 +1,50 @@
+import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { errnoOf } from "./refusal.ts";
+
+/** Runs a file operation for which absence is an ordinary answer. */
+export function unlessMissing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errnoOf(error) === "ENOENT" || errnoOf(error) === "ENOTDIR") return undefined;
+    throw error;
+  }
+}
+
+/** A text file as a person saved it: UTF-8, with or without a byte order mark. */
+export function readText(path: string): string | undefined {
+  return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
+}
+
+/** A JSON file that this program wrote, and whose shape it therefore knows. */
+export function readJson<T>(path: string): T | undefined {
+  const text = readText(path);
+  return text === undefined ? undefined : (JSON.parse(text) as T);
+}
+
+export function listFolder(path: string): string[] {
+  return unlessMissing(() => readdirSync(path).sort()) ?? [];
+}
+
+export interface WriteOptions {
+  mode?: number;
+  /** Reach the disk before the rename, so that a power cut cannot leave the file empty. */
+  durable?: boolean;
+}
+
+/** Readers see the old content or the new, never part of either. */
+export function writeAtomically(
+  path: string,
+  content: string | Uint8Array,
+  options: WriteOptions = {},
+): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(draft, content, { mode: options.mode, flush: options.durable });
+  renameSync(draft, path);
+}
+
+export function writeJson(path: string, value: unknown, options?: WriteOptions): void {
+  writeAtomically(path, `${JSON.stringify(value, null, 2)}\n`, options);
+}

@@ -1,0 +1,106 @@
+import { Server } from "@modelcontextprotocol/sdk/server/index.js";
+import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import {
+  CallToolRequestSchema,
+  type CallToolResult,
+  ListToolsRequestSchema,
+  type Tool,
+} from "@modelcontextprotocol/sdk/types.js";
+import { messageOf, Refusal } from "../host/refusal.ts";
+import { VERSION } from "../host/version.ts";
+import type { JsonSchema } from "./json-schema.ts";
+import { type Call, invoke, type Operation } from "./operation.ts";
+import { didYouMean } from "./suggest.ts";
+import { quote } from "./validate.ts";
+
+export interface McpOptions<Context> {
+  name: string;
+  instructions?: string;
+  /** Put before each operation's name to make its tool's. */
+  toolPrefix?: string;
+  /** Put before the text of each failure. */
+  errorPrefix?: string;
+  operations: readonly Operation<Context>[];
+  context: Context;
+  onToolsListed?(): void;
+  /** Wraps every call, invalid ones included: the one place for logging and metrics. */
+  aroundCall?(tool: string, input: unknown, proceed: () => Promise<unknown>): Promise<unknown>;
+}
+
+/** MCP's structured content is always an object, so a list travels as `{items}` and text has none. */
+function outputSchemaOf(output: JsonSchema): Tool["outputSchema"] {
+  if (output.type === "array") return { type: "object", properties: { items: output }, required: ["items"] };
+  return output.type === "object" ? (output as Tool["outputSchema"]) : undefined;
+}
+
+export function toolOf<Context>(operation: Operation<Context>, prefix = ""): Tool {
+  return {
+    name: prefix + operation.name,
+    description: operation.description,
+    inputSchema: operation.input as unknown as Tool["inputSchema"],
+    outputSchema: outputSchemaOf(operation.output as JsonSchema),
+    annotations: { readOnlyHint: operation.readOnly ?? false },
+  };
+}
+
+function success(output: unknown): CallToolResult {
+  if (typeof output === "string") return { content: [{ type: "text", text: output }] };
+  const content: CallToolResult["content"] = [{ type: "text", text: JSON.stringify(output ?? null) }];
+  if (typeof output !== "object" || output === null) return { content };
+  return { content, structuredContent: Array.isArray(output) ? { items: output } : { ...output } };
+}
+
+function failure(error: unknown, prefix = ""): CallToolResult {
+  const code = error instanceof Refusal ? error.code : "internal";
+  return { isError: true, content: [{ type: "text", text: prefix + messageOf(error) }], _meta: { code } };
+}
+
+export function createMcpServer<Context>(options: McpOptions<Context>): Server {
+  const { name, instructions, toolPrefix = "", operations, context } = options;
+  const byTool = new Map(operations.map((operation) => [toolPrefix + operation.name, operation]));
+  const server = new Server({ name, version: VERSION }, { capabilities: { tools: {} }, instructions });
+
+  server.setRequestHandler(ListToolsRequestSchema, () => {
+    // After the reply is written, so that whoever waits on this never runs ahead of the client.
+    setImmediate(() => options.onToolsListed?.());
+    return { tools: operations.map((operation) => toolOf(operation, toolPrefix)) };
+  });
+
+  server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
+    const { name: tool, arguments: input = {} } = params;
+    const progressToken = params._meta?.progressToken;
+    let steps = 0;
+    const call: Call = {
+      signal,
+      progress(message, progress = ++steps, total) {
+        if (progressToken === undefined) return;
+        const params = { progressToken, progress, total, message };
+        // Progress is a courtesy: a client that has gone must not fail the work.
+        sendNotification({ method: "notifications/progress", params }).catch(() => {});
+      },
+    };
+    const proceed = async (): Promise<unknown> => {
+      const operation = byTool.get(tool);
+      if (operation) return invoke(operation, input, context, call);
+      throw new Refusal(
+        "not_found",
+        `There is no tool ${quote(tool)}.${didYouMean(tool, [...byTool.keys()])}`,
+      );
+    };
+    try {
+      return success(await (options.aroundCall?.(tool, input, proceed) ?? proceed()));
+    } catch (error) {
+      return failure(error, options.errorPrefix);
+    }
+  });
+  return server;
+}
+
+/** Serves on stdio until the client closes its end. */
+export async function serveMcp<Context>(options: McpOptions<Context>): Promise<void> {
+  const server = createMcpServer(options);
+  const ended = new Promise((resolve) => process.stdin.once("end", resolve).once("close", resolve));
+  await server.connect(new StdioServerTransport());
+  await ended;
+  await server.close();
+}

@@ -1,0 +1,16 @@
+import { join } from "node:path";
+import { compile } from "../../scripts/compile.ts";
+import { scratchFolder } from "./scratch.ts";
+
+const built = new Map<string, Promise<string>>();
+
+/** The path of a program compiled from today's source, as `bun run build` does it, once a run. */
+export function compiledBinary(name: "cosaw-mcp" | "cosmix-mcp") {
+  let binary = built.get(name);
+  if (!binary) {
+    const path = join(scratchFolder("bin"), name);
+    binary = compile(name, path).then(() => path);
+    built.set(name, binary);
+  }
+  return binary;
+}

@@ -1,0 +1,20 @@
+import { chmodSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { join } from "node:path";
+
+let root: string | undefined;
+
+/** An empty folder that lasts until the run ends. Under /tmp, since a socket's path must be short. */
+export function scratchFolder(name = "t") {
+  if (!root) {
+    root = realpathSync(mkdtempSync("/tmp/cosaw-test-"));
+    // Some tests run programs as another user.
+    chmodSync(root, 0o755);
+  }
+  const folder = mkdtempSync(join(root, `${name}-`));
+  chmodSync(folder, 0o755);
+  return folder;
+}
+
+export function removeScratch() {
+  if (root && !process.env.COSAW_TEST_KEEP) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+}
