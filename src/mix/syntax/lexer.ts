@@ -1,0 +1,62 @@
+import { scanNumber } from "./numbers.ts";
+import { Scanner } from "./scanner.ts";
+import type { Source } from "./source.ts";
+import { scanCommand, scanString } from "./strings.ts";
+import { KEYWORDS, type Span, type Token } from "./token.ts";
+
+/** Spaces, a comment, or a backslash that joins two lines. */
+const IGNORED = /[ \t\r]+|(?:--|#)[^\n]*|\\[ \t]*\n/y;
+const SYMBOL = /\*\*|\.\.|\?\?|[=!<>]=|&&|\|\||[-+*/%<>=!?:.,;|()[\]{}]/y;
+const WORD = /\w+/y;
+/** One word, so that `pi-01.lan` is neither a subtraction nor a number with a leading zero. */
+const BUS_TARGET = /[A-Za-z_]\w*(?:[-.]\w+)+(?![-.\w(])/y;
+const BEFORE_BUS_TARGET = ["send", "emit", "address"];
+
+function unexpectedCharacter(scanner: Scanner): Error {
+  const { at } = scanner;
+  const character = scanner.next();
+  if (character === "$") return scanner.error(at, "'$' must be followed by a variable's name");
+  const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  const shown = /[\p{C}\p{Z}]/u.test(character) ? `U+${code}` : `'${character}'`;
+  return scanner.error(at, `unexpected character ${shown} outside quotes`);
+}
+
+function expectsBusTarget(tokens: readonly Token[]): boolean {
+  const last = tokens.at(-1);
+  return last?.kind === "keyword" && BEFORE_BUS_TARGET.includes(last.text) && tokens.at(-2)?.text !== ".";
+}
+
+function scanToken(scanner: Scanner, earlier: readonly Token[]): Token {
+  const { at } = scanner;
+  const made = (kind: Exclude<Token["kind"], "number" | "template">, text: string): Token => {
+    return { kind, text, at, end: scanner.at };
+  };
+  if (scanner.take("\n")) return made("newline", "\n");
+  if (scanner.sees("$(")) return made("command", scanCommand(scanner));
+  const variable = scanner.match(/\$\w+/y);
+  if (variable) return made("variable", variable.slice(1));
+  const literal = scanString(scanner) ?? scanNumber(scanner);
+  if (literal) return literal;
+  const word = (expectsBusTarget(earlier) && scanner.match(BUS_TARGET)) || scanner.match(WORD);
+  if (word) return made(KEYWORDS.has(word) ? "keyword" : "word", word === "fn" ? "function" : word);
+  const symbol = scanner.match(SYMBOL);
+  if (symbol) return made("symbol", symbol);
+  throw unexpectedCharacter(scanner);
+}
+
+/** The tokens of a source, or of one stretch of it, without the newlines that end no statement. */
+export function tokenize(source: Source, span?: Span): Token[] {
+  const scanner = new Scanner(source, span);
+  const tokens: Token[] = [];
+  let depth = 0;
+  while (!scanner.done) {
+    if (scanner.match(IGNORED)) continue;
+    const token = scanToken(scanner, tokens);
+    if (token.kind === "symbol" && "([{".includes(token.text)) depth++;
+    if (token.kind === "symbol" && ")]}".includes(token.text)) depth = Math.max(0, depth - 1);
+    const last = tokens.at(-1);
+    const continued = depth > 0 || (last?.kind === "symbol" && last.text === "..");
+    if (token.kind !== "newline" || !continued) tokens.push(token);
+  }
+  return tokens;
+}
