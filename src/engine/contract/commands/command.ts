@@ -1,0 +1,37 @@
+import { type Static, type TObject, type TSchema, Type } from "typebox";
+import type { CommandLine, Operation } from "../../../operation/operation.ts";
+import { RepoPath, SessionName, WorkflowId } from "../fields.ts";
+
+/** An operation without its handler: what cosaw-mcp serves, and what the orchestrator calls. */
+export type Command<Input extends TObject = TObject, Output extends TSchema = TSchema> = Omit<
+  Operation<never, Input, Output>,
+  "name" | "run"
+>;
+
+export function command<Input extends TObject, Output extends TSchema>(
+  definition: Command<Input, Output> & { cli?: CommandLine<keyof Static<Input> & string> },
+): Command<Input, Output> {
+  return definition;
+}
+
+export const inRepo = { repo: Type.Optional(RepoPath) };
+/** Optional because a main session that COSAW started means its own workflow. */
+export const ofWorkflow = { workflow_id: Type.Optional(WorkflowId), ...inRepo };
+export const ofSession = { session: SessionName, ...inRepo };
+
+export const withTimeout = {
+  timeout: Type.Optional(
+    Type.Number({ minimum: 0, description: "Seconds after which to return as things stand." }),
+  ),
+};
+
+export function lastFew(what: string, count: number) {
+  return {
+    limit: Type.Optional(
+      Type.Integer({ minimum: 1, description: `The last so many ${what}. Default ${count}.` }),
+    ),
+  };
+}
+
+export const EXAMPLE_ID = "add-rate-limiting-3f9c2a";
+export const EXAMPLE_SESSION = "phase-1-limiter";

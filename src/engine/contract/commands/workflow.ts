@@ -1,0 +1,223 @@
+import { Type } from "typebox";
+import { Brief, closed, identifier, PhaseId, Purpose, revision, Slug, text } from "../fields.ts";
+import { Diff, GateRun, Phase, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
+import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, withTimeout } from "./command.ts";
+
+const creation = {
+  target: Type.Optional(revision("The branch to land on. Defaults to the one that is checked out.")),
+  id: Type.Optional(
+    identifier("An id of your choosing. If it exists, that workflow is returned, so a retry is safe."),
+  ),
+  ...inRepo,
+};
+
+export const launchOptions = {
+  ...creation,
+  land: Type.Optional(
+    Type.Boolean({ default: true, description: "Stop at ready, with the gated branch, for review." }),
+  ),
+  trust: Type.Optional(
+    Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." }),
+  ),
+};
+
+const byId = { positionals: ["workflow_id"], example: EXAMPLE_ID } as const;
+
+export const WORKFLOW_COMMANDS = {
+  workflow_create: command({
+    description:
+      "Create an empty workflow. The repo's config and the target branch are frozen into it. Add phases next.",
+    input: closed({ purpose: Purpose, ...creation }),
+    output: Workflow,
+    cli: { positionals: ["purpose"], stdin: "purpose", example: '"Add rate limiting"' },
+  }),
+  workflow_start: command({
+    description: "Start a main session that plans a goal and runs it. Returns at once.",
+    input: closed({
+      prompt: text("The goal."),
+      plan_only: Type.Optional(
+        Type.Boolean({ description: "Write an editable plan file, and launch no task." }),
+      ),
+      ...launchOptions,
+    }),
+    output: Workflow,
+    cli: { positionals: ["prompt"], stdin: "prompt", example: '"add rate limiting and document it"' },
+  }),
+  workflow_submit: command({
+    description: "Create a workflow from a whole plan, and run it. Returns at once.",
+    input: closed({
+      plan: Type.String({
+        description: "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?}]}.",
+      }),
+      ...launchOptions,
+    }),
+    output: Workflow,
+    cli: { positionals: ["plan"], stdin: "plan", example: "- < plan.yaml" },
+  }),
+  workflow_list: command({
+    description:
+      "List the repo's workflows, newest first. It includes records that were committed on other hosts.",
+    input: closed({
+      all: Type.Optional(Type.Boolean({ description: "Every repo that this user has run in." })),
+      ...inRepo,
+    }),
+    output: Type.Array(Workflow),
+    readOnly: true,
+    cli: { example: "" },
+  }),
+  workflow_changes: command({
+    description:
+      "List workflows with their tasks, across all of this user's repos. It is for programs that mirror them.",
+    input: closed({
+      since: Type.Optional(
+        Type.String({ description: "Only those active now, or changed since this ISO 8601 time." }),
+      ),
+      ...inRepo,
+    }),
+    output: Type.Array(WorkflowReport),
+    readOnly: true,
+    cli: { example: "--since 2027-01-01T00:00:00Z" },
+  }),
+  workflow_get: command({
+    description: "Show a workflow and its phases. If it is stuck, `reason` says why and what to do.",
+    input: closed(ofWorkflow),
+    output: Workflow,
+    readOnly: true,
+    cli: byId,
+  }),
+  workflow_run: command({
+    description:
+      "Hand a workflow's phases to the supervisor. It launches each when its dependencies have merged, gates and merges " +
+      "the results, and lands them on the target. Returns at once; do not poll. On a failed or cancelled workflow it " +
+      "reads the config again and retries what did not merge.",
+    input: closed(ofWorkflow),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_wait: command({
+    description: "Wait until a workflow ends or needs input.",
+    input: closed({ ...withTimeout, ...ofWorkflow }),
+    output: Workflow,
+    readOnly: true,
+    cli: byId,
+  }),
+  workflow_diff: command({
+    description: "Show what a workflow's merged phases change, without the record.",
+    input: closed(ofWorkflow),
+    output: Diff,
+    readOnly: true,
+    cli: byId,
+  }),
+  workflow_events: command({
+    description: "Read a workflow's event log, oldest first.",
+    input: closed({ ...lastFew("events", 200), ...ofWorkflow }),
+    output: Type.Array(WorkflowEvent),
+    readOnly: true,
+    cli: byId,
+  }),
+  workflow_gates: command({
+    description: "Read a workflow's gate runs, each with the tail of its output.",
+    input: closed({ ...lastFew("runs", 20), ...ofWorkflow }),
+    output: Type.Array(GateRun),
+    readOnly: true,
+    cli: byId,
+  }),
+  workflow_land: command({
+    description:
+      "Land a workflow's merged phases on its target. If the target has moved, they are merged and gated again first. " +
+      "Waits for the outcome: merged, or another status with the reason.",
+    input: closed({ ...withTimeout, ...ofWorkflow }),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_cancel: command({
+    description:
+      "Stop a workflow's agents. Their work is saved on their branches, and the target is untouched.",
+    input: closed(ofWorkflow),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_feedback: command({
+    description:
+      "Relaunch an ended workflow as its next iteration. A main session plans phases that address the feedback, " +
+      "on the same branch and pull request.",
+    input: closed({
+      text: text("Review comments, or the output of a failed build or health check."),
+      iteration: Type.Optional(
+        Type.Integer({
+          minimum: 2,
+          description: "The iteration to start. If it has started, nothing is done.",
+        }),
+      ),
+      ...ofWorkflow,
+    }),
+    output: Workflow,
+    cli: {
+      positionals: ["workflow_id", "text"],
+      stdin: "text",
+      example: `${EXAMPLE_ID} "/health returns 500"`,
+    },
+  }),
+  workflow_checkpoint: command({
+    description:
+      "Commit the record and all unfinished work to branches that can be pushed. Agents keep working.",
+    input: closed(ofWorkflow),
+    output: Type.Object({ ...Workflow.properties, branches: Type.Array(Type.String()), push: Type.String() }),
+    cli: byId,
+  }),
+  workflow_resume: command({
+    description:
+      "Continue a workflow here, from its checkpoint or its committed record. No merged phase is redone.",
+    input: closed({ trust: launchOptions.trust, ...ofWorkflow }),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_report: command({
+    description:
+      "Send a workflow's state to the orchestrator now. The supervisor also does so after each change.",
+    input: closed(ofWorkflow),
+    output: Type.Object({
+      reported: Type.Boolean(),
+      url: Type.Optional(Type.String()),
+      reason: Type.Optional(Type.String()),
+    }),
+    cli: byId,
+  }),
+  phase_add: command({
+    description:
+      "Add a phase to a workflow. One agent works it alone, in its own worktree, and sees nothing but the brief and its " +
+      "dependencies' reports. Phases that may run together should change different files. It launches nothing.",
+    input: closed({
+      phase: PhaseId,
+      slug: Slug,
+      brief: Brief,
+      after: Type.Optional(
+        Type.Array(PhaseId, { description: "Phases, already added, that must merge first." }),
+      ),
+      caveman: Type.Optional(
+        Type.Boolean({ default: true, description: "Terse replies, which save output tokens." }),
+      ),
+      ...ofWorkflow,
+    }),
+    output: Phase,
+    cli: {
+      positionals: ["workflow_id", "phase", "slug", "brief"],
+      stdin: "brief",
+      example: `${EXAMPLE_ID} 2 docs "Document the limiter in README.md" --after 1`,
+    },
+  }),
+  phase_list: command({
+    description: "List a workflow's phases.",
+    input: closed(ofWorkflow),
+    output: Type.Array(Phase),
+    readOnly: true,
+    cli: byId,
+  }),
+  phase_brief: command({
+    description: "Show a phase's brief, byte for byte.",
+    input: closed({ phase: PhaseId, ...ofWorkflow }),
+    output: Type.Object({ phase: Type.String(), slug: Type.String(), brief: Type.String() }),
+    readOnly: true,
+    cli: { positionals: ["workflow_id", "phase"], example: `${EXAMPLE_ID} 1` },
+  }),
+};

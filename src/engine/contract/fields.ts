@@ -1,0 +1,50 @@
+import { type TObject, type TProperties, type TString, Type } from "typebox";
+
+export const MAX_TEXT_BYTES = 1024 * 1024;
+const MAX_IDENTIFIER = 64;
+const MAX_SESSION_NAME = 160;
+
+/** Identifiers become file, branch and tmux names, so they are checked before any of those is touched. */
+export function identifier(description: string, maxLength = MAX_IDENTIFIER): TString {
+  const expected = `1 to ${maxLength} letters, digits, _ or -, not starting with -`;
+  return Type.String({ description, pattern: "^[A-Za-z0-9_][A-Za-z0-9_-]*$", maxLength, expected });
+}
+
+/** The bound here counts characters; the engine holds the same text to that many bytes. */
+export function text(description: string): TString {
+  return Type.String({
+    description,
+    pattern: "\\S",
+    maxLength: MAX_TEXT_BYTES,
+    expected: "text of at most 1 MiB, not empty",
+  });
+}
+
+export function revision(description: string): TString {
+  const expected = "a branch or commit, not starting with -";
+  return Type.String({ description, pattern: "^([^-\\s\\x00][^\\s\\x00]*)?$", maxLength: 255, expected });
+}
+
+/** An object that refuses keys it does not know, so that a typo is never silently ignored. */
+export function closed<Properties extends TProperties>(properties: Properties): TObject<Properties> {
+  return Type.Object(properties, { additionalProperties: false });
+}
+
+export const RepoPath = Type.String({
+  description: "A folder in the repo. Defaults to COSAW_REPO, then to the current folder.",
+  pattern: "^[^\\x00]*$",
+  expected: "a path",
+});
+export const WorkflowId = identifier("The workflow's id.");
+export const PhaseId = identifier("The phase's id, unique in its workflow, such as 1.");
+export const Slug = identifier("A few words that name the phase, such as rate-limit.");
+export const SessionName = identifier("A session's name, such as phase-1-rate-limit.", MAX_SESSION_NAME);
+export const Purpose = Type.String({
+  description: "What the workflow is for, in a line.",
+  pattern: "\\S",
+  maxLength: 4000,
+  expected: "text of at most 4000 characters, not empty",
+});
+export const Brief = text(
+  "All that the agent will know: the goal, the files it owns, and the checks that prove it done. At most 1 MiB.",
+);

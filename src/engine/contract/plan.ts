@@ -1,0 +1,80 @@
+import { type Static, Type } from "typebox";
+import { Refusal } from "../../host/refusal.ts";
+import { Brief, closed, PhaseId, Purpose, Slug } from "./fields.ts";
+
+const MAX_PHASES = 200;
+
+export const PlannedPhase = closed({
+  phase: PhaseId,
+  slug: Slug,
+  brief: Brief,
+  after: Type.Optional(Type.Array(PhaseId)),
+});
+export type PlannedPhase = Static<typeof PlannedPhase>;
+
+export const Plan = closed({
+  purpose: Purpose,
+  phases: Type.Array(PlannedPhase, { minItems: 1, maxItems: MAX_PHASES }),
+});
+export type Plan = Static<typeof Plan>;
+
+type Node = Pick<PlannedPhase, "phase" | "slug" | "after">;
+
+function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function digits(value: unknown): unknown {
+  return typeof value === "number" ? String(value) : value;
+}
+
+/** Reads `phase: 1` and `after: 1` as people mean them. Anything else is left for validation to name. */
+export function normalisePlan(plan: unknown): unknown {
+  if (!isObject(plan) || !Array.isArray(plan.phases)) return plan;
+  const phases = plan.phases.map((entry: unknown) => {
+    if (!isObject(entry)) return entry;
+    const identifiers = ["phase", "slug"]
+      .filter((key) => key in entry)
+      .map((key) => [key, digits(entry[key])]);
+    return { ...entry, ...Object.fromEntries(identifiers), after: [entry.after ?? []].flat().map(digits) };
+  });
+  return { ...plan, phases };
+}
+
+function findCycle(byId: Map<string, Node>): string[] | undefined {
+  const cleared = new Set<string>();
+  const visit = (id: string, path: string[]): string[] | undefined => {
+    if (path.includes(id)) return [...path.slice(path.indexOf(id)), id];
+    if (cleared.has(id)) return undefined;
+    for (const next of byId.get(id)?.after ?? []) {
+      const cycle = visit(next, [...path, id]);
+      if (cycle) return cycle;
+    }
+    cleared.add(id);
+    return undefined;
+  };
+  return [...byId.keys()].map((id) => visit(id, [])).find(Boolean);
+}
+
+/** Refuses phases that could not all run: a repeated name, an unknown dependency or a cycle. */
+export function checkPhaseGraph(phases: readonly Node[]): void {
+  const refuse = (problem: string): never => {
+    throw new Refusal("invalid", `${problem} Nothing was changed.`);
+  };
+  const byId = new Map<string, Node>();
+  const branchNames = new Set<string>();
+  for (const node of phases) {
+    // Lower case, because branches are files and macOS folds their case.
+    const name = `${node.phase}-${node.slug}`.toLowerCase();
+    if (byId.has(node.phase)) refuse(`Phase ${node.phase} is defined twice; give each phase its own id.`);
+    if (branchNames.has(name)) refuse(`Two phases would share the branch name ${name}; change one's slug.`);
+    byId.set(node.phase, node);
+    branchNames.add(name);
+  }
+  for (const { phase, after = [] } of phases) {
+    const unknown = after.find((id) => !byId.has(id));
+    if (unknown) refuse(`Phase ${phase} comes after unknown phase ${unknown}; add that dependency first.`);
+  }
+  const cycle = findCycle(byId);
+  if (cycle) refuse(`The phases form a dependency cycle: ${cycle.join(" → ")}.`);
+}

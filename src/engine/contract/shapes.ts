@@ -1,0 +1,140 @@
+import { type Static, Type } from "typebox";
+import { PHASE_STATUSES, TASK_STATUSES, WORKFLOW_STATUSES } from "./statuses.ts";
+
+const Text = Type.String();
+const Count = Type.Integer();
+const Time = Type.String({ description: "ISO 8601, UTC" });
+const Reason = Type.Optional(
+  Type.String({ description: "Why it has this status, and what to do about it." }),
+);
+
+export const Phase = Type.Object({
+  phase: Text,
+  slug: Text,
+  after: Type.Array(Text),
+  status: Type.Enum(PHASE_STATUSES),
+  reason: Reason,
+  session: Type.Optional(Text),
+  iteration: Count,
+});
+export type Phase = Static<typeof Phase>;
+
+export const Workflow = Type.Object({
+  id: Text,
+  purpose: Text,
+  status: Type.Enum(WORKFLOW_STATUSES),
+  reason: Reason,
+  repo: Text,
+  target: Text,
+  branch: Type.String({ description: "The integration branch." }),
+  gated: Type.Boolean({ description: "False when no gate is configured, so that merges are unchecked." }),
+  iteration: Count,
+  main_session: Type.Optional(Text),
+  pr_url: Type.Optional(Text),
+  plan_file: Type.Optional(Text),
+  host: Type.Optional(Text),
+  cost_usd: Type.Number(),
+  created_at: Time,
+  updated_at: Time,
+  phases: Type.Array(Phase),
+});
+export type Workflow = Static<typeof Workflow>;
+
+export const Task = Type.Object({
+  session: Text,
+  role: Type.Enum(["task", "main"]),
+  workflow_id: Text,
+  phase: Text,
+  slug: Text,
+  status: Type.Enum(TASK_STATUSES),
+  reason: Reason,
+  alive: Type.Boolean(),
+  pid: Type.Optional(Count),
+  branch: Text,
+  worktree: Text,
+  attempts: Type.Integer({ description: "Which try at passing the merge queue this is, from 1." }),
+  cost_usd: Type.Number(),
+  started_at: Time,
+  delivered_at: Type.Optional(Time),
+  ended_at: Type.Optional(Time),
+});
+export type Task = Static<typeof Task>;
+
+export const TaskWithScreen = Type.Object({ ...Task.properties, screen: Text });
+export type TaskWithScreen = Static<typeof TaskWithScreen>;
+
+export const TaskBrief = Type.Object({
+  session: Text,
+  brief: Text,
+  receipt: Type.Optional(Type.Object({ delivery: Text, at: Time })),
+  knowledge: Type.Optional(Type.String({ description: "The knowledge that was added to the brief." })),
+  report: Type.Optional(Text),
+});
+export type TaskBrief = Static<typeof TaskBrief>;
+
+export const Diff = Type.Object({
+  stat: Text,
+  diff: Text,
+  truncated: Type.Boolean(),
+  command: Type.String({ description: "Prints the whole diff." }),
+});
+export type Diff = Static<typeof Diff>;
+
+export const Message = Type.Object({
+  id: Text,
+  at: Time,
+  from: Text,
+  to: Text,
+  kind: Type.Enum(["message", "status", "complete", "blocked", "handoff", "instruction"]),
+  text: Text,
+  output: Type.Optional(
+    Type.String({ description: "A command's output, which the committed record omits." }),
+  ),
+});
+export type Message = Static<typeof Message>;
+
+export const WorkflowEvent = Type.Object({
+  at: Time,
+  type: Type.String({ description: "Such as task_status, workflow_status, delivery, gate or feedback." }),
+  session: Type.Optional(Text),
+  status: Type.Optional(Text),
+  detail: Type.Optional(Text),
+});
+export type WorkflowEvent = Static<typeof WorkflowEvent>;
+
+export const GateRun = Type.Object({
+  at: Time,
+  subject: Type.String({ description: "A session's name, base or landing." }),
+  result: Type.Enum(["passed", "flaky", "cached", "failed"]),
+  seconds: Type.Number(),
+  output: Type.String({ description: "The tail of what it printed." }),
+});
+export type GateRun = Static<typeof GateRun>;
+
+export const Thresholds = Type.Object({ soft: Type.Array(Count), compact: Count, migrate: Count });
+export type Thresholds = Static<typeof Thresholds>;
+
+export const ContextStatus = Type.Object({
+  session: Text,
+  tokens: Count,
+  window: Count,
+  level: Type.Enum(["ok", "soft", "compact", "migrate"]),
+  source: Type.Enum(["statusline", "transcript", "screen", "none"]),
+  thresholds: Type.Object(Thresholds.properties, { description: "As scaled to this session's window." }),
+  compactions: Count,
+  migrations: Count,
+  cost_usd: Type.Number(),
+});
+export type ContextStatus = Static<typeof ContextStatus>;
+
+export const ContextPoint = Type.Object({
+  at: Time,
+  tokens: Count,
+  delta: Count,
+  mark: Type.Optional(Type.Enum(["compaction", "migration"])),
+});
+export type ContextPoint = Static<typeof ContextPoint>;
+
+/** What the engine sends up to the orchestrator. Its tasks include the main session. */
+export const WorkflowReport = Type.Object({ workflow: Workflow, tasks: Type.Array(Task) });
+export type WorkflowReport = Static<typeof WorkflowReport>;
