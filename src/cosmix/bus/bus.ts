@@ -34,6 +34,7 @@ export interface Bus {
   close(): Promise<void>;
 }
 
+export const BROKER = "noded";
 export const CALL_TIMEOUT_MS = 60_000;
 export const RC_ERROR = 10;
 
@@ -48,10 +49,10 @@ export class BusFailure extends Refusal {
 }
 
 /** What a successful reply means: null for no body, else its JSON, else its text. */
-export function valueOfReply({ body }: BusReply): unknown {
+export function valueOfReply({ body }: BusReply, reviver?: Parameters<JSON["parse"]>[1]): unknown {
   if (body === "") return null;
   try {
-    return JSON.parse(body);
+    return JSON.parse(body, reviver);
   } catch {
     return body;
   }
@@ -62,4 +63,12 @@ export function errorOfReply(reply: BusReply): string {
   const value = valueOfReply(reply);
   const field = typeof value === "object" && value !== null && "error" in value ? value.error : undefined;
   return reply.headers.error || (typeof field === "string" && field) || reply.body || "unknown error";
+}
+
+/** Calls, and turns an answer that is an error into a refusal. */
+export async function answerTo(bus: Bus, request: BusRequest, options?: CallOptions): Promise<BusReply> {
+  const reply = await bus.call(request, options);
+  if (reply.rc < RC_ERROR) return reply;
+  const failed = `${request.command} to ${request.to} failed with rc ${reply.rc}`;
+  throw new Refusal("unavailable", `${failed}: ${errorOfReply(reply)}`);
 }

@@ -5,7 +5,7 @@ import { decode } from "./codec.ts";
 export interface Link {
   address: string;
   write(text: string): void;
-  close(): void;
+  close(): void | Promise<void>;
 }
 
 export interface LinkEvents {
