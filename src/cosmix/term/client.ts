@@ -35,6 +35,21 @@ function checkedBody({ verb, body }: TermRequest): string {
   return text;
 }
 
+function refusalFor(error: string): Refusal {
+  if (error.includes(WRONG_INSTANCE)) {
+    return invalidArgument(
+      `terminal restarted since term_list: the instance ${WRONG_INSTANCE}. Nothing was typed. Call term_list again.`,
+    );
+  }
+  if (error === `Service '${TERM}' not found`) {
+    return new Refusal(
+      "not_found",
+      `${error}: the terminal has exited. Nothing was sent to it. Start one with mix --gui, then call term_list.`,
+    );
+  }
+  return new Refusal("unavailable", withinReplyLimit(error));
+}
+
 /** Drives whichever terminal is on the Bus. All it remembers is which process it last listed. */
 export class TermClient {
   private listed?: Pick<Listing, "instance">;
@@ -73,10 +88,6 @@ export class TermClient {
   private async call(verb: Verb, body: string, signal: AbortSignal): Promise<string> {
     const reply = await this.bus.call({ to: TERM, command: verb, body }, { signal });
     if (reply.rc < RC_ERROR) return reply.body;
-    const error = errorOfReply(reply);
-    if (!error.includes(WRONG_INSTANCE)) throw new Refusal("unavailable", withinReplyLimit(error));
-    throw invalidArgument(
-      `terminal restarted since term_list: the instance ${WRONG_INSTANCE}. Nothing was typed. Call term_list again.`,
-    );
+    throw refusalFor(errorOfReply(reply));
   }
 }

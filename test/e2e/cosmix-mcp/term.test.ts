@@ -138,7 +138,7 @@ describe("term_type", () => {
     await bridge.ok("term_list");
     bridge.broker.peers = new Map([["bterm", fakeTerminal(42)]]);
     bridge.broker.takeVerbs();
-    expect(await bridge.refused("term_type", { pane: 1, text: "x" })).toContain("Service 'term' not found");
+    expect(await bridge.refused("term_type", { pane: 1, text: "x" })).toContain("the terminal has exited");
     expect(bridge.broker.takeVerbs()).toEqual(["term.type"]);
   });
 
