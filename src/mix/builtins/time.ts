@@ -1,0 +1,54 @@
+import type { ScriptHost } from "../host.ts";
+import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
+import { strftime } from "./strftime.ts";
+
+const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
+const PLAIN = /^\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?)?$/;
+const LONGEST_SLEEP_MS = 2 ** 31 - 1;
+
+/** The script may have exported a `TZ` of its own. One that is no zone's name is left to the system. */
+function localTime(instant: Temporal.Instant, { env }: ScriptHost): Temporal.ZonedDateTime {
+  try {
+    return instant.toZonedDateTimeISO(env.TZ ?? Temporal.Now.timeZoneId());
+  } catch {
+    return instant.toZonedDateTimeISO(Temporal.Now.timeZoneId());
+  }
+}
+
+function formatDate(args: Arguments, host: ScriptHost): string {
+  const seconds = Math.trunc(args.number(0));
+  try {
+    const moment = localTime(Temporal.Instant.fromEpochMilliseconds(seconds * 1000), host);
+    return strftime(moment, args.optionalText(1) ?? "%Y-%m-%d %H:%M:%S");
+  } catch (error) {
+    throw error instanceof RangeError ? args.error(error.message, "VALUE_OUT_OF_RANGE") : error;
+  }
+}
+
+function instantOf(text: string): Temporal.Instant {
+  if (RFC_3339.test(text)) return Temporal.Instant.from(text);
+  if (!PLAIN.test(text)) throw new RangeError("unknown form");
+  return Temporal.PlainDateTime.from(text.replace(/\b\d\b/g, "0$&"))
+    .toZonedDateTime("UTC")
+    .toInstant();
+}
+
+function parseDate(args: Arguments): number {
+  try {
+    return Math.floor(instantOf(args.text(0)).epochMilliseconds / 1000);
+  } catch {
+    throw args.error(`cannot parse '${args.text(0)}': use a real date as RFC 3339, Y-m-d or Y-m-d H:M:S`);
+  }
+}
+
+export const TIME: BuiltinTable = {
+  time: takes(0, () => Number(Temporal.Now.instant().epochNanoseconds) / 1e9),
+  sleep: takes(1, (args) => {
+    const milliseconds = Math.ceil(args.number(0) * 1000);
+    if (milliseconds > 0) Bun.sleepSync(Math.min(milliseconds, LONGEST_SLEEP_MS));
+    return null;
+  }),
+  now_iso: takes(0, (_, host) => localTime(Temporal.Now.instant(), host).toString({ timeZoneName: "never" })),
+  date_format: takes(1, formatDate),
+  date_parse: takes(1, parseDate),
+};
