@@ -1,6 +1,6 @@
 import { scanNumber } from "./numbers.ts";
 import { Scanner } from "./scanner.ts";
-import type { Source } from "./source.ts";
+import { MixSyntaxError, Source } from "./source.ts";
 import { scanCommand, scanString } from "./strings.ts";
 import { KEYWORDS, type Span, type Token } from "./token.ts";
 
@@ -10,7 +10,7 @@ const SYMBOL = /\*\*|\.\.|\?\?|[=!<>]=|&&|\|\||[-+*/%<>=!?:.,;|()[\]{}]/y;
 const WORD = /\w+/y;
 /** One word, so that `pi-01.lan` is neither a subtraction nor a number with a leading zero. */
 const BUS_TARGET = /[A-Za-z_]\w*(?:[-.]\w+)+(?![-.\w(])/y;
-const BEFORE_BUS_TARGET = ["send", "emit", "address"];
+const BUS_KEYWORDS = ["send", "emit", "address"];
 
 function unexpectedCharacter(scanner: Scanner): Error {
   const { at } = scanner;
@@ -23,7 +23,7 @@ function unexpectedCharacter(scanner: Scanner): Error {
 
 function expectsBusTarget(tokens: readonly Token[]): boolean {
   const last = tokens.at(-1);
-  return last?.kind === "keyword" && BEFORE_BUS_TARGET.includes(last.text) && tokens.at(-2)?.text !== ".";
+  return last?.kind === "keyword" && BUS_KEYWORDS.includes(last.text) && tokens.at(-2)?.text !== ".";
 }
 
 function scanToken(scanner: Scanner, earlier: readonly Token[]): Token {
@@ -59,4 +59,15 @@ export function tokenize(source: Source, span?: Span): Token[] {
     if (token.kind !== "newline" || !continued) tokens.push(token);
   }
   return tokens;
+}
+
+/** Whether a script has a Bus statement. One in a newer dialect than this lexer's is judged by its words. */
+export function usesBus(script: string): boolean {
+  try {
+    const tokens = tokenize(new Source(script));
+    return tokens.some(({ kind, text }) => kind === "keyword" && BUS_KEYWORDS.includes(text));
+  } catch (error) {
+    if (!(error instanceof MixSyntaxError)) throw error;
+    return script.split(/\W+/).some((word) => BUS_KEYWORDS.includes(word));
+  }
 }
