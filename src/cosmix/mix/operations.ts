@@ -1,4 +1,34 @@
-import type { Operation } from "../../operation/operation.ts";
+import Type from "typebox";
+import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { MixResult, Timeout } from "./schema.ts";
 
-export const mixOperations: Operation<CosmixContext>[] = [];
+const operation = operationsOn<CosmixContext>();
+
+const mixExecute = operation({
+  name: "mix_execute",
+  description: [
+    "Run a Mix script on this node, and return what it printed.",
+    "Mix in brief: `$x = [1, 2]`; `print a, b`; `..` joins text; `if c then … else … end`; `for $x in $list … end`;",
+    '`fn f($a) = $a * 2`; `try … catch $msg … end`; `run("cmd")` gives a shell command\'s output;',
+    "`send service verb key=value` calls the Bus and sets $result and $rc. A bare word is a string, and `--` starts a comment.",
+    "Each call starts afresh. A script may be 256 KiB long and print 1 MiB.",
+  ].join(" "),
+  input: Type.Object(
+    {
+      script: Type.String({ description: "The script's text." }),
+      cwd: Type.Optional(
+        Type.String({ description: "The folder to run it in. Defaults to the server's own." }),
+      ),
+      timeout: Timeout,
+    },
+    { additionalProperties: false },
+  ),
+  output: MixResult,
+  async run(input, context, { signal }) {
+    const { executeScript } = await import("./execute.ts");
+    return executeScript({ ...input, name: "-", args: [], attached: false, signal }, context);
+  },
+});
+
+export const mixOperations: Operation<CosmixContext>[] = [mixExecute];

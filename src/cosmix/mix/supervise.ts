@@ -1,0 +1,121 @@
+import type { ReadableStreamDefaultReader } from "node:stream/web";
+import { hostProcessTable } from "../../host/processes/index.ts";
+import { readProcess } from "../../host/processes/proc.ts";
+import { type Environment, signalGroup, start } from "../../host/program.ts";
+import { CHANNEL_FD } from "./channel.ts";
+import { endScriptProcesses, guardAgainstOrphaning, marked, newMarker } from "./guard.ts";
+import { LONGEST_TIMER_MS, MAX_OUTPUT_BYTES } from "./limits.ts";
+
+export type Limit = "timeout" | "output" | "memory";
+
+/** How one engine is started. */
+export interface Launch {
+  command: readonly string[];
+  input?: string;
+  /** Takes over the parent's end of a socket that the process has as `CHANNEL_FD`. */
+  serve?(descriptor: number): Disposable;
+}
+
+export interface Supervision {
+  cwd?: string;
+  env: Environment;
+  /** Gives the process our own standard streams and terminal, in place of capturing its output. */
+  attached: boolean;
+  timeoutMs?: number;
+  memoryBytes: number;
+  signal: AbortSignal;
+}
+
+export interface Ending {
+  exitCode: number;
+  stdout: string;
+  stderr: string;
+  /** The limit that the process was killed for passing. */
+  stopped?: Limit;
+}
+
+const MEMORY_CHECK_MS = 100;
+/** How long to wait for output that a daemon, which has left the script's group, still holds open. */
+const DRAIN_MS = 500;
+
+/** Collects a stream up to the cap. */
+class Capture {
+  readonly drained: Promise<void>;
+  private readonly chunks: Uint8Array[] = [];
+  private readonly reader?: ReadableStreamDefaultReader<Uint8Array>;
+  private size = 0;
+
+  constructor(stream: ReadableStream<Uint8Array> | undefined, onOverflow: () => void) {
+    this.reader = stream?.getReader();
+    this.drained = this.read(onOverflow);
+  }
+
+  private async read(onOverflow: () => void): Promise<void> {
+    while (this.size <= MAX_OUTPUT_BYTES) {
+      const chunk = (await this.reader?.read())?.value;
+      if (!chunk) return;
+      this.chunks.push(chunk);
+      this.size += chunk.length;
+    }
+    onOverflow();
+  }
+
+  async finish(): Promise<string> {
+    await this.reader?.cancel();
+    const bytes = Buffer.concat(this.chunks).subarray(0, MAX_OUTPUT_BYTES);
+    // Streaming holds back a character that the cap has cut in two.
+    return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes, {
+      stream: this.size > MAX_OUTPUT_BYTES,
+    });
+  }
+}
+
+async function residentBytes(pid: number): Promise<number> {
+  const found = readProcess(pid) ?? (await hostProcessTable().list()).find((entry) => entry.pid === pid);
+  return found?.rssBytes ?? 0;
+}
+
+/** Runs a script's process within its limits. Passing one, or cancellation, ends all that it started. */
+export async function supervise(launch: Launch, options: Supervision): Promise<Ending> {
+  const { cwd, env, attached, timeoutMs, memoryBytes, signal } = options;
+  signal.throwIfAborted();
+  const marker = newMarker();
+  const output = attached ? "inherit" : "pipe";
+  const input = launch.input === undefined ? (attached ? "inherit" : "ignore") : Buffer.from(launch.input);
+  const child = start(launch.command, {
+    cwd,
+    env: marked(env, marker),
+    stdio: [input, output, output, launch.serve ? "socket-fd" : "ignore"],
+    detached: !attached,
+  });
+
+  let stopped: Limit | undefined;
+  const kill = (): void => (attached ? child.kill("SIGKILL") : signalGroup(child.pid, "SIGKILL"));
+  const stop = (limit: Limit): void => {
+    stopped ??= limit;
+    kill();
+  };
+  const checkMemory = async (): Promise<void> => {
+    if ((await residentBytes(child.pid).catch(() => 0)) > memoryBytes) stop("memory");
+  };
+
+  using _guard = guardAgainstOrphaning(child.pid, marker);
+  using _channel = launch.serve?.(Number(child.stdio[CHANNEL_FD]));
+  const stdout = new Capture(child.stdout, () => stop("output"));
+  const stderr = new Capture(child.stderr, () => stop("output"));
+  const memoryTimer = setInterval(checkMemory, MEMORY_CHECK_MS);
+  const deadline = timeoutMs && setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), "timeout");
+  signal.addEventListener("abort", kill);
+
+  const exitCode = await child.exited;
+  signal.removeEventListener("abort", kill);
+  clearInterval(memoryTimer);
+  clearTimeout(deadline);
+  // Background jobs would otherwise outlive the call, with nobody left to read their output.
+  kill();
+  if (stopped || signal.aborted) await endScriptProcesses(marker);
+  await Promise.race([Promise.all([stdout.drained, stderr.drained]), Bun.sleep(DRAIN_MS)]);
+  const ending = { exitCode, stdout: await stdout.finish(), stderr: await stderr.finish(), stopped };
+  signal.throwIfAborted();
+  return ending;
+}
