@@ -2,6 +2,10 @@
 export {};
 
 const words = process.argv.slice(2);
+if (words[0] === "mix-runner") {
+  await (await import("../cosmix/mix/child.ts")).runMixChild();
+  process.exit();
+}
 const { main } = await import("../cosmix/main.ts");
 const code = await main(words);
 // A command may have chosen its own code, as a Mix script that calls `exit` does.
