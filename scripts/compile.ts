@@ -15,6 +15,11 @@ const FLAGS = [
   "--no-compile-autoload-bunfig",
 ];
 
+/** ONNX Runtime has no build for Intel Macs. Search there is lexical, and never imports the package. */
+function runtimeFlags(target = `${process.platform}-${process.arch}`): string[] {
+  return target === "darwin-x64" ? ["--external=onnxruntime-node"] : [];
+}
+
 /** Writes one self-contained program from `src/bin/<name>.ts`. */
 export async function compile(name: string, outfile: string, target?: string): Promise<void> {
   const targeted = target ? [`--target=bun-${target}`] : [];
@@ -24,6 +29,7 @@ export async function compile(name: string, outfile: string, target?: string): P
     `src/bin/${name}.ts`,
     ...FLAGS,
     ...targeted,
+    ...runtimeFlags(target),
     `--outfile=${outfile}`,
   ];
   const result = await run(command, { cwd: ROOT });

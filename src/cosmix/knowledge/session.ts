@@ -1,0 +1,53 @@
+import { messageOf } from "../../host/refusal.ts";
+import { type Domain, domainOf, GENERAL, searchDomain } from "../../knowledge/domain.ts";
+import { localModel } from "../../knowledge/model/source.ts";
+import { type Knowledge, openKnowledge } from "../../knowledge/open.ts";
+import { SkillLibrary } from "../../knowledge/skills/library.ts";
+import { UNATTENDED } from "../../operation/operation.ts";
+import type { CosmixContext } from "../context.ts";
+
+/** A process's knowledge. Its backend is chosen once, and no failure changes it. */
+export class KnowledgeSession {
+  readonly skills: SkillLibrary;
+  readonly cwd = process.cwd();
+  private isEmbedding = false;
+
+  constructor(readonly knowledge: Knowledge) {
+    this.skills = new SkillLibrary(knowledge);
+  }
+
+  domainFor(asked: string | undefined): string | undefined {
+    return searchDomain(asked, this.cwd, this.knowledge.settings);
+  }
+
+  /** Where a new skill belongs. */
+  homeFor(asked: string | undefined): Domain {
+    const here = domainOf(this.cwd, this.knowledge.settings);
+    if (!asked || asked === here.name) return here;
+    return { name: asked === "all" ? GENERAL : asked };
+  }
+
+  /** Fills in missing vectors between calls, for as long as the process lives. */
+  embedInBackground(): void {
+    if (this.isEmbedding || this.knowledge.backend.pendingVectors() === 0) return;
+    this.isEmbedding = true;
+    this.knowledge.backend
+      .embedPending(UNATTENDED)
+      .catch((error) =>
+        console.error(`Embedding stopped, and goes on at the next search: ${messageOf(error)}`),
+      )
+      .finally(() => {
+        this.isEmbedding = false;
+      });
+  }
+}
+
+const sessions = new WeakMap<CosmixContext, KnowledgeSession>();
+
+export function sessionOf(context: CosmixContext): KnowledgeSession {
+  const open = (): KnowledgeSession =>
+    new KnowledgeSession(openKnowledge(context.env, localModel(context.env)));
+  const session = sessions.get(context) ?? open();
+  sessions.set(context, session);
+  return session;
+}
