@@ -2,11 +2,15 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { FILES } from "../../src/mix/builtins/files.ts";
+import { BUILTINS } from "../../src/mix/builtins/index.ts";
+import { SYSTEM } from "../../src/mix/builtins/system.ts";
 import { readData } from "../../src/mix/data.ts";
 import { parseProgram } from "../../src/mix/parser/statements.ts";
 import { MixSyntaxError, Source } from "../../src/mix/syntax/source.ts";
 import { KEYWORDS } from "../../src/mix/syntax/token.ts";
 import { encodeData, encodeJson, fromJson } from "../../src/mix/values/encoding.ts";
+import { runMix } from "./run.ts";
 
 const SEEDED = { seed: 8, numRuns: 2000 };
 
@@ -39,7 +43,7 @@ function survives(text: string) {
       read();
     } catch (error) {
       if (!(error instanceof MixSyntaxError)) throw error;
-      expect(error.position.line).toBeWithin(1, text.split("\n").length + 1);
+      expect(error.position.line).toBeWithin(1, text.split(/[\r\n]/).length + 1);
     }
   }
 }
@@ -93,4 +97,37 @@ test("any value survives being written and read as strict data", () => {
     }),
     { ...SEEDED, numRuns: 300 },
   );
+});
+
+test("a builtin given any arguments yields a value, or an error of its own", () => {
+  const reachesOut = new Set([...Object.keys({ ...FILES, ...SYSTEM }), "load_data", "sleep"]);
+  const name = fc.constantFrom(...BUILTINS.keys().filter((each) => !reachesOut.has(each)));
+  const scalars = [
+    "nil",
+    "true",
+    "0",
+    "-2",
+    "1.5",
+    "1e300",
+    "-1e999",
+    "sqrt(-1)",
+    "''",
+    "'a😀'",
+    "'%*.*f'",
+    "'[('",
+  ];
+  const value = fc.constantFrom(
+    ...scalars,
+    "[]",
+    "[1, [a], nil]",
+    "{k: 1}",
+    "fn($x) = $x",
+    "fn($x, $y) = $y",
+  );
+  const property = fc.property(name, fc.array(value, { maxLength: 4 }), (builtin, args) => {
+    const { stdout, stderr } = runMix(`print ${builtin}(${args.join(", ")})`, { cwd: FOLDER });
+    expect(stdout).not.toContain("undefined");
+    expect(stderr).not.toContain("too large or too deeply nested");
+  });
+  fc.assert(property, { ...SEEDED, numRuns: 5000 });
 });

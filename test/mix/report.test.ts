@@ -59,7 +59,7 @@ test("next and done still close loops, with a warning", () => {
   expect(stderr).toMatch(/^Warning at line 3: 'next' .*\nWarning at line 5: 'done' .*\n$/);
 });
 
-test("a script saved on Windows runs as it would have", () => {
+test.each(["\r\n", "\r"])("a byte order mark and lines that end in %j change nothing", (ending) => {
   const script = '#!/usr/bin/env mix\nprint 1 + \\\n 1\nprint <<E\na\nb\nE\nprint "c\nd"\n';
-  expect(runMix(`\uFEFF${script.replaceAll("\n", "\r\n")}`).stdout).toBe("2\na\nb\nc\nd\n");
+  expect(runMix(`\uFEFF${script.replaceAll("\n", ending)}`).stdout).toBe("2\na\nb\nc\nd\n");
 });

@@ -30,11 +30,11 @@ const mix = operation({
   async run({ file, args = [], timeout, json = false }, context, { signal }) {
     const { readScript } = await import("./script-file.ts");
     const { executeScript } = await import("./execute.ts");
+    const { FailedWith } = await import("../../operation/cli.ts");
     const script = await readScript(file);
-    const result = await executeScript(
-      { script, name: file, args, timeout, attached: !json, signal },
-      context,
-    );
+    const execution = { script, name: file, args, timeout, attached: !json, signal };
+    const { result, whyStopped } = await executeScript(execution, context);
+    if (whyStopped) throw new FailedWith(json ? result : undefined, whyStopped);
     process.exitCode = result.exit_code;
     return json ? result : undefined;
   },

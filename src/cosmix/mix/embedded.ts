@@ -6,7 +6,6 @@ import { type BusMessage, UNDELIVERED } from "../../mix/host.ts";
 import type { ScriptFailure } from "../../mix/report.ts";
 import { type Bus, BusFailure, type CallOptions, errorOfReply, RC_ERROR, valueOfReply } from "../bus/bus.ts";
 import { type Answer, type Job, type Request, RUNNER_COMMAND } from "./channel.ts";
-import { LONGEST_TIMER_MS } from "./limits.ts";
 import type { Launch } from "./supervise.ts";
 
 const ACKNOWLEDGED: Answer = { rc: 0, result: null };
@@ -47,10 +46,8 @@ export class EmbeddedRun implements Launch {
   private async answer(line: string, signal: AbortSignal): Promise<Answer> {
     try {
       const request = JSON.parse(line) as Request;
-      if (request.kind === "send") {
-        const timeoutMs = request.timeoutMs && Math.min(request.timeoutMs, LONGEST_TIMER_MS);
-        return await call(this.bus, request.message, { timeoutMs, signal });
-      }
+      if (request.kind === "send")
+        return await call(this.bus, request.message, { timeoutMs: request.timeoutMs, signal });
       if (request.kind === "emit") await this.bus.send(request.message);
       else this.failure = request.failure;
       return ACKNOWLEDGED;

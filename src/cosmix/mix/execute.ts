@@ -4,8 +4,8 @@ import { unlessMissing } from "../../host/files.ts";
 import { homeFolder } from "../../host/folders.ts";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { timerDelay } from "../../host/timers.ts";
 import { usesBus } from "../../mix/syntax/lexer.ts";
-import { FailedWith } from "../../operation/cli.ts";
 import { quote } from "../../operation/validate.ts";
 import type { CosmixContext } from "../context.ts";
 import type { Job } from "./channel.ts";
@@ -21,6 +21,12 @@ export interface Execution extends Job {
   /** Lets the script use our standard streams, as a command run from a shell does. */
   attached: boolean;
   signal: AbortSignal;
+}
+
+export interface Executed {
+  result: MixResult;
+  /** For a script that passed a limit: which, and what to do about it. */
+  whyStopped?: string;
 }
 
 function workingFolder(cwd: string, env: Environment): string {
@@ -54,8 +60,8 @@ function explainStop(limit: Limit, { timeout }: Execution, memoryBytes: number):
   return `The script ${reasons[limit]}. It was stopped with its children, and what it had done stays done.`;
 }
 
-/** Runs a script in a process of its own. If its output was captured, a failure is thrown with the result. */
-export async function executeScript(execution: Execution, { env, bus }: CosmixContext): Promise<MixResult> {
+/** Runs a script in a process of its own. A script that fails is a result; one that cannot start, a refusal. */
+export async function executeScript(execution: Execution, { env, bus }: CosmixContext): Promise<Executed> {
   const { script, name, args, cwd, timeout, attached, signal } = execution;
   checkScriptSize(Buffer.byteLength(script));
   const memoryBytes = memoryLimitBytes(env);
@@ -63,7 +69,7 @@ export async function executeScript(execution: Execution, { env, bus }: CosmixCo
   const installed = await installedMixFor(script, env);
   const embedded = new EmbeddedRun({ script, name, args }, bus);
   const launch = installed ? launchInstalled(installed, execution) : embedded;
-  const timeoutMs = timeout && timeout * 1000;
+  const timeoutMs = timeout && timerDelay(timeout);
   const ending = await supervise(launch, { cwd: folder, env, attached, timeoutMs, memoryBytes, signal });
 
   const { stdout, stderr, stopped } = ending;
@@ -77,9 +83,5 @@ export async function executeScript(execution: Execution, { env, bus }: CosmixCo
     stopped,
     error: embedded.failure,
   };
-  const stopReason = stopped && explainStop(stopped, execution, memoryBytes);
-  if (attached && stopReason) throw new Refusal("unavailable", stopReason);
-  if (attached || result.exit_code === 0) return result;
-  const summary = stopReason ?? `The script failed with exit code ${result.exit_code}.`;
-  throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${result.result}`);
+  return { result, whyStopped: stopped && explainStop(stopped, execution, memoryBytes) };
 }

@@ -6,8 +6,6 @@ export const MIB = 1024 * 1024;
 export const MAX_SCRIPT_BYTES = 256 * 1024;
 /** For each of stdout and stderr, when they are captured. */
 export const MAX_OUTPUT_BYTES = MIB;
-/** A longer timer would overflow, and fire at once. */
-export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const MEMORY_VARIABLE = "COSMIX_MIX_MEMORY_MB";
 const DEFAULT_MEMORY_MIB = 1024;

@@ -27,7 +27,12 @@ const mixExecute = operation({
   output: MixResult,
   async run(input, context, { signal }) {
     const { executeScript } = await import("./execute.ts");
-    return executeScript({ ...input, name: "-", args: [], attached: false, signal }, context);
+    const execution = { ...input, name: "-", args: [], attached: false, signal };
+    const { result, whyStopped } = await executeScript(execution, context);
+    if (result.exit_code === 0) return result;
+    const { FailedWith } = await import("../../operation/cli.ts");
+    const summary = whyStopped ?? `The script failed with exit code ${result.exit_code}.`;
+    throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${result.result}`);
   },
 });
 

@@ -4,7 +4,7 @@ import { readProcess } from "../../host/processes/proc.ts";
 import { type Environment, signalGroup, start } from "../../host/program.ts";
 import { CHANNEL_FD } from "./channel.ts";
 import { endScriptProcesses, guardAgainstOrphaning, marked, newMarker } from "./guard.ts";
-import { LONGEST_TIMER_MS, MAX_OUTPUT_BYTES } from "./limits.ts";
+import { MAX_OUTPUT_BYTES } from "./limits.ts";
 
 export type Limit = "timeout" | "output" | "memory";
 
@@ -104,7 +104,7 @@ export async function supervise(launch: Launch, options: Supervision): Promise<E
   const stdout = new Capture(child.stdout, () => stop("output"));
   const stderr = new Capture(child.stderr, () => stop("output"));
   const memoryTimer = setInterval(checkMemory, MEMORY_CHECK_MS);
-  const deadline = timeoutMs && setTimeout(stop, Math.min(timeoutMs, LONGEST_TIMER_MS), "timeout");
+  const deadline = timeoutMs && setTimeout(stop, timeoutMs, "timeout");
   signal.addEventListener("abort", kill);
 
   const exitCode = await child.exited;

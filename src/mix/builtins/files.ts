@@ -69,9 +69,10 @@ function testing(test: (stats: Stats) => boolean): Builtin {
 function glob(args: Arguments, host: ScriptHost): MixList {
   // Only `*`, `?` and `**` are special in Mix.
   const pattern = new Bun.Glob(args.text(0).replace(/[[\]{}!\\]/g, "\\$&"));
-  const scan = (cwd: string): string[] | undefined =>
-    unlessMissing(() => [...pattern.scanSync({ cwd, onlyFiles: false })]);
-  return new MixList(onPath(args, host, () => scan(host.cwd))?.sort(compareText));
+  // Under `**`, a link could lead round in a circle.
+  const options = { cwd: host.cwd, onlyFiles: false, followSymlinks: !args.text(0).includes("**") };
+  const paths = onPath(args, host, () => unlessMissing(() => [...pattern.scanSync(options)]));
+  return new MixList(paths?.sort(compareText));
 }
 
 export const FILES: BuiltinTable = {

@@ -1,5 +1,6 @@
 import { constants } from "node:os";
 import type { BlockingResult } from "../../host/blocking.ts";
+import { timerDelay } from "../../host/timers.ts";
 import { Exit, MixError } from "../error.ts";
 import type { ScriptHost } from "../host.ts";
 import { leftOut } from "../left-out.ts";
@@ -11,7 +12,6 @@ import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { joinPaths } from "./files.ts";
 
 const RUN_ARGV_TIMEOUT_SECONDS = 30;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The map of options that is the second argument, without its nils. */
 function optionsOf(args: Arguments, known: readonly string[]): Partial<Record<string, Value>> {
@@ -26,7 +26,7 @@ function optionsOf(args: Arguments, known: readonly string[]): Partial<Record<st
 function timeoutOf(args: Arguments, value: Value): number | undefined {
   const seconds = args.numberFrom(value);
   if (!(seconds >= 0)) throw args.error(`the timeout cannot be ${textOf(seconds)}`, "VALUE_OUT_OF_RANGE");
-  return Math.min(Math.ceil(seconds * 1000), LONGEST_TIMER_MS) || undefined;
+  return timerDelay(seconds) || undefined;
 }
 
 function runLine(args: Arguments, host: ScriptHost): BlockingResult & { rc: number } {

@@ -1,10 +1,10 @@
+import { timerDelay } from "../../host/timers.ts";
 import type { ScriptHost } from "../host.ts";
 import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { strftime } from "./strftime.ts";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
 const PLAIN = /^\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?)?$/;
-const LONGEST_SLEEP_MS = 2 ** 31 - 1;
 
 /** The script may have exported a `TZ` of its own. One that is no zone's name is left to the system. */
 function localTime(instant: Temporal.Instant, { env }: ScriptHost): Temporal.ZonedDateTime {
@@ -44,8 +44,8 @@ function parseDate(args: Arguments): number {
 export const TIME: BuiltinTable = {
   time: takes(0, () => Number(Temporal.Now.instant().epochNanoseconds) / 1e9),
   sleep: takes(1, (args) => {
-    const milliseconds = Math.ceil(args.number(0) * 1000);
-    if (milliseconds > 0) Bun.sleepSync(Math.min(milliseconds, LONGEST_SLEEP_MS));
+    const milliseconds = timerDelay(args.number(0));
+    if (milliseconds > 0) Bun.sleepSync(milliseconds);
     return null;
   }),
   now_iso: takes(0, (_, host) => localTime(Temporal.Now.instant(), host).toString({ timeZoneName: "never" })),

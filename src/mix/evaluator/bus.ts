@@ -1,3 +1,4 @@
+import { timerDelay } from "../../host/timers.ts";
 import { MixError } from "../error.ts";
 import type { BusMessage } from "../host.ts";
 import type { Message } from "../parser/tree.ts";
@@ -18,7 +19,7 @@ interface Outgoing {
 function timeoutOf(value: Value): number | undefined {
   if (value === null) return undefined;
   const seconds = toNumber(value);
-  if (seconds !== undefined && seconds > 0 && Number.isFinite(seconds)) return seconds * 1000;
+  if (seconds !== undefined && seconds > 0 && Number.isFinite(seconds)) return timerDelay(seconds);
   const code = seconds === undefined ? "TYPE_MISMATCH" : "VALUE_OUT_OF_RANGE";
   throw new MixError(`timeout= takes a positive number of seconds, not '${textOf(value)}'`, code);
 }

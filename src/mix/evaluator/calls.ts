@@ -46,7 +46,9 @@ function callBuiltin(state: State, builtin: Builtin, name: string, at: number, n
 
 function undefinedFunction(name: string): MixError {
   const reason = whyLeftOut(name);
-  const hint = reason ? undefined : `If '${name}' is a builtin of the full language: ${leftOut("it")}.`;
+  const hint = reason
+    ? undefined
+    : `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
   const message = `undefined function '${name}'${reason ? `: ${reason}` : ""}`;
   return new MixError(message, "FUNCTION_UNDEFINED", { hint });
 }

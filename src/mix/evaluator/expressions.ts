@@ -12,6 +12,9 @@ import { callByName, callMethod, callValue, makeFunction } from "./calls.ts";
 import { Jump, type State } from "./state.ts";
 import { execute } from "./statements.ts";
 
+const NOT_A_PATH =
+  "only a dotted path goes here: brackets, calls and operators are not supported; join with '..'";
+
 function evaluateBinary(state: State, node: ExpressionOf<"binary">): Value {
   const left = evaluate(state, node.left);
   if (node.operator === "and") return isTruthy(left) ? evaluate(state, node.right) : left;
@@ -49,9 +52,6 @@ function interpolate(state: State, { path, fallback, at }: ExpressionOf<"interpo
   const missing = fallback.when === "nil" ? found === null : !isTruthy(found);
   return missing ? evaluate(state, fallback.value) : found;
 }
-
-const NOT_A_PATH =
-  "only a dotted path goes here: brackets, calls and operators are not supported; join with '..'";
 
 /** Runs a command line for `sh` or `$(…)`, and gives what it captured. */
 export function shell(state: State, command: Expression, capture: "none" | "stdout"): string {

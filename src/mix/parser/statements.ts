@@ -158,7 +158,10 @@ export function parseBlock(parser: Parser): Block {
   for (parser.skipSeparators(); !closed(); parser.skipSeparators()) {
     body.push(parser.nested(readStatement));
     if (parser.atSeparator || closed()) continue;
-    throw parser.expected("the end of the statement (inside brackets, only ';' or 'end' marks one)");
+    const lineDropped = parser.source.text.slice(parser.peek(-1).end, parser.peek().at).includes("\n");
+    throw parser.expected(
+      lineDropped ? "';', since newlines are dropped inside brackets" : "the end of the statement",
+    );
   }
   return body;
 }

@@ -5,7 +5,7 @@ import { scanCommand, scanString } from "./strings.ts";
 import { KEYWORDS, type Span, type Token } from "./token.ts";
 
 /** Spaces, a comment, or a backslash that joins two lines. */
-const IGNORED = /[ \t\r]+|(?:--|#)[^\n]*|\\[ \t]*\n/y;
+const IGNORED = /[ \t]+|(?:--|#)[^\n]*|\\[ \t]*\n/y;
 const SYMBOL = /\*\*|\.\.|\?\?|[=!<>]=|&&|\|\||[-+*/%<>=!?:.,;|()[\]{}]/y;
 const WORD = /\w+/y;
 /** One word, so that `pi-01.lan` is neither a subtraction nor a number with a leading zero. */

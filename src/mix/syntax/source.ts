@@ -11,8 +11,8 @@ export class Source {
   private lineStarts: number[] | undefined;
 
   constructor(text: string) {
-    // A file saved on Windows means the same, inside its strings and heredocs too.
-    this.text = text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n");
+    // A file means the same with any line ending, inside its strings and heredocs too.
+    this.text = text.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
   }
 
   positionOf(offset: number): Position {

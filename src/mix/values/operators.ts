@@ -43,8 +43,9 @@ export function order(left: Value, right: Value): number {
 }
 
 function add(left: Value, right: Value): Value {
-  const first = toNumber(left);
+  // The right side first: in a loop that grows a string, the left is the long one.
   const second = toNumber(right);
+  const first = second === undefined ? undefined : toNumber(left);
   return first === undefined || second === undefined ? joinText(left, right) : first + second;
 }
 

@@ -133,11 +133,10 @@ test("a script does not outlive a server that is killed", async () => {
 
 /** Runs the command in a folder of its own, where no broker answers. */
 async function command(words: string[], { input = "", env: more = EMBEDDED, files = {} } = {}) {
-  const broker = new TestBroker();
-  broker.stop();
-  const env = bridgeEnvironment(broker.url, more);
+  using broker = new TestBroker();
+  const env = bridgeEnvironment(`${broker.url}/nowhere`, more);
   for (const [name, content] of Object.entries(files)) writeFileSync(join(env.HOME, name), content);
-  return run([await compiledBinary("cosmix-mcp"), ...words], { env, cwd: env.HOME, input });
+  return await run([await compiledBinary("cosmix-mcp"), ...words], { env, cwd: env.HOME, input });
 }
 
 describe("cosmix-mcp mix", () => {
