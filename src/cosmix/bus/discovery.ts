@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import Type from "typebox";
 import { readText } from "../../host/files.ts";
+import { configFolder, SYSTEM_CONFIG_FOLDER } from "../../host/mesh-config.ts";
 import type { Environment } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { parseMixData } from "../../mix/data.ts";
 import { quote, validate } from "../../operation/validate.ts";
-import { configFolder, SYSTEM_CONFIG_FOLDER } from "../config.ts";
 import { BusFailure } from "./bus.ts";
 
 const CONFIG_NAME = "node.conf.mix";

@@ -1,13 +1,12 @@
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { timerDelay } from "../../host/timers.ts";
 import type { Operation } from "../../operation/operation.ts";
 import { quote } from "../../operation/validate.ts";
 
 const VARIABLE = "COSMIX_MCP_TOOL_DEADLINE_SECS";
 const DEFAULT_SECONDS = 120;
 const LEAST_SCRIPT_SECONDS = 600;
-/** A longer timer would overflow, and fire at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Long by nature, or writes that an agent would repeat if told that they had timed out. */
 const WITHOUT_DEADLINE = new Set([
@@ -50,7 +49,7 @@ export function withDeadline<Context>(operation: Operation<Context>, env: Enviro
       expired.reject(refusal);
       deadline.abort(refusal);
     };
-    const timer = setTimeout(expire, Math.min(seconds * 1000, LONGEST_TIMER_MS));
+    const timer = setTimeout(expire, timerDelay(seconds));
     const signal = AbortSignal.any([call.signal, deadline.signal]);
     try {
       return await Promise.race([expired.promise, operation.run(input, context, { ...call, signal })]);
