@@ -1,6 +1,6 @@
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { openSession, retrieval } from "./lazy.ts";
+import { openCommandSession, retrieval } from "./lazy.ts";
 import { throttled } from "./progress.ts";
 import { IndexInput, IndexOutput, SearchInput, SearchOutput } from "./schemas.ts";
 
@@ -14,7 +14,7 @@ const indexCommand = define({
   output: IndexOutput,
   cli: { positionals: ["path"], example: "~/code/shop --wait" },
   async run(input, context, call) {
-    return (await retrieval()).index(await openSession(context), input, throttled(call));
+    return (await retrieval()).index(await openCommandSession(context), input, throttled(call));
   },
 });
 
@@ -26,7 +26,7 @@ const searchCommand = define({
   readOnly: true,
   cli: { positionals: ["query"], stdin: "query", example: '"how do we roll back a release" --limit 5' },
   async run(input, context, call) {
-    return (await retrieval()).contextSearch(await openSession(context), input, throttled(call));
+    return (await retrieval()).contextSearch(await openCommandSession(context), input, throttled(call));
   },
 });
 

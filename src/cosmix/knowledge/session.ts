@@ -42,12 +42,20 @@ export class KnowledgeSession {
   }
 }
 
+/** A server goes on downloading the model after a search has answered without it. */
+const SERVER_PATIENCE_MS = 4000;
+
 const sessions = new WeakMap<CosmixContext, KnowledgeSession>();
 
-export function sessionOf(context: CosmixContext): KnowledgeSession {
-  const open = (): KnowledgeSession =>
-    new KnowledgeSession(openKnowledge(context.env, localModel(context.env)));
-  const session = sessions.get(context) ?? open();
+export function serverSession(context: CosmixContext): KnowledgeSession {
+  const { env } = context;
+  const session =
+    sessions.get(context) ?? new KnowledgeSession(openKnowledge(env, localModel(env, SERVER_PATIENCE_MS)));
   sessions.set(context, session);
   return session;
+}
+
+/** A command waits for the download, which would end with it. */
+export function commandSession({ env }: CosmixContext): KnowledgeSession {
+  return new KnowledgeSession(openKnowledge(env, localModel(env)));
 }

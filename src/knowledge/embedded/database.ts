@@ -1,5 +1,5 @@
 import { Database } from "bun:sqlite";
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "../../host/flock.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
@@ -77,7 +77,9 @@ function create(database: Database): void {
 }
 
 function connect(path: string): Database {
-  const database = new Database(path, { create: true, strict: true });
+  // SQLite would make it readable by all, and it holds copies of private documents.
+  if (!existsSync(path)) writeFileSync(path, "", { mode: 0o600 });
+  const database = new Database(path, { strict: true });
   database.run(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
   const version = numberFrom(database, "PRAGMA user_version");
   if (version > FORMAT_VERSION) {

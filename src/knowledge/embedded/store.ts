@@ -23,9 +23,6 @@ import { matchWords } from "./lexical.ts";
 import { countRetrievals, countStale } from "./usage.ts";
 import { Vectors } from "./vectors.ts";
 
-/** How long a search waits for the model's first download before it answers by words. */
-const MODEL_PATIENCE_MS = 45_000;
-
 /** One SQLite file that any number of processes share, with no daemon. */
 export class EmbeddedStore implements KnowledgeBackend {
   readonly name = "embedded";
@@ -138,7 +135,7 @@ export class EmbeddedStore implements KnowledgeBackend {
       const notice = "Nothing is indexed yet. Run index_workspace, or: cosmix-mcp index <path>";
       return { report: { mode: "lexical", notice } };
     }
-    const embedder = await this.embedder(call, MODEL_PATIENCE_MS);
+    const embedder = await this.embedder(call, "urgent");
     if ("unavailable" in embedder) return { report: { mode: "lexical", notice: lexicalNotice(embedder) } };
     this.vectors.adopt(embedder.id);
     await this.queue.catchUp(embedder);

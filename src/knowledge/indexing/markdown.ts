@@ -12,10 +12,10 @@ export interface Line {
   isLiteral: boolean;
 }
 
-const HASHES = /^ {0,3}(#{1,6})(?:[ \t]+(.*))?$/s;
+const HASHES = /^ {0,3}(#{1,6})(?:\s+(.*))?$/s;
 const UNDERLINE = /^ {0,3}(=+|-+)[ \t]*$/;
 // A fence may follow a list marker. Backticks that close on their own line are inline code.
-const FENCE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?!.*`)|~{3,})/;
+const FENCE = /^\s*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?![^`]*`)|~{3,})/;
 const PARAGRAPH = /^ {0,3}(?![-*+] |\d+[.)] |[>|<]|[-=*_]{3})\S/;
 
 /** If this line opens a literal block, returns the test for the line that closes it. */

@@ -1,14 +1,15 @@
 import { statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { unlessMissing } from "../../host/files.ts";
-import { messageOf, Refusal } from "../../host/refusal.ts";
+import { Refusal } from "../../host/refusal.ts";
 import type { Call } from "../../operation/operation.ts";
-import type { Changes, FileUpdate, FolderIndex } from "../backend.ts";
+import type { Changes } from "../backend.ts";
 import { domainOf } from "../domain.ts";
 import type { Knowledge } from "../open.ts";
-import { expandHome, realPath } from "../paths.ts";
+import { expandHome, isWithin, realPath } from "../paths.ts";
+import type { Settings } from "../settings.ts";
 import { discover } from "./discover.ts";
-import { examine } from "./file-state.ts";
+import { IndexRun, type WantedFile } from "./index-run.ts";
 
 export interface IndexReport extends Changes {
   workspace: string;
@@ -20,13 +21,6 @@ export interface IndexReport extends Changes {
   errors: string[];
 }
 
-interface WantedFile {
-  path: string;
-  domain: string;
-}
-
-/** Small enough that other processes get their turn to write, and other calls theirs to run. */
-const BATCH_SECTIONS = 500;
 const MOST_LISTED = 50;
 
 function nameMatcher(filter: string | undefined): (path: string) => boolean {
@@ -40,71 +34,21 @@ function shortened(items: string[]): string[] {
   return [...items.slice(0, MOST_LISTED), `… and ${items.length - MOST_LISTED} more`];
 }
 
-/** Brings an index in line with the files, reading only those that may have changed. */
-class IndexRun {
-  readonly counts = { files: 0, sections: 0, added: 0, removed: 0 };
-  readonly failures = new Map<string, string>();
-  private readonly vanishedByHash: Map<string | undefined, string[]>;
-  private batch: FileUpdate[] = [];
-  private batchSections = 0;
-
-  constructor(
-    private readonly index: FolderIndex,
-    private readonly vanished: Set<string>,
-  ) {
-    this.vanishedByHash = Map.groupBy(vanished, (path) => index.files.get(path)?.hash);
-  }
-
-  async run(files: readonly WantedFile[], call: Call): Promise<void> {
-    for (const [done, file] of files.entries()) {
-      this.visit(file);
-      if (this.batchSections < BATCH_SECTIONS) continue;
-      await this.flush();
-      call.progress("Indexing files", done + 1, files.length);
-      await new Promise(setImmediate);
-      call.signal.throwIfAborted();
-    }
-    await this.flush();
-    if (this.vanished.size > 0) this.counts.removed += await this.index.drop([...this.vanished]);
-    call.progress("Indexing files", files.length, files.length);
-  }
-
-  private visit({ path, domain }: WantedFile): void {
-    const known = this.index.files.get(path);
-    try {
-      const state = examine(path, domain, known);
-      if (state === "absent") {
-        if (known) this.vanished.add(path);
-        return;
-      }
-      const sections = (state !== "unchanged" ? state.drafts?.length : undefined) ?? known?.sections ?? 0;
-      if (state !== "unchanged") this.enqueue(state);
-      this.counts.files += Number(sections > 0);
-      this.counts.sections += sections;
-    } catch (error) {
-      // Whatever was indexed of this file stays until it can be read again.
-      this.failures.set(path, messageOf(error));
-    }
-  }
-
-  private enqueue(update: FileUpdate): void {
-    const movedFrom = update.drafts && this.vanishedByHash.get(update.hash)?.shift();
-    if (movedFrom) this.vanished.delete(movedFrom);
-    this.batch.push({ ...update, movedFrom });
-    this.batchSections += update.drafts?.length || 1;
-  }
-
-  private async flush(): Promise<void> {
-    if (this.batch.length === 0) return;
-    const { added, removed } = await this.index.write(this.batch);
-    this.counts.added += added;
-    this.counts.removed += removed;
-    this.batch = [];
-    this.batchSections = 0;
-  }
+async function filesIn(
+  workspace: string,
+  isWanted: (path: string) => boolean,
+  settings: Settings,
+): Promise<WantedFile[]> {
+  return (await discover(workspace, settings)).flatMap(({ folder, paths }) => {
+    const domain = domainOf(folder, settings).name;
+    return paths.filter(isWanted).map((path) => ({ path, domain }));
+  });
 }
 
-/** Indexes a folder, or one file. Its words are searchable when this returns; vectors are a later step. */
+/**
+ * Indexes a folder or one file, or drops one that was deleted. Its words are searchable when this returns;
+ * vectors are a later step.
+ */
 export async function indexWorkspace(
   { backend, settings }: Knowledge,
   { path, filter }: { path: string; filter?: string },
@@ -112,20 +56,21 @@ export async function indexWorkspace(
 ): Promise<IndexReport> {
   const target = realPath(expandHome(path, settings.home));
   const stats = unlessMissing(() => statSync(target));
-  if (!stats) throw new Refusal("not_found", `${path} does not exist. Nothing was indexed or removed.`);
-  const workspace = stats.isDirectory() ? target : dirname(target);
-  const isWanted = stats.isDirectory() ? nameMatcher(filter) : (each: string) => each === target;
+  const isFolder = stats?.isDirectory() === true;
+  const workspace = isFolder ? target : dirname(target);
+  const isWanted = isFolder ? nameMatcher(filter) : (each: string) => isWithin(target, each);
 
-  const [listings, index] = await Promise.all([discover(workspace, settings), backend.openFolder(workspace)]);
-  const files = listings.flatMap(({ folder, paths }) => {
-    const domain = domainOf(folder, settings).name;
-    return paths.filter(isWanted).map((each) => ({ path: each, domain }));
-  });
+  const [files, index] = await Promise.all([
+    stats ? filesIn(workspace, isWanted, settings) : [],
+    backend.openFolder(workspace),
+  ]);
   const listed = new Set(files.map((file) => file.path));
-  const run = new IndexRun(
-    index,
-    new Set([...index.files.keys()].filter((each) => isWanted(each) && !listed.has(each))),
-  );
+  const vanished = new Set(index.files.keys().filter((each) => !listed.has(each) && isWanted(each)));
+  if (!isFolder && files.length === 0 && vanished.size === 0) {
+    if (!stats) throw new Refusal("not_found", `${path} does not exist. Nothing was indexed.`);
+    throw new Refusal("invalid", `${path} is not Markdown, or git ignores it. Nothing was indexed.`);
+  }
+  const run = new IndexRun(index, vanished);
   await run.run(files, call);
 
   return {

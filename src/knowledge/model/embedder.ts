@@ -14,7 +14,7 @@ export interface NoModel {
   unavailable: string;
 }
 
-/** Loads the model at first use. With `patienceMs`, it answers by then and goes on loading. */
-export type EmbedderSource = (call: Call, patienceMs?: number) => Promise<Embedder | NoModel>;
+/** Loads the model at first use. An urgent caller may be told not to wait for a download. */
+export type EmbedderSource = (call: Call, urgency?: "urgent") => Promise<Embedder | NoModel>;
 
 export const WITHOUT_MODEL: EmbedderSource = async () => ({ unavailable: "This program loads no model." });

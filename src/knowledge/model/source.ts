@@ -22,25 +22,22 @@ const HUB_NAME = /^\w[\w.-]*\/\w[\w.-]*$/;
 /** Offline, every search would otherwise wait for the same failure. */
 const RETRY_AFTER_MS = 5 * 60_000;
 
-/** COSMIX_MODEL_DIR either is a model or keeps the downloaded ones. */
-async function locate(
+interface ModelFolder {
+  name: string;
+  folder: string;
+}
+
+function cacheFolder(env: Environment): string {
+  return join(xdgFolder("cache", env), "cosmix");
+}
+
+async function download(
   env: Environment,
-  cache: string,
+  { name, folder }: ModelFolder,
   progress: Call["progress"],
-): Promise<{ name: string; folder: string } | NoModel> {
-  const models = resolve(env.COSMIX_MODEL_DIR || join(cache, "models"));
-  if (weightsIn(models)) return { name: basename(models), folder: models };
-  const name = env.COSMIX_MODEL || DEFAULT_MODEL.name;
-  if (!HUB_NAME.test(name)) {
-    return {
-      unavailable:
-        "COSMIX_MODEL must be off, or owner/name on Hugging Face. For a folder, set COSMIX_MODEL_DIR.",
-    };
-  }
-  const folder = join(models, name);
-  if (weightsIn(folder)) return { name, folder };
+): Promise<ModelFolder | NoModel> {
   if (/^(1|true|yes|on)$/i.test(env.HF_HUB_OFFLINE ?? "")) {
-    return { unavailable: `${models} holds no model, and HF_HUB_OFFLINE forbids downloading ${name}.` };
+    return { unavailable: `${folder} holds no model, and HF_HUB_OFFLINE forbids downloading it.` };
   }
   try {
     const model = name === DEFAULT_MODEL.name ? DEFAULT_MODEL : { name, revision: "main" };
@@ -52,54 +49,72 @@ async function locate(
   }
 }
 
-async function load(env: Environment, progress: Call["progress"]): Promise<Embedder | NoModel> {
-  if (env.COSMIX_MODEL === "off") return { unavailable: "COSMIX_MODEL is off." };
+/** COSMIX_MODEL_DIR either is a model or keeps the downloaded ones. */
+async function locate(env: Environment, progress: Call["progress"]): Promise<ModelFolder | NoModel> {
+  const name = env.COSMIX_MODEL || DEFAULT_MODEL.name;
+  if (name === "off") return { unavailable: "COSMIX_MODEL is off." };
   if (!(await hasRuntime()))
     return { unavailable: `ONNX Runtime has no build for ${process.platform}-${process.arch}.` };
-  const cache = join(xdgFolder("cache", env), "cosmix");
-  const found = await locate(env, cache, progress);
-  if ("unavailable" in found) return found;
+  const models = resolve(env.COSMIX_MODEL_DIR || join(cacheFolder(env), "models"));
+  if (weightsIn(models)) return { name: basename(models), folder: models };
+  if (!HUB_NAME.test(name)) {
+    return {
+      unavailable:
+        "COSMIX_MODEL must be off, or owner/name on Hugging Face. For a folder, set COSMIX_MODEL_DIR.",
+    };
+  }
+  const model = { name, folder: join(models, name) };
+  return weightsIn(model.folder) ? model : download(env, model, progress);
+}
+
+async function load(env: Environment, { name, folder }: ModelFolder): Promise<Embedder | NoModel> {
   try {
     const { loadEmbedder } = await import("./onnx-embedder.ts");
-    return await loadEmbedder(
-      await loadRuntime(cache),
-      found.name,
-      found.folder,
-      weightsIn(found.folder) ?? "",
-    );
+    return await loadEmbedder(await loadRuntime(cacheFolder(env)), name, folder, weightsIn(folder) ?? "");
   } catch (error) {
-    return { unavailable: `The model in ${found.folder} could not be loaded (${messageOf(error)}).` };
+    return { unavailable: `The model in ${folder} could not be loaded (${messageOf(error)}).` };
   }
 }
 
-/** Loads the model once for the whole process. Whoever is waiting for it sees the download's progress. */
-export function localModel(env: Environment): EmbedderSource {
-  const waiting = new Set<Call>();
-  let loading: Promise<Embedder | NoModel> | undefined;
+interface Attempt {
+  embedder: Promise<Embedder | NoModel>;
+  /** Settles only if the download outlasts the patience. */
+  overdue: Promise<NoModel>;
+}
 
-  async function loadOnce(): Promise<Embedder | NoModel> {
-    const loaded = await load(env, (...step) => {
+/**
+ * Loads the model once for the whole process, and shows the download to whoever waits for it. Once that
+ * has taken `patienceMs`, urgent callers go on without the model.
+ */
+export function localModel(env: Environment, patienceMs?: number): EmbedderSource {
+  const waiting = new Set<Call>();
+  let attempt: Attempt | undefined;
+
+  function begin(): Attempt {
+    const overdue = Promise.withResolvers<NoModel>();
+    const timer =
+      patienceMs &&
+      setTimeout(overdue.resolve, patienceMs, { unavailable: "The model is still downloading." });
+    const embedder = locate(env, (...step) => {
       for (const call of waiting) call.progress(...step);
+    }).then(async (found) => {
+      clearTimeout(timer);
+      const loaded = "unavailable" in found ? found : await load(env, found);
+      if ("unavailable" in loaded) setTimeout(forget, RETRY_AFTER_MS).unref();
+      return loaded;
     });
-    if ("unavailable" in loaded) setTimeout(forget, RETRY_AFTER_MS).unref();
-    return loaded;
+    return { embedder, overdue: overdue.promise };
   }
 
   function forget(): void {
-    loading = undefined;
+    attempt = undefined;
   }
 
-  return async (call, patienceMs) => {
-    const impatience = Promise.withResolvers<NoModel>();
-    const giveUp = (): void => impatience.resolve({ unavailable: "The model is still downloading." });
-    const timer = patienceMs === undefined ? undefined : setTimeout(giveUp, patienceMs);
+  return async (call, urgency) => {
     waiting.add(call);
-    loading ??= loadOnce();
-    try {
-      return await Promise.race([loading, impatience.promise]);
-    } finally {
-      clearTimeout(timer);
-      waiting.delete(call);
-    }
+    attempt ??= begin();
+    // Of two promises that have both settled, the first wins.
+    const answer = urgency ? Promise.race([attempt.embedder, attempt.overdue]) : attempt.embedder;
+    return answer.finally(() => waiting.delete(call));
   };
 }
