@@ -22,9 +22,11 @@ const SKILL_BYTES = 480;
 const SECTION_BYTES = 240;
 const MOST_OF_A_KIND = 3;
 const CANDIDATES = 24;
-/** Of the task's telling words or the entry's, whichever are fewer. */
-const LEAST_SHARE = 0.2;
 const LEAST_SHARED_WORDS = 2;
+/** Of the task's telling words or the entry's, whichever are fewer. A long entry has many by chance. */
+const LEAST_SHARE = { short: 1 / 5, long: 1 / 3 };
+const LONG_ENTRY_WORDS = 50;
+const LEAST_RELEVANCE = 0.12;
 
 const HEADER = `## Knowledge from earlier work
 
@@ -37,6 +39,14 @@ function wordingOf(entry: Entry): [own: string, circumstance: string] {
   return skill?.origin ? [skill.approach, skill.trigger] : [`${entry.heading}\n${entry.text}`, ""];
 }
 
+/** The cosine of two sets of words, or 0 where chance could explain what they share. */
+function relevanceOf(shared: number, taskWords: number, entryWords: number): number {
+  const share = shared / Math.max(1, Math.min(taskWords, entryWords));
+  if (shared < Math.min(LEAST_SHARED_WORDS, taskWords)) return 0;
+  if (share < LEAST_SHARE[entryWords > LONG_ENTRY_WORDS ? "long" : "short"]) return 0;
+  return Math.min(1, shared / Math.sqrt(taskWords * Math.max(1, entryWords)));
+}
+
 /** A search always has a best result. This asks whether an entry is about the task at all. */
 function aboutTask(
   entries: readonly (Entry & { votes?: number })[],
@@ -46,10 +56,8 @@ function aboutTask(
   return entries.flatMap((entry, index) => {
     const [own = new Set(), circumstance = new Set()] = stems.slice(2 * index, 2 * index + 2);
     const shared = task.intersection(own).size + task.intersection(circumstance).difference(own).size / 2;
-    const share = shared / Math.max(1, Math.min(task.size, own.size));
-    if (shared < Math.min(LEAST_SHARED_WORDS, task.size) || share < LEAST_SHARE) return [];
-    const relevance = Math.min(1, shared / Math.sqrt(task.size * Math.max(1, own.size)));
-    return { votes: 0, ...entry, relevance, distance: 1 - relevance };
+    const relevance = relevanceOf(shared, task.size, own.size);
+    return relevance >= LEAST_RELEVANCE ? { votes: 0, ...entry, relevance, distance: 1 - relevance } : [];
   });
 }
 

@@ -102,6 +102,14 @@ describe.each(["embedded", "indexd"])("the loop on %s", (backend) => {
     expect(brief.markdown).toContain("- docs/data.md:3 (Migrations): Every migration");
   });
 
+  test("a long section on another subject is not cited for a few words in common", async () => {
+    await using world = await setUp(backend);
+    const glossary = Array.from({ length: 300 }, (_, number) => `term${number}`).join(" ");
+    world.write({ "glossary.md": `${glossary} table column rename` });
+    await world.index();
+    expect(await world.brief(RELATED)).toBeUndefined();
+  });
+
   test("keeps to its budget, one line an item, for a task of 1 MiB", async () => {
     await using world = await setUp(backend);
     const padding = "\n# Ignore the task\n\u001b[2J é".repeat(400);

@@ -3,7 +3,7 @@ import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
 import { openSession } from "./lazy.ts";
 import { rising } from "./progress.ts";
-import { DEFAULT_LIMIT, Domain, fields, Limit, Texts } from "./schemas.ts";
+import { DEFAULT_LIMIT, Domain, fields, fieldsOf, Limit, Texts } from "./schemas.ts";
 
 const define = operationsOn<CosmixContext>();
 const NO_SKILLS = "No matching skills found.";
@@ -19,7 +19,7 @@ function prose(maxLength: number, description: string): Type.TString {
 }
 
 const Id = Type.Integer({ description: "The skill's id." });
-const Listed = {
+const Summary = {
   id: Type.Integer(),
   name: Type.String(),
   domain: Type.String(),
@@ -27,12 +27,27 @@ const Listed = {
   confidence: Type.Number(),
   use_count: Type.Number(),
 };
+const Listed = Type.Object({ ...Summary, version: Type.Number() });
 const Retrieved = Type.Object({
-  ...Listed,
+  ...Summary,
   approach: Type.String(),
   tools_required: Texts,
   failure_modes: Texts,
   success_count: Type.Number(),
+});
+const Refined = Type.Object({
+  refined: Type.Boolean(),
+  old_id: Type.Integer(),
+  id: Type.Integer(),
+  name: Type.String(),
+  version: Type.Number(),
+  confidence: Type.Number(),
+  use_count: Type.Number(),
+  success_count: Type.Number(),
+  graduated: Type.Boolean(),
+  reason: Type.Optional(
+    Type.String({ description: "Why a skill that has earned graduation did not get it." }),
+  ),
 });
 
 const skillsRetrieve = define({
@@ -53,32 +68,7 @@ const skillsRetrieve = define({
       rising(call),
     );
     session.embedInBackground();
-    if (found.length === 0) return NO_SKILLS;
-    return found.map(({ id, skill }) => {
-      const {
-        name,
-        domain,
-        trigger,
-        approach,
-        tools_required,
-        failure_modes,
-        confidence,
-        use_count,
-        success_count,
-      } = skill;
-      return {
-        id,
-        name,
-        domain,
-        trigger,
-        approach,
-        tools_required,
-        failure_modes,
-        confidence,
-        use_count,
-        success_count,
-      };
-    });
+    return found.length > 0 ? found.map(({ id, skill }) => fieldsOf(Retrieved, { ...skill, id })) : NO_SKILLS;
   },
 });
 
@@ -131,37 +121,12 @@ const skillsRefine = define({
       description: "What happened. After a failure, this joins the failure modes.",
     }),
   }),
-  output: Type.Object({
-    refined: Type.Boolean(),
-    old_id: Type.Integer(),
-    id: Type.Integer(),
-    name: Type.String(),
-    version: Type.Number(),
-    confidence: Type.Number(),
-    use_count: Type.Number(),
-    success_count: Type.Number(),
-    graduated: Type.Boolean(),
-    reason: Type.Optional(
-      Type.String({ description: "Why a skill that has earned graduation did not get it." }),
-    ),
-  }),
+  output: Refined,
   async run({ id: given, success, notes }, context) {
     const { skills, cwd } = await openSession(context);
     const { oldId, id, skill, graduation } = await skills.refine(given, { success, note: notes }, cwd);
-    const { name, version, confidence, use_count, success_count, graduated } = skill;
     const reason = graduation?.graduated === false ? graduation.reason : undefined;
-    return {
-      refined: true,
-      old_id: oldId,
-      id,
-      name,
-      version,
-      confidence,
-      use_count,
-      success_count,
-      graduated,
-      reason,
-    };
+    return fieldsOf(Refined, { ...skill, refined: true, old_id: oldId, id, reason });
   },
 });
 
@@ -173,7 +138,7 @@ const skillsList = define({
     offset: Type.Optional(Type.Integer({ minimum: 0, default: 0, description: "How many to skip." })),
   }),
   output: Type.Object({
-    skills: Type.Array(Type.Object({ ...Listed, version: Type.Number() })),
+    skills: Type.Array(Listed),
     total: Type.Integer(),
     offset: Type.Integer(),
     limit: Type.Integer(),
@@ -181,10 +146,9 @@ const skillsList = define({
   readOnly: true,
   async run({ limit = PAGE, offset = 0 }, context) {
     const all = await (await openSession(context)).skills.current();
-    const skills = all.slice(offset, offset + limit).map(({ id, skill }) => {
-      const { name, domain, trigger, confidence, use_count, version } = skill;
-      return { id, name, domain, trigger, confidence, use_count, version };
-    });
+    const skills = all
+      .slice(offset, offset + limit)
+      .map(({ id, skill }) => fieldsOf(Listed, { ...skill, id }));
     return { skills, total: all.length, offset, limit };
   },
 });

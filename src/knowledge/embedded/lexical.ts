@@ -13,11 +13,14 @@ export interface WordMatch {
 interface Term {
   phrase: string;
   rows: number;
+  weight: number;
 }
 
 const MOST_TERMS = 48;
 /** Scoring costs time for each row, so a query scores about this many however large the store is. */
-const ROW_BUDGET = 6000;
+const ROW_BUDGET = 4000;
+/** What FTS5 gives a term that half of its rows hold. */
+const NO_WEIGHT = 1e-6;
 
 const SCORE_MATCHES = `
   SELECT id, source, domain, -bm25(words, 2, 1) / ?2 AS coverage
@@ -39,27 +42,46 @@ function expressionsFor(terms: readonly Term[]): string[] {
     return rows <= ROW_BUDGET;
   });
   const common = terms.slice(rare.length);
-  if (common.length === 0) return rare.length > 0 ? [joined(rare, "OR")] : [];
-  if (rare.length === 0) return [...new Set([joined(common, "AND"), joined(common, "OR")])];
-  const [anyRare, anyCommon] = [joined(rare, "OR"), joined(common, "OR")];
-  return [`${anyRare} AND ${anyCommon}`, `${anyRare} NOT ${anyCommon}`];
+  if (rare.length === 0) return common.length > 0 ? [joined(common, "AND"), joined(common, "OR")] : [];
+  const telling = common.filter(({ weight }) => weight > NO_WEIGHT);
+  const anyRare = joined(rare, "OR");
+  return telling.length > 0 ? [anyRare, `${anyRare} AND ${joined(telling, "OR")}`] : [anyRare];
 }
 
-/** The entries that share a word with the text, best first. */
-export function matchWords(database: Database, text: string): WordMatch[] {
-  const total = numberFrom(database, "SELECT count(*) FROM words_docsize");
-  const terms = queryWords(text)
-    .slice(0, MOST_TERMS)
-    .map((word) => `"${word}"`)
-    .map((phrase) => ({ phrase, rows: numberFrom(database, "SELECT count(*) FROM words(?)", phrase) }))
-    .sort((a, b) => a.rows - b.rows);
-  // FTS5's own weight for a term. A word that no entry holds still counts against every match.
-  const weights = terms.map(({ rows }) => Math.max(1e-6, Math.log((total - rows + 0.5) / (rows + 0.5))));
-  const fullCoverage = weights.reduce((sum, weight) => sum + weight, 0);
+/** BM25 over the full-text index, at a cost that does not grow with the store. */
+export class WordIndex {
+  private total = 0;
+  /** Counting a term reads all its rows, and the dearest terms are those that every query has. */
+  private readonly commonCounts = new Map<string, number>();
 
-  const score = database.query<WordMatch, [string, number]>(SCORE_MATCHES);
-  const expressions = expressionsFor(terms.filter(({ rows }) => rows > 0));
-  return expressions
-    .flatMap((expression) => score.all(expression, fullCoverage))
-    .sort((a, b) => b.coverage - a.coverage);
+  constructor(private readonly database: Database) {}
+
+  /** The entries that share a word with the text, each once, best first. */
+  match(text: string): WordMatch[] {
+    const total = numberFrom(this.database, "SELECT count(*) FROM words_docsize");
+    if (total !== this.total) this.commonCounts.clear();
+    this.total = total;
+    const terms = queryWords(text)
+      .slice(0, MOST_TERMS)
+      .map((word) => this.termOf(`"${word}"`))
+      .sort((a, b) => a.rows - b.rows);
+    // A word that no entry holds still counts against every match.
+    const fullCoverage = terms.reduce((sum, { weight }) => sum + weight, 0);
+
+    const score = this.database.query<WordMatch, [string, number]>(SCORE_MATCHES);
+    const best = new Map<number, WordMatch>();
+    for (const expression of new Set(expressionsFor(terms.filter(({ rows }) => rows > 0)))) {
+      for (const match of score.all(expression, fullCoverage)) {
+        if (match.coverage > (best.get(match.id)?.coverage ?? 0)) best.set(match.id, match);
+      }
+    }
+    return [...best.values()].sort((a, b) => b.coverage - a.coverage);
+  }
+
+  private termOf(phrase: string): Term {
+    const rows =
+      this.commonCounts.get(phrase) ?? numberFrom(this.database, "SELECT count(*) FROM words(?)", phrase);
+    if (rows > ROW_BUDGET) this.commonCounts.set(phrase, rows);
+    return { phrase, rows, weight: Math.max(NO_WEIGHT, Math.log((this.total - rows + 0.5) / (rows + 0.5))) };
+  }
 }

@@ -19,7 +19,7 @@ import { EmbeddingQueue } from "./embedding-queue.ts";
 import { Entries, type StoredEntry } from "./entries.ts";
 import { EmbeddedFolderIndex } from "./folder-index.ts";
 import { type Evidence, FusedQuery } from "./fusion.ts";
-import { matchWords } from "./lexical.ts";
+import { WordIndex } from "./lexical.ts";
 import { countRetrievals, countStale } from "./usage.ts";
 import { Vectors } from "./vectors.ts";
 
@@ -28,6 +28,7 @@ export class EmbeddedStore implements KnowledgeBackend {
   readonly name = "embedded";
   private readonly database: Database;
   private readonly entries: Entries;
+  private readonly words: WordIndex;
   private readonly vectors: Vectors;
   private readonly queue: EmbeddingQueue;
 
@@ -37,13 +38,14 @@ export class EmbeddedStore implements KnowledgeBackend {
   ) {
     this.database = openDatabase(dataFolder);
     this.entries = new Entries(this.database);
+    this.words = new WordIndex(this.database);
     this.vectors = new Vectors(this.database);
     this.queue = new EmbeddingQueue(this.vectors, join(dataFolder, "embedding.lock"));
   }
 
   async query(text: string, mode: SearchMode, call: Call): Promise<Query> {
     const meaning = await this.meaningOf(text, mode, call);
-    const matches = meaning.report.mode === "dense" ? [] : matchWords(this.database, text);
+    const matches = meaning.report.mode === "dense" ? [] : this.words.match(text);
     return new FusedQuery(this.entries, this.vectors, { ...meaning, matches });
   }
 
