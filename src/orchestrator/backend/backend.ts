@@ -1,0 +1,24 @@
+import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
+import { REFUSAL_CODES, Refusal } from "../../host/refusal.ts";
+
+/** A limit on hangs. The slowest honest call is a launch, which waits for the repo's setup command. */
+export const CALL_TIMEOUT_MS = 30 * 60_000;
+
+/** The orchestrator's only way to the engine. Every implementation passes one contract suite. */
+export interface CosawBackend extends AsyncDisposable {
+  /** Rejects with the engine's own `Refusal`, or with `unavailable` if the engine gave no answer. */
+  call<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
+}
+
+/** Rebuilds, on this side of a transport, the error that the engine threw. */
+export function engineFailure(code: unknown, message: string): Error {
+  const known = REFUSAL_CODES.find((candidate) => candidate === code);
+  return known ? new Refusal(known, message) : new Error(message);
+}
+
+export function noAnswer(name: CommandName, cause: string): Refusal {
+  return new Refusal(
+    "unavailable",
+    `cosaw-mcp gave no answer to ${name} (${cause}). It may have taken effect, so look before you repeat it.`,
+  );
+}

@@ -1,0 +1,62 @@
+import { messageOf, Refusal } from "../../host/refusal.ts";
+import type { JsonSchema } from "../../operation/json-schema.ts";
+import { Denial } from "../denial.ts";
+import { HEADER_FIELDS, hasBody, type Route } from "./route.ts";
+
+export const MAX_BODY_BYTES = 4 * 1024 * 1024;
+
+export function checkBodySize(bytes: number): void {
+  if (bytes > MAX_BODY_BYTES) throw new Denial("too_large", "The body is over 4 MiB. Nothing was changed.");
+}
+
+/** Counts as it reads, because a chunked body declares no length. */
+async function readBodyText({ body }: Request): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    checkBodySize(size);
+    chunks.push(chunk);
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    // The parser quotes the offending word, which may be long.
+    throw new Refusal("invalid", `The body is not valid JSON: ${messageOf(error).slice(0, 120)}`);
+  }
+}
+
+async function readBody(request: Request): Promise<object> {
+  const text = await readBodyText(request);
+  if (text.trim() === "") return {};
+  if (!/^application\/json\s*(;|$)/i.test(request.headers.get("content-type") ?? "")) {
+    throw new Denial("unsupported_media_type", "Send the body as JSON, with Content-Type: application/json.");
+  }
+  const body = parseJson(text);
+  if (typeof body === "object" && body !== null && !Array.isArray(body)) return body;
+  throw new Refusal("invalid", "The body must be a JSON object.");
+}
+
+/** A query is all text. What does not read exactly as a number or a boolean stays text, to be refused by name. */
+function fromText(text: string, { type = "string" }: JsonSchema = {}): unknown {
+  if (type === "array") return text.split(",");
+  return type !== "string" && /^(true|false|(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? JSON.parse(text) : text;
+}
+
+/** A request's fields from its path, headers and query or body, as one object that is yet to be validated. */
+export async function readInput(route: Route, request: Request, params: object): Promise<unknown> {
+  const { properties = {} } = route.input as JsonSchema;
+  const headers = Object.entries(HEADER_FIELDS).flatMap(([field, header]): [string, string][] => {
+    const value = request.headers.get(header);
+    return value && field in properties ? [[field, value]] : [];
+  });
+  const texts = [...new URL(request.url).searchParams, ...headers];
+  const typed = texts.map(([field, text]) => [field, fromText(text, properties[field])]);
+  const body = hasBody(route) ? await readBody(request) : {};
+  const input = { ...body, ...Object.fromEntries(typed), ...params };
+  return route.normalise?.(input) ?? input;
+}

@@ -1,0 +1,139 @@
+import { Type } from "typebox";
+import { lastFew } from "../../../engine/contract/commands/command.ts";
+import { COMMANDS } from "../../../engine/contract/commands/index.ts";
+import { closed, WorkflowId } from "../../../engine/contract/fields.ts";
+import { normalisePlan } from "../../../engine/contract/plan.ts";
+import { Diff, GateRun, Message, WorkflowEvent, WorkflowReport } from "../../../engine/contract/shapes.ts";
+import { WORKFLOW_STATUSES } from "../../../engine/contract/statuses.ts";
+import { cursorOf } from "../../database/page.ts";
+import { IdempotencyKey, WorkflowRequest } from "../../service/requests.ts";
+import { TrackedWorkflow } from "../../shapes.ts";
+import { route } from "../route.ts";
+import { paged, untilVerdict } from "./fields.ts";
+
+const byId = { id: WorkflowId };
+
+export const WORKFLOW_ROUTES = [
+  route({
+    name: "workflow_start",
+    method: "POST",
+    path: "/api/workflows",
+    status: 202,
+    description:
+      "Start a workflow. Give a workspace, and either a prompt for a main session to plan, or a purpose and phases.",
+    input: WorkflowRequest,
+    output: TrackedWorkflow,
+    normalise: normalisePlan,
+    run: (request, { launcher }) => launcher.workflow(request),
+  }),
+  route({
+    name: "workflow_list",
+    method: "GET",
+    path: "/api/workflows",
+    description: "List the workflows of every repo, newest first, however they were started.",
+    input: closed({ status: Type.Optional(Type.Enum(WORKFLOW_STATUSES)), ...paged }),
+    output: Type.Array(TrackedWorkflow),
+    cursorOf: ({ created_at, id }) => cursorOf(created_at, id),
+    run: (query, { mirror }) => mirror.workflows(query),
+  }),
+  route({
+    name: "workflow_get",
+    method: "GET",
+    path: "/api/workflows/:id",
+    description: COMMANDS.workflow_get.description,
+    input: closed(byId),
+    output: TrackedWorkflow,
+    run: ({ id }, { workflows }) => workflows.get(id),
+  }),
+  route({
+    name: "workflow_feedback",
+    method: "POST",
+    path: "/api/workflows/:id/feedback",
+    status: 202,
+    description: `${COMMANDS.workflow_feedback.description} Past max_iterations, the answer is 409.`,
+    input: closed({
+      ...byId,
+      feedback: COMMANDS.workflow_feedback.input.properties.text,
+      idempotency_key: Type.Optional(IdempotencyKey),
+    }),
+    output: TrackedWorkflow,
+    run: ({ id, feedback, idempotency_key }, { workflows }) =>
+      workflows.feedback(id, feedback, idempotency_key),
+  }),
+  route({
+    name: "workflow_cancel",
+    method: "POST",
+    path: "/api/workflows/:id/cancel",
+    description: COMMANDS.workflow_cancel.description,
+    input: closed(byId),
+    output: TrackedWorkflow,
+    run: ({ id }, { workflows }) => workflows.cancel(id),
+  }),
+  route({
+    name: "workflow_land",
+    method: "POST",
+    path: "/api/workflows/:id/land",
+    description: COMMANDS.workflow_land.description,
+    input: closed({ ...byId, ...untilVerdict }),
+    output: TrackedWorkflow,
+    run: ({ id, timeout }, { workflows }) => workflows.land(id, timeout),
+  }),
+  route({
+    name: "workflow_retry",
+    method: "POST",
+    path: "/api/workflows/:id/retry",
+    status: 202,
+    description:
+      "Run again whatever did not merge in a failed or cancelled workflow. The config is read again.",
+    input: closed(byId),
+    output: TrackedWorkflow,
+    run: ({ id }, { workflows }) => workflows.retry(id),
+  }),
+  route({
+    name: "workflow_report",
+    method: "POST",
+    path: "/api/workflows/:id/report",
+    description:
+      "Take a workflow's state from the engine. With no body, the orchestrator asks the engine for it.",
+    input: Type.Object({ ...byId, ...Type.Partial(WorkflowReport).properties }),
+    output: TrackedWorkflow,
+    run: ({ id, workflow, tasks = [] }, { workflows }) =>
+      workflows.report(id, workflow && { workflow, tasks }),
+  }),
+  route({
+    name: "workflow_diff",
+    method: "GET",
+    path: "/api/workflows/:id/diff",
+    description: COMMANDS.workflow_diff.description,
+    input: closed(byId),
+    output: Diff,
+    run: ({ id }, { workflows }) => workflows.read("workflow_diff", id, {}),
+  }),
+  route({
+    name: "workflow_log",
+    method: "GET",
+    path: "/api/workflows/:id/log",
+    description: COMMANDS.workflow_events.description,
+    input: closed({ ...byId, ...lastFew("events", 200) }),
+    output: Type.Array(WorkflowEvent),
+    run: ({ id, limit }, { workflows }) => workflows.read("workflow_events", id, { limit }),
+  }),
+  route({
+    name: "workflow_gates",
+    method: "GET",
+    path: "/api/workflows/:id/gates",
+    description: COMMANDS.workflow_gates.description,
+    input: closed({ ...byId, ...lastFew("runs", 20) }),
+    output: Type.Array(GateRun),
+    run: ({ id, limit }, { workflows }) => workflows.read("workflow_gates", id, { limit }),
+  }),
+  route({
+    name: "workflow_messages",
+    method: "GET",
+    path: "/api/workflows/:id/messages",
+    description: COMMANDS.bus_read.description,
+    input: closed({ ...byId, ...lastFew("messages", 100) }),
+    output: Type.Array(Message),
+    run: ({ id, limit }, { workflows }) => workflows.read("bus_read", id, { limit }),
+  }),
+];

@@ -1,0 +1,51 @@
+import { MAX_TEXT_BYTES } from "../../engine/contract/fields.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { BriefTable } from "../database/briefs.ts";
+import type { Page } from "../database/page.ts";
+import type { StoredBrief } from "../shapes.ts";
+import { newId } from "./names.ts";
+import type { BriefRequest } from "./requests.ts";
+
+const LONGEST_DEFAULT_TITLE = 80;
+
+function contentOf({ title, brief, phase, slug }: BriefRequest): Omit<StoredBrief, "id" | `${string}_at`> {
+  // The engine's limit is in bytes, and a brief that it would refuse is better refused now.
+  if (Buffer.byteLength(brief) > MAX_TEXT_BYTES) throw new Refusal("invalid", "brief must be at most 1 MiB.");
+  const [firstLine = ""] = brief.trim().split(/[\r\n]/, 1);
+  const heading = firstLine.replace(/^#+\s+/, "").slice(0, LONGEST_DEFAULT_TITLE);
+  return { title: title?.trim() || heading.toWellFormed(), brief, phase, slug };
+}
+
+/** Briefs that are kept to be launched later, in any repo. */
+export class Briefs {
+  constructor(private readonly table: BriefTable) {}
+
+  list(page: Page = {}): StoredBrief[] {
+    return this.table.list(page);
+  }
+
+  /** `field` is where the caller gave the id, for the refusal. */
+  get(id: string, field = "id"): StoredBrief {
+    const brief = this.table.get(id);
+    if (brief) return brief;
+    throw new Refusal("not_found", `There is no stored brief with ${field} ${id}. List them at /api/briefs.`);
+  }
+
+  create(request: BriefRequest): StoredBrief {
+    const content = contentOf(request);
+    const now = new Date().toISOString();
+    const brief = { id: newId(content.title, "brief"), ...content, created_at: now, updated_at: now };
+    this.table.put(brief);
+    return brief;
+  }
+
+  replace(id: string, request: BriefRequest): StoredBrief {
+    const brief = { ...this.get(id), ...contentOf(request), updated_at: new Date().toISOString() };
+    this.table.put(brief);
+    return brief;
+  }
+
+  delete(id: string): void {
+    this.table.delete(this.get(id).id);
+  }
+}

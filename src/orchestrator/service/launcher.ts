@@ -1,0 +1,106 @@
+import { checkPhaseGraph, type Plan } from "../../engine/contract/plan.ts";
+import type { Task } from "../../engine/contract/shapes.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { Backends, Origin } from "../backend/backends.ts";
+import type { Store } from "../database/store.ts";
+import type { TrackedWorkflow } from "../shapes.ts";
+import type { Workspaces } from "../workspace/workspaces.ts";
+import type { Briefs } from "./briefs.ts";
+import type { Idempotency } from "./idempotency.ts";
+import type { Mirror } from "./mirror.ts";
+import { newId } from "./names.ts";
+import type { TaskRequest, WorkflowRequest } from "./requests.ts";
+
+interface Parts {
+  store: Store;
+  backends: Backends;
+  mirror: Mirror;
+  workspaces: Workspaces;
+  briefs: Briefs;
+  idempotency: Idempotency;
+}
+
+function refuse(problem: string): never {
+  throw new Refusal("invalid", `Invalid input: ${problem}`);
+}
+
+function requireOne<Request>(request: Request, ...fields: (keyof Request & string)[]): void {
+  const given = fields.filter((field) => request[field] !== undefined);
+  if (given.length === 0) refuse(`${fields.join(" or ")} is required.`);
+  if (given.length > 1) refuse(`${given.join(" and ")} cannot be given together.`);
+}
+
+/**
+ * The three ways to start work: a prompt, a plan, a single task. Each returns only once the engine has the
+ * work on disk, so whatever was accepted outlives this process.
+ */
+export class Launcher {
+  constructor(private readonly parts: Parts) {}
+
+  async workflow({ idempotency_key: key, ...request }: WorkflowRequest): Promise<TrackedWorkflow> {
+    const { store, backends, mirror, idempotency } = this.parts;
+    const goal = this.goalOf(request);
+    const { origin, repo } = await this.destinationOf(request);
+    return idempotency.once({
+      key,
+      request,
+      claim: () => newId(typeof goal === "string" ? goal : goal.purpose, "workflow"),
+      async perform(id) {
+        if (request.max_iterations) store.workflows.setMaxIterations(id, request.max_iterations);
+        // Allowing a root is the explicit act that trusts the repos under it.
+        const options = { id, repo, trust: true, target: request.target, land: request.land };
+        const backend = backends.of(origin);
+        const started =
+          typeof goal === "string"
+            ? backend.call("workflow_start", { prompt: goal, ...options })
+            : backend.call("workflow_submit", { plan: JSON.stringify(goal), ...options });
+        return mirror.recordWorkflow(await started, origin);
+      },
+    });
+  }
+
+  /** Returns once the brief has provably reached the agent, or the agent needs input. */
+  async task(request: TaskRequest): Promise<Task> {
+    const { backends, mirror, workspaces, briefs } = this.parts;
+    requireOne(request, "brief", "brief_id");
+    const { workspace, brief_id: briefId, ...options } = request;
+    const stored = briefId === undefined ? undefined : briefs.get(briefId, "brief_id");
+    const phase = request.phase ?? stored?.phase ?? refuse("phase is required.");
+    const slug = request.slug ?? stored?.slug ?? refuse("slug is required.");
+    const brief = request.brief ?? stored?.brief ?? "";
+    const repo = await workspaces.open(workspace);
+    const task = await backends.local.call("task_launch", {
+      ...options,
+      repo,
+      phase,
+      slug,
+      brief,
+      trust: true,
+    });
+    const workflow = await backends.local.call("workflow_get", { repo, workflow_id: task.workflow_id });
+    mirror.recordWorkflow(workflow, "local");
+    return mirror.recordTask(task);
+  }
+
+  private goalOf(request: WorkflowRequest): string | Plan {
+    requireOne(request, "prompt", "phases", "brief_id");
+    const { prompt, purpose, phases, brief_id: briefId = "" } = request;
+    if (phases) {
+      checkPhaseGraph(phases);
+      return { purpose: purpose ?? refuse("purpose is required with phases."), phases };
+    }
+    if (purpose) refuse("purpose goes with phases; a prompt is its own purpose.");
+    return prompt ?? this.parts.briefs.get(briefId, "brief_id").brief;
+  }
+
+  private async destinationOf(request: WorkflowRequest): Promise<{ origin: Origin; repo: string }> {
+    const { workspace, repo_url: url } = request;
+    const { backends, workspaces } = this.parts;
+    if (url === undefined) {
+      return { origin: "local", repo: await workspaces.open(workspace ?? refuse("workspace is required.")) };
+    }
+    requireOne(request, "workspace", "repo_url");
+    if (!backends.fleet) refuse("repo_url needs a fleet. Set COSAW_NATS_URL, or give a workspace.");
+    return { origin: "fleet", repo: url };
+  }
+}

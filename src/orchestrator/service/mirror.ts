@@ -1,0 +1,163 @@
+import type { Task, Workflow, WorkflowReport } from "../../engine/contract/shapes.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { CosawBackend } from "../backend/backend.ts";
+import type { Backends, Origin } from "../backend/backends.ts";
+import type { Store } from "../database/store.ts";
+import type { TaskQuery } from "../database/tasks.ts";
+import type { WorkflowQuery } from "../database/workflows.ts";
+import type { Feed, FeedEvent } from "../events/feed.ts";
+import type { TrackedWorkflow } from "../shapes.ts";
+import type { PathMap } from "../workspace/path-map.ts";
+
+export const DEFAULT_MAX_ITERATIONS = 3;
+/** A change is stamped a moment before it can be read, so each catch-up looks a little further back. */
+const OVERLAP_MS = 5000;
+const MAX_REPLAYED = 1000;
+
+/** How to reach the engine about one workflow. */
+export interface Whereabouts {
+  backend: CosawBackend;
+  origin: Origin;
+  workflow_id: string;
+  repo: string;
+}
+
+/**
+ * The cross-repo copy of the engine's records. Every change passes through here, which stores it and then
+ * announces it. What comes out has the caller's paths, and never waits for the engine.
+ */
+export class Mirror {
+  private catchingUp?: Promise<void>;
+
+  constructor(
+    private readonly store: Store,
+    private readonly feed: Feed,
+    private readonly paths: PathMap,
+    private readonly backends: Backends,
+  ) {}
+
+  findWorkflow(id: string): TrackedWorkflow | undefined {
+    const stored = this.store.workflows.get(id);
+    return stored && this.presentWorkflow(stored.workflow);
+  }
+
+  findTask(session: string): Task | undefined {
+    const task = this.store.tasks.get(session);
+    return task && this.presentTask(task);
+  }
+
+  workflows(query: WorkflowQuery = {}): TrackedWorkflow[] {
+    return this.store.workflows.list(query).map((workflow) => this.presentWorkflow(workflow));
+  }
+
+  tasks(query: TaskQuery = {}): Task[] {
+    return this.store.tasks.list(query).map((task) => this.presentTask(task));
+  }
+
+  /** The latest state of all that changed after an event, or undefined if that is too much to replay. */
+  changesAfter(eventId: number): FeedEvent[] | undefined {
+    const workflows = this.store.workflows.changedAfter(eventId, MAX_REPLAYED + 1);
+    const tasks = this.store.tasks.changedAfter(eventId, MAX_REPLAYED + 1);
+    if (workflows.length + tasks.length > MAX_REPLAYED) return undefined;
+    return [
+      ...workflows.map((stored) => this.workflowEvent(stored.eventId, stored.workflow)),
+      ...tasks.map((stored) => this.taskEvent(stored.eventId, stored.task)),
+    ].sort((a, b) => a.id - b.id);
+  }
+
+  record(reports: readonly WorkflowReport[], origin: Origin): void {
+    const changes = (): FeedEvent[] => reports.flatMap((report) => this.putReport(report, origin));
+    this.feed.publish(this.store.transaction(changes));
+  }
+
+  recordWorkflow(workflow: Workflow, origin: Origin): TrackedWorkflow {
+    this.record([{ workflow, tasks: [] }], origin);
+    return this.presentWorkflow(workflow);
+  }
+
+  recordTask(task: Task): Task {
+    this.feed.publish(this.putTask(task));
+    return this.presentTask(task);
+  }
+
+  /** Reads all that this host's engine has done since the last time. Callers at the same moment share a call. */
+  catchUp(): Promise<void> {
+    this.catchingUp ??= this.readChanges().finally(() => {
+      this.catchingUp = undefined;
+    });
+    return this.catchingUp;
+  }
+
+  async locate(id: string): Promise<Whereabouts> {
+    const stored = await this.findOrCatchUp(() => this.store.workflows.get(id));
+    if (!stored) throw new Refusal("not_found", `There is no workflow ${id}. List them at /api/workflows.`);
+    const { origin, workflow } = stored;
+    return { backend: this.backends.of(origin), origin, workflow_id: id, repo: workflow.repo };
+  }
+
+  async locateTask(session: string): Promise<Whereabouts> {
+    const task = await this.findOrCatchUp(() => this.store.tasks.get(session));
+    if (!task) throw new Refusal("not_found", `There is no session ${session}. List them at /api/tasks.`);
+    return this.locate(task.workflow_id);
+  }
+
+  /** Something started from the command line a moment ago may not have been reported yet. */
+  private async findOrCatchUp<T>(find: () => T | undefined): Promise<T | undefined> {
+    const known = find();
+    if (known) return known;
+    // A catch-up that is under way may have looked before the thing existed.
+    await this.catchingUp?.catch(() => {});
+    await this.catchUp();
+    return find();
+  }
+
+  private async readChanges(): Promise<void> {
+    const began = new Date().toISOString();
+    const last = this.store.caughtUpAt("local");
+    const since = last && new Date(Date.parse(last) - OVERLAP_MS).toISOString();
+    const reports = await this.backends.local.call("workflow_changes", { since });
+    if (reports.length === 0) return;
+    this.record(reports, "local");
+    this.store.setCaughtUpAt("local", began);
+  }
+
+  /** Tasks come first, so that whoever sees a workflow end has already seen its tasks end. */
+  private putReport({ workflow, tasks }: WorkflowReport, origin: Origin): FeedEvent[] {
+    const known = this.store.workflows.get(workflow.id)?.workflow;
+    // Reports, answers and catch-ups race each other.
+    if (known && known.updated_at > workflow.updated_at) return [];
+    const events = tasks.flatMap((task) => this.putTask(task));
+    if (Bun.deepEquals(known, workflow)) return events;
+    const eventId = this.feed.nextId();
+    this.store.workflows.put({ workflow, origin, eventId });
+    return [...events, this.workflowEvent(eventId, workflow)];
+  }
+
+  private putTask(task: Task): FeedEvent[] {
+    if (Bun.deepEquals(this.store.tasks.get(task.session), task)) return [];
+    const eventId = this.feed.nextId();
+    this.store.tasks.put({ task, eventId });
+    return [this.taskEvent(eventId, task)];
+  }
+
+  private workflowEvent(id: number, workflow: Workflow): FeedEvent {
+    return { id, type: "workflow", data: this.presentWorkflow(workflow) };
+  }
+
+  private taskEvent(id: number, task: Task): FeedEvent {
+    return { id, type: "task", data: this.presentTask(task) };
+  }
+
+  private presentWorkflow(workflow: Workflow): TrackedWorkflow {
+    return {
+      ...workflow,
+      repo: this.paths.toHost(workflow.repo),
+      plan_file: workflow.plan_file && this.paths.toHost(workflow.plan_file),
+      max_iterations: this.store.workflows.maxIterations(workflow.id) ?? DEFAULT_MAX_ITERATIONS,
+    };
+  }
+
+  private presentTask(task: Task): Task {
+    return { ...task, worktree: this.paths.toHost(task.worktree) };
+  }
+}

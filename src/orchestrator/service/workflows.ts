@@ -1,0 +1,98 @@
+import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
+import type { WorkflowReport } from "../../engine/contract/shapes.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { TrackedWorkflow } from "../shapes.ts";
+import { Turns } from "../turns.ts";
+import type { Idempotency } from "./idempotency.ts";
+import type { Mirror } from "./mirror.ts";
+
+/** How long a request waits for a gate's verdict before it answers as things stand. */
+export const VERDICT_SECONDS = 60;
+
+type Options<Name extends CommandName> = Omit<InputOf<Name>, "workflow_id" | "repo">;
+type Reading = "workflow_diff" | "workflow_events" | "workflow_gates" | "bus_read" | "phase_brief";
+type Action = "workflow_get" | "workflow_cancel" | "workflow_land" | "workflow_run" | "workflow_feedback";
+
+/** Asks the engine about one workflow, or has it act on one. For lists, read the mirror. */
+export class Workflows {
+  private readonly feedbackTurns = new Turns();
+
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly idempotency: Idempotency,
+  ) {}
+
+  /** As the engine has it now or, if it cannot say (the repo may be gone), as it was last seen. */
+  async get(id: string): Promise<TrackedWorkflow> {
+    try {
+      return await this.act("workflow_get", id, {});
+    } catch (error) {
+      const remembered = this.mirror.findWorkflow(id);
+      if (remembered && error instanceof Refusal) return remembered;
+      throw error;
+    }
+  }
+
+  async read<Name extends Reading>(name: Name, id: string, options: Options<Name>): Promise<OutputOf<Name>> {
+    const { backend, workflow_id, repo } = await this.mirror.locate(id);
+    return backend.call(name, { ...options, workflow_id, repo } as InputOf<Name>);
+  }
+
+  cancel(id: string): Promise<TrackedWorkflow> {
+    return this.act("workflow_cancel", id, {});
+  }
+
+  land(id: string, timeout = VERDICT_SECONDS): Promise<TrackedWorkflow> {
+    return this.act("workflow_land", id, { timeout });
+  }
+
+  retry(id: string): Promise<TrackedWorkflow> {
+    return this.act("workflow_run", id, {});
+  }
+
+  /** Relaunches an ended workflow as its next iteration, up to its bound. */
+  feedback(id: string, text: string, key?: string): Promise<TrackedWorkflow> {
+    // Two at once would claim the same iteration, and the engine would take the second for a retry.
+    return this.feedbackTurns.take(id, () =>
+      this.idempotency.once({
+        key,
+        request: { id, text },
+        claim: async () => String(await this.nextIteration(id)),
+        perform: (iteration) => this.act("workflow_feedback", id, { text, iteration: Number(iteration) }),
+      }),
+    );
+  }
+
+  /** Takes what this host's engine sent up. With no report, it goes and asks. */
+  async report(id: string, report?: WorkflowReport): Promise<TrackedWorkflow> {
+    if (!report) {
+      await this.mirror.catchUp();
+      return this.get(id);
+    }
+    if (report.workflow.id !== id || report.tasks.some((task) => task.workflow_id !== id)) {
+      throw new Refusal("invalid", `Invalid input: workflow.id and each task's workflow_id must be ${id}.`);
+    }
+    this.mirror.record([report], "local");
+    return this.mirror.findWorkflow(id) as TrackedWorkflow;
+  }
+
+  private async nextIteration(id: string): Promise<number> {
+    const { iteration, max_iterations } = await this.act("workflow_get", id, {});
+    if (iteration < max_iterations) return iteration + 1;
+    throw new Refusal(
+      "conflict",
+      `Workflow ${id} has used all ${max_iterations} of its iterations (max_iterations). Nothing was started. ` +
+        "Look at what keeps failing, then start a new workflow.",
+    );
+  }
+
+  private async act<Name extends Action>(
+    name: Name,
+    id: string,
+    options: Options<Name>,
+  ): Promise<TrackedWorkflow> {
+    const { backend, origin, workflow_id, repo } = await this.mirror.locate(id);
+    const workflow = await backend.call<Action>(name, { ...options, workflow_id, repo });
+    return this.mirror.recordWorkflow(workflow, origin);
+  }
+}

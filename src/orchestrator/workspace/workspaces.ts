@@ -1,0 +1,94 @@
+import { mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { readKnownRepos } from "../../engine/contract/home.ts";
+import { errnoOf, Refusal } from "../../host/refusal.ts";
+import { Denial } from "../denial.ts";
+import type { Settings } from "../settings.ts";
+import { Turns } from "../turns.ts";
+import { isWithin, type PathMap } from "./path-map.ts";
+import { Repository } from "./repository.ts";
+
+/** What git, a fresh volume or a file browser leaves in a folder that is still empty to its owner. */
+const NOT_CONTENT = [".git", "lost+found", ".DS_Store"];
+
+/** With symlinks resolved, or undefined for a path that leads nowhere. */
+function realPath(path: string): string | undefined {
+  try {
+    return realpathSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function nearestRealPath(path: string): string {
+  return realPath(path) ?? nearestRealPath(dirname(path));
+}
+
+function isEmpty(folder: string, workspace: string): boolean {
+  try {
+    return readdirSync(folder).every((name) => NOT_CONTENT.includes(name));
+  } catch (error) {
+    const problem =
+      errnoOf(error) === "ENOENT" ? "does not exist" : `is not a readable folder (${errnoOf(error)})`;
+    throw new Refusal("invalid", `workspace ${workspace} ${problem}. Name a git repo, or an empty folder.`);
+  }
+}
+
+/** Decides where agents may be launched. */
+export class Workspaces {
+  private readonly turns = new Turns();
+  private readonly defaultRoot: string;
+
+  constructor(
+    private readonly settings: Pick<Settings, "home" | "env" | "workspaceRoots">,
+    private readonly paths: PathMap,
+  ) {
+    this.defaultRoot = join(settings.home, "workspaces");
+    if (settings.workspaceRoots.length === 0) mkdirSync(this.defaultRoot, { recursive: true });
+  }
+
+  /** The folders under which a launch is allowed, as callers name them. */
+  roots(): string[] {
+    return this.localRoots().map((root) => this.paths.toHost(root));
+  }
+
+  /** Turns a caller's path into a repo that the engine may work in. An empty folder becomes one. */
+  async open(workspace: string): Promise<string> {
+    const path = this.paths.toContainer(resolve(workspace));
+    // First, so that the answer never tells what exists outside the roots.
+    this.confine(nearestRealPath(path), `workspace ${workspace} is`);
+    const folder = realPath(path) ?? path;
+    return this.turns.take(folder, async () => {
+      const repository = new Repository(folder, this.settings.env);
+      const empty = isEmpty(folder, workspace);
+      if (empty) await repository.createIfMissing();
+      const checkouts = await repository.checkouts();
+      for (const checkout of checkouts) this.confine(checkout, `workspace ${workspace} belongs to a repo`);
+      if (empty) await repository.commitIfUnborn();
+      if (checkouts.length > 0) return folder;
+      throw new Refusal(
+        "invalid",
+        `workspace ${workspace} has files but is not a git repo. They are untouched. ` +
+          'There, run: git init && git add -A && git commit -m "Start"',
+      );
+    });
+  }
+
+  private localRoots(): string[] {
+    const { workspaceRoots, home } = this.settings;
+    if (workspaceRoots.length > 0) return workspaceRoots;
+    const initialised = readKnownRepos(home).filter((repo) => repo.initialised);
+    return [this.defaultRoot, ...initialised.map((repo) => repo.root)];
+  }
+
+  private confine(path: string, subject: string): void {
+    const roots = this.localRoots().flatMap((root) => realPath(root) ?? []);
+    if (roots.some((root) => isWithin(root, path))) return;
+    const remedy = this.settings.workspaceRoots.length > 0 ? "" : "run cosaw-mcp init in the repo, or ";
+    throw new Denial(
+      "forbidden",
+      `${subject} outside the allowed roots (${this.roots().join(", ")}), once symlinks are resolved. ` +
+        `Nothing was started. To allow it, ${remedy}add it to COSAW_WORKSPACES.`,
+    );
+  }
+}

@@ -1,0 +1,20 @@
+import { expect, test } from "bun:test";
+import { PathMap } from "../../../src/orchestrator/workspace/path-map.ts";
+
+const paths = new PathMap([
+  { host: "/srv/apps/", container: "/workspace" },
+  { host: "/srv/apps/big", container: "/mnt/big" },
+]);
+
+test.each([
+  ["/srv/apps", "/workspace"],
+  ["/srv/apps/my shop", "/workspace/my shop"],
+  ["/srv/apps/..hidden", "/workspace/..hidden"],
+  ["/srv/apps/big/api", "/mnt/big/api"],
+  ["/srv/apps/bigger", "/workspace/bigger"],
+  ["/srv/apps-old/shop", "/srv/apps-old/shop"],
+  ["https://git.example/shop.git", "https://git.example/shop.git"],
+])("%s is %s in the container, and back", (host, container) => {
+  expect(paths.toContainer(host)).toBe(container);
+  expect(paths.toHost(container)).toBe(host);
+});
