@@ -27,6 +27,11 @@ export function listFolder(path: string): string[] {
   return unlessMissing(() => readdirSync(path).sort()) ?? [];
 }
 
+/** The files anywhere below a folder, by their paths within it. Links are not followed. */
+export function listFiles(folder: string): string[] {
+  return unlessMissing(() => [...new Bun.Glob("**").scanSync(folder)].sort()) ?? [];
+}
+
 export interface WriteOptions {
   mode?: number;
   /** Reach the disk before the rename, so that a power cut cannot leave the file empty. */

@@ -71,7 +71,9 @@ export async function run(command: readonly string[], options: RunOptions = {}):
   };
   const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
   signal?.addEventListener("abort", stop);
-  const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
+  // Through a Buffer, which keeps a leading byte order mark: output may be a file's exact bytes.
+  const printed = child.stdout.bytes().then((bytes) => Buffer.from(bytes).toString());
+  const [stdout, stderr, code] = await Promise.all([printed, child.stderr.text(), child.exited]);
   clearTimeout(timer);
   signal?.removeEventListener("abort", stop);
   signal?.throwIfAborted();

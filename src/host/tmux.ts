@@ -6,7 +6,9 @@ export interface Pane {
   session: string;
   pid: number;
   dead: boolean;
+  /** Absent if a signal ended it. */
   exitStatus?: number;
+  attached: boolean;
   /** The label given to `newSession`: it tells our sessions from others with the same name. */
   owner: string;
 }
@@ -19,6 +21,8 @@ export interface NewSession {
   owner: string;
   columns?: number;
   rows?: number;
+  /** By default the pane stays after its program exits, so that its last words can be read. */
+  closeOnExit?: boolean;
 }
 
 /** The server outlives whoever starts it, so it inherits no secret and no task's marker. */
@@ -35,7 +39,7 @@ const SERVER_VARIABLES = [
 ];
 const NO_SERVER = /no server running|error connecting to|server exited|lost server|no current target/;
 const PANE_FORMAT =
-  "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{pane_dead_status}\t#{session_name}\t#{@cosaw_owner}";
+  "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{pane_dead_status}\t#{session_attached}\t#{session_name}\t#{@cosaw_owner}";
 
 /** tmux takes an argument's trailing `;` for a command separator, even in an argument array. */
 function literal(argument: string): string {
@@ -43,13 +47,14 @@ function literal(argument: string): string {
 }
 
 function parsePane(line: string): Pane {
-  const [id = "", pid, dead, status, session = "", owner = ""] = line.split("\t");
+  const [id = "", pid, dead, status, clients, session = "", owner = ""] = line.split("\t");
   return {
     id,
     session,
     owner,
     pid: Number(pid),
     dead: dead === "1",
+    attached: Number(clients) > 0,
     exitStatus: status ? Number(status) : undefined,
   };
 }
@@ -94,13 +99,13 @@ export class Tmux {
     throw new Error(`tmux list-panes failed: ${result.stderr.trim()}`);
   }
 
-  /** The pane stays after its program exits, so that its last words can be read. */
-  async newSession({ name, cwd, command, owner, columns = 120, rows = 40 }: NewSession): Promise<Pane> {
+  async newSession(session: NewSession): Promise<Pane> {
+    const { name, cwd, command, owner, columns = 120, rows = 40, closeOnExit } = session;
     const size = ["-x", String(columns), "-y", String(rows)];
     const folder = cwd.replaceAll("#", "##");
     const line = await this.call([
       ["new-session", "-d", "-P", "-F", PANE_FORMAT, "-s", name, "-c", folder, ...size, "--", ...command],
-      ["set-option", "-w", "-t", `=${name}:`, "remain-on-exit", "on"],
+      ["set-option", "-w", "-t", `=${name}:`, "remain-on-exit", closeOnExit ? "off" : "on"],
       ["set-option", "-t", `=${name}:`, "@cosaw_owner", owner],
     ]);
     return { ...parsePane(line.replace(/\n$/, "")), owner };

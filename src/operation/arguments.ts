@@ -33,7 +33,7 @@ export function parametersOf({ input, cli }: Signature): Parameter[] {
 }
 
 /** Text that does not read exactly as its type is passed on as text, for validation to refuse by name. */
-function convert(text: string, schema: JsonSchema): unknown {
+export function convert(text: string, schema: JsonSchema): unknown {
   switch (schema.type) {
     case "boolean":
       return text === "true" || text === "false" ? text === "true" : text;
@@ -59,7 +59,7 @@ export function formatArguments(operation: Signature, input: Record<string, unkn
     ...commandOf(operation).split(" "),
     ...flags.map(({ flag, field }) => `--${flag}=${input[field]}`),
     "--",
-    ...given.map((value) => String(value ?? "")),
+    ...given.flat().map((value) => String(value ?? "")),
   ];
 }
 

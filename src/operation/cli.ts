@@ -1,6 +1,7 @@
 import { messageOf, Refusal } from "../host/refusal.ts";
 import { VERSION } from "../host/version.ts";
 import { commandOf, parseArguments } from "./arguments.ts";
+import { FailedWith } from "./failed-with.ts";
 import { commandHelp, programHelp } from "./help.ts";
 import { type Call, invoke, type Operation, UNATTENDED } from "./operation.ts";
 import { didYouMean } from "./suggest.ts";
@@ -12,16 +13,6 @@ export interface CliOptions<Context> {
   /** Those with a `cli` entry become commands. One that returns nothing prints nothing; a string prints as it is. */
   operations: readonly Operation<Context>[];
   context: Context;
-}
-
-/** Ends a command with exit 1 although it has a result to print, as `run` does for a failed workflow. */
-export class FailedWith extends Error {
-  constructor(
-    readonly output: unknown,
-    message: string,
-  ) {
-    super(message);
-  }
 }
 
 /** Before the command, this makes a failure one line of JSON, `{code, message}`, for a calling program. */

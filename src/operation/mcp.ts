@@ -8,6 +8,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { messageOf, Refusal } from "../host/refusal.ts";
 import { VERSION } from "../host/version.ts";
+import { FailedWith } from "./failed-with.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { type Call, invoke, type Operation } from "./operation.ts";
 import { didYouMean } from "./suggest.ts";
@@ -52,7 +53,13 @@ function success(output: unknown): CallToolResult {
 
 function failure(error: unknown, prefix = ""): CallToolResult {
   const code = error instanceof Refusal ? error.code : "internal";
-  return { isError: true, content: [{ type: "text", text: prefix + messageOf(error) }], _meta: { code } };
+  const { structuredContent } = error instanceof FailedWith ? success(error.output) : {};
+  return {
+    isError: true,
+    content: [{ type: "text", text: prefix + messageOf(error) }],
+    structuredContent,
+    _meta: { code },
+  };
 }
 
 export function createMcpServer<Context>(options: McpOptions<Context>): Server {

@@ -30,7 +30,7 @@ const mix = operation({
   async run({ file, args = [], timeout, json = false }, context, { signal }) {
     const { readScript } = await import("./script-file.ts");
     const { executeScript } = await import("./execute.ts");
-    const { FailedWith } = await import("../../operation/cli.ts");
+    const { FailedWith } = await import("../../operation/failed-with.ts");
     const script = await readScript(file);
     const execution = { script, name: file, args, timeout, attached: !json, signal };
     const { result, whyStopped } = await executeScript(execution, context);

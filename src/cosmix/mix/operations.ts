@@ -30,7 +30,7 @@ const mixExecute = operation({
     const execution = { ...input, name: "-", args: [], attached: false, signal };
     const { result, whyStopped } = await executeScript(execution, context);
     if (result.exit_code === 0) return result;
-    const { FailedWith } = await import("../../operation/cli.ts");
+    const { FailedWith } = await import("../../operation/failed-with.ts");
     const summary = whyStopped ?? `The script failed with exit code ${result.exit_code}.`;
     throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${result.result}`);
   },

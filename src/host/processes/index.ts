@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { errnoOf } from "../refusal.ts";
 import { procTable } from "./proc.ts";
-import type { ProcessTable } from "./process-table.ts";
+import { type ProcessTable, treeOf } from "./process-table.ts";
 import { psTable } from "./ps.ts";
 
 export { type ProcessInfo, type ProcessTable, treeOf } from "./process-table.ts";
@@ -40,4 +40,33 @@ export async function endMarked(name: string, value: string, table = hostProcess
     }
     await Bun.sleep(20);
   }
+}
+
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return errnoOf(error) === "EPERM";
+  }
+}
+
+/** Notes a process's descendants now, and returns a function that kills those which are left. */
+export async function rememberTree(root: number, table = hostProcessTable()): Promise<() => void> {
+  const tree = treeOf(root, await table.list());
+  return () => {
+    for (const { pid } of tree) if (pid !== process.pid) signal(pid, "SIGKILL");
+  };
+}
+
+const SAMPLE_MS = 200;
+
+/** The share of one core that a process's descendants use, from two samples. */
+export async function childLoad(root: number, table = hostProcessTable()): Promise<number> {
+  const sample = async (): Promise<number> => {
+    const [, ...descendants] = treeOf(root, await table.list());
+    return descendants.reduce((seconds, entry) => seconds + entry.cpuSeconds, 0);
+  };
+  const before = await sample();
+  await Bun.sleep(SAMPLE_MS);
+  return ((await sample()) - before) / (SAMPLE_MS / 1000);
 }
