@@ -14,6 +14,8 @@ export function command<Input extends TObject, Output extends TSchema>(
   return definition;
 }
 
+export const TOOL_PREFIX = "cosaw_";
+
 export const inRepo = { repo: Type.Optional(RepoPath) };
 /** Optional because a main session that COSAW started means its own workflow. */
 export const ofWorkflow = { workflow_id: Type.Optional(WorkflowId), ...inRepo };

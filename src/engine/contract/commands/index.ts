@@ -7,7 +7,7 @@ import { WORKFLOW_COMMANDS } from "./workflow.ts";
 /** The control plane: each entry is the subcommand `a-b` and the tool `cosaw_a_b`. */
 export const COMMANDS = { ...WORKFLOW_COMMANDS, ...TASK_COMMANDS, ...BUS_COMMANDS, ...CONTEXT_COMMANDS };
 
-export const TOOL_PREFIX = "cosaw_";
+export { TOOL_PREFIX } from "./command.ts";
 
 export type CommandName = keyof typeof COMMANDS;
 export type InputOf<Name extends CommandName> = Static<(typeof COMMANDS)[Name]["input"]>;

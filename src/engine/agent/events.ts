@@ -1,0 +1,36 @@
+/** What an agent tells the engine, in words that belong to no particular agent program. */
+export type AgentEvent =
+  | { type: "started"; conversation: string; transcript: string; cleared: boolean }
+  /** `automatic`: the agent woke itself, because its background work ended. */
+  | { type: "prompt"; text: string; automatic: boolean }
+  | { type: "tool"; bySubagent: boolean }
+  | { type: "dialog"; reason: string; isQuestion: boolean }
+  | { type: "stopped"; message: string; background: number }
+  | { type: "failed"; failure: FailureKind; message: string; resetsAt?: number }
+  | { type: "compacting" }
+  | { type: "compacted"; requested: boolean }
+  | { type: "ended" };
+
+/** `busy` passes if waited out, `usage_limit` at a known time, and `login` only when a person acts. */
+export type FailureKind = "busy" | "usage_limit" | "login" | "other";
+
+export interface Reading {
+  conversation: string;
+  transcript: string;
+  tokens: number;
+  window: number;
+  /** Since this process began. */
+  costUsd: number;
+  /** When an exhausted usage limit resets. */
+  resetsAt?: number;
+}
+
+/** What a hook may answer. */
+export interface HookReply {
+  /** Added to the model's context. */
+  context?: string;
+  /** Shown to the person at the terminal. */
+  notice?: string;
+  /** Keeps a submitted prompt from the model. */
+  reject?: string;
+}

@@ -1,0 +1,104 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
+import { withLock } from "../../host/flock.ts";
+import { appendLine, readLastLines, readLines } from "../../host/json-lines.ts";
+import type { Message } from "../contract/shapes.ts";
+
+/** The main session's mailbox, whether COSAW started that session or it is a person's own. */
+export const MAIN = "main";
+/** The sender of the engine's own instructions. */
+export const ENGINE = "cosaw";
+
+export type Draft = Omit<Message, "id" | "at">;
+
+export interface Unread {
+  messages: Message[];
+  /** Where in the inbox they begin and end. */
+  from: number;
+  to: number;
+}
+
+export interface Registration {
+  role: "task" | "main";
+  phase?: string;
+}
+
+/** Progress reports are worth reading, but not worth waking an idle session for. */
+export function wantsAttention({ kind }: Message): boolean {
+  return kind === "message" || kind === "blocked" || kind === "instruction";
+}
+
+/** A workflow's bus: plain files, so it opens no port and works across a container's mount. */
+export class Bus {
+  constructor(private readonly workflowFolder: string) {}
+
+  private path(...parts: string[]): string {
+    return join(this.workflowFolder, "bus", ...parts);
+  }
+
+  private inbox(recipient: string): string {
+    return this.path("inbox", `${recipient}.jsonl`);
+  }
+
+  private cursor(recipient: string): string {
+    return join(this.workflowFolder, "local", "cursors", recipient);
+  }
+
+  registry(): Record<string, Registration> {
+    return readJson(this.path("registry.json")) ?? {};
+  }
+
+  register(session: string, registration: Registration | undefined): void {
+    withLock(join(this.workflowFolder, "local", "registry.lock"), () => {
+      writeJson(this.path("registry.json"), { ...this.registry(), [session]: registration });
+    });
+  }
+
+  /** Returning is the acknowledgement: by then the message is in the audit log and the inbox. */
+  send(draft: Draft): Message {
+    const message: Message = { id: crypto.randomUUID(), at: new Date().toISOString(), ...draft };
+    appendLine(this.path("audit.jsonl"), message);
+    appendLine(this.inbox(message.to), message);
+    return message;
+  }
+
+  /** One recipient's messages, or everybody's. Reading them here does not count as delivery. */
+  read(limit: number, recipient?: string): Message[] {
+    return readLastLines(recipient ? this.inbox(recipient) : this.path("audit.jsonl"), limit);
+  }
+
+  unread(recipient: string): Unread {
+    const from = Number(readText(this.cursor(recipient)) ?? 0);
+    const size = statSync(this.inbox(recipient), { throwIfNoEntry: false })?.size ?? 0;
+    if (size <= from) return { messages: [], from, to: from };
+    const { records, offset } = readLines<Message>(this.inbox(recipient), from);
+    return { messages: records, from, to: offset };
+  }
+
+  /** The caller holds the recipient's signals lock. */
+  moveCursor(recipient: string, offset: number): void {
+    writeAtomically(this.cursor(recipient), String(offset));
+  }
+
+  take(recipient: string): Unread {
+    const unread = this.unread(recipient);
+    if (unread.to > unread.from) this.moveCursor(recipient, unread.to);
+    return unread;
+  }
+}
+
+function heading({ from, kind }: Message): string {
+  if (kind === "blocked") return `${from} is blocked and asks (answer with cosaw_task_send):`;
+  if (from === ENGINE) return "From COSAW:";
+  return kind === "message" ? `Message from ${from}:` : `Report (${kind}) from ${from}:`;
+}
+
+/** Messages as a model reads them. */
+export function formatMessages(messages: readonly Message[]): string {
+  const sections = messages.map((message) => {
+    const output = message.output ? `\n\n<output>\n${message.output}\n</output>` : "";
+    return `${heading(message)}\n\n${message.text}${output}`;
+  });
+  return sections.join("\n\n---\n\n");
+}

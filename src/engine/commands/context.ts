@@ -1,0 +1,91 @@
+import { cosawHome } from "../../host/folders.ts";
+import { scrapeContext } from "../agent/screen.ts";
+import { tokensInTranscript } from "../agent/transcript.ts";
+import { MAIN } from "../bus/bus.ts";
+import { readHistory } from "../context/readings.ts";
+import { effectiveThresholds, levelOf, readThresholds, setThresholds } from "../context/thresholds.ts";
+import type { ContextStatus } from "../contract/shapes.ts";
+import { latestOwnSession } from "../own/own-session.ts";
+import { type Engine, Runtime } from "../runtime.ts";
+import { findPane } from "../session/observe.ts";
+import { readSignals, type Signals } from "../session/signals.ts";
+import { localOwner } from "../store/owner.ts";
+import { taskOf } from "../store/record.ts";
+import { knownRepos, wake } from "../store/repo.ts";
+import { readSessionEntry, sessionFolder } from "../store/sessions.ts";
+import { activeStores, type WorkflowStore } from "../store/workflow-store.ts";
+import { locateRepo, locateSession, type SessionAddress } from "../workflow/locate.ts";
+import type { Handlers } from "./handler.ts";
+
+interface Subject {
+  session: string;
+  folder: string;
+  /** Absent for a person's own session. */
+  store?: WorkflowStore;
+}
+
+export async function locateSubject(engine: Engine, address: SessionAddress): Promise<Subject> {
+  const isSelf = address.session === MAIN;
+  const session = isSelf
+    ? (engine.env.COSAW_SESSION ?? latestOwnSession(await locateRepo(engine, address.repo)))
+    : address.session;
+  const folder = sessionFolder(cosawHome(engine.env), session);
+  return readSessionEntry(folder)?.role === "own"
+    ? { session, folder }
+    : { session, folder, store: await locateSession(engine, { ...address, session }) };
+}
+
+type Size = Pick<ContextStatus, "tokens" | "window" | "source">;
+
+/** The statusline, then the transcript, then the screen. */
+async function measure(engine: Engine, { session, store }: Subject, signals: Signals): Promise<Size> {
+  const { tokens, window, source } = signals.context;
+  if (source === "statusline") return { tokens, window, source };
+  const transcribed = signals.transcript ? tokensInTranscript(signals.transcript) : undefined;
+  if (transcribed !== undefined) return { tokens: transcribed, window, source: "transcript" };
+  if (signals.read_at) return { tokens, window, source: "statusline" };
+  const runtime = store && localOwner(store) && new Runtime(engine, store);
+  const pane = runtime && (await findPane(runtime, session));
+  const scraped = pane && scrapeContext((await runtime.tmux.capture(pane.id)) ?? "");
+  return scraped ? { ...scraped, source: "screen" } : { tokens, window, source: source ?? "none" };
+}
+
+export const contextHandlers: Handlers<
+  "context_status" | "context_history" | "context_thresholds" | "context_thresholds_set"
+> = {
+  async context_status(input, caller) {
+    const subject = await locateSubject(caller, input);
+    const { session, folder, store } = subject;
+    const signals = readSignals(folder);
+    const size = await measure(caller, subject, signals);
+    const { compactions, compact_window } = signals.context;
+    const thresholds = effectiveThresholds(readThresholds(cosawHome(caller.env)), {
+      window: size.window,
+      compact_window,
+    });
+    const migrations = store ? taskOf(store.read(), session).migrations : 0;
+    return {
+      session,
+      ...size,
+      level: levelOf(size.tokens, compactions > 0, thresholds),
+      thresholds,
+      compactions,
+      migrations,
+      cost_usd: signals.cost_usd,
+    };
+  },
+
+  async context_history(input, caller) {
+    return readHistory((await locateSubject(caller, input)).folder, input.limit ?? 300);
+  },
+
+  async context_thresholds(_, { env }) {
+    return readThresholds(cosawHome(env));
+  },
+
+  async context_thresholds_set({ repo: _, ...change }, { env }) {
+    const thresholds = setThresholds(cosawHome(env), change);
+    for (const repo of knownRepos(env)) if (activeStores(repo).length > 0) wake(repo.live);
+    return thresholds;
+  },
+};

@@ -1,0 +1,20 @@
+import type { CommandName } from "../contract/commands/index.ts";
+import { contextHandlers } from "./context.ts";
+import type { Handlers } from "./handler.ts";
+import { launchingHandlers } from "./launching.ts";
+import { messagingHandlers } from "./messaging.ts";
+import { readingHandlers } from "./reading.ts";
+import { startingHandlers } from "./starting.ts";
+import { steeringHandlers } from "./steering.ts";
+import { taskHandlers } from "./tasks.ts";
+
+/** The compiler holds this to the contract: a handler for every command, with that command's types. */
+export const HANDLERS: Handlers<CommandName> = {
+  ...startingHandlers,
+  ...steeringHandlers,
+  ...readingHandlers,
+  ...launchingHandlers,
+  ...taskHandlers,
+  ...messagingHandlers,
+  ...contextHandlers,
+};

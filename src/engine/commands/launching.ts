@@ -1,0 +1,171 @@
+import { Git } from "../../host/git/git.ts";
+import { deleteBranch, resolveCommit } from "../../host/git/refs.ts";
+import { messageOf, Refusal } from "../../host/refusal.ts";
+import { Alarm } from "../../host/watch.ts";
+import { quote } from "../../operation/validate.ts";
+import { mayBeLoggedOut, trust } from "../agent/user-config.ts";
+import type { InputOf } from "../contract/commands/index.ts";
+import { hasEnded } from "../contract/statuses.ts";
+import { markDriven } from "../own/driven.ts";
+import { Runtime } from "../runtime.ts";
+import { close } from "../session/lifecycle.ts";
+import { readSignals } from "../session/signals.ts";
+import { branchOf, endTask, phaseKey, taskOf, type WorkflowRecord } from "../store/record.ts";
+import { type Repo, WAKE_FILE } from "../store/repo.ts";
+import { releaseSessionName } from "../store/sessions.ts";
+import { liveStores, type WorkflowStore } from "../store/workflow-store.ts";
+import { awaitSupervisorExit, ensureSupervisor } from "../supervisor/presence.ts";
+import { performStep } from "../supervisor/steps.ts";
+import { checkSize, createWorkflow, discardWorkflow, purposeOf } from "../workflow/create.ts";
+import { locateRepo, locateWorkflow, ownWorkflowId } from "../workflow/locate.ts";
+import { isMerged } from "../workflow/phases.ts";
+import { markUnderway, takeUp } from "../workflow/reopen.ts";
+import { claimName, reopenTask, taskFor } from "../workflow/start-task.ts";
+import { currentSituation, sight, viewTask } from "../workflow/views.ts";
+import { follow, followToRest } from "../workflow/wait.ts";
+import type { Caller, Handlers } from "./handler.ts";
+import { addPhase } from "./starting.ts";
+
+type Launch = InputOf<"task_launch">;
+
+const POLL_MS = 100;
+const LOGIN_CHECK_SECONDS = 2;
+
+function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | undefined {
+  const matches = liveStores(repo).filter((store) => {
+    const record = store.read();
+    return (
+      !hasEnded(record.status) && record.phases.some((each) => each.phase === phase && each.slug === slug)
+    );
+  });
+  return matches.length === 1 ? matches[0] : undefined;
+}
+
+async function resolveBase(repo: Repo, revision: string | undefined): Promise<string | undefined> {
+  const commit = revision ? await resolveCommit(new Git(repo.checkout, repo.env), revision) : undefined;
+  if (revision && !commit)
+    throw new Refusal(
+      "invalid",
+      `The base ${quote(revision)} is not a branch or commit in ${repo.root}. Nothing was launched.`,
+    );
+  return commit;
+}
+
+/** Enters the task in the record, adding its phase if that is new. */
+function enter(
+  store: WorkflowStore,
+  record: WorkflowRecord,
+  launch: Launch,
+  session: string,
+  base?: string,
+): void {
+  if (!record.phases.some(({ phase, slug }) => phase === launch.phase && slug === launch.slug))
+    addPhase(store, record, launch);
+  const phase = record.phases.find((each) => each.phase === launch.phase);
+  if (!phase) return;
+  const refuse = (problem: string): never => {
+    throw new Refusal("conflict", `Phase ${phase.phase} of ${record.id} ${problem}. Nothing was launched.`);
+  };
+  const { task } = phase;
+  if (record.plan_only) refuse("is only being planned");
+  if (task && (!task.closed || task.stage === "merging" || task.stage === "merged"))
+    refuse(`is already ${task.status}, as ${task.session}`);
+  const unmet = phase.after.filter((id) => !isMerged(record.phases.find((each) => each.phase === id)));
+  if (unmet.length > 0) refuse(`comes after phase ${unmet.join(", ")}, which has not merged yet`);
+
+  store.writeDocument("briefs", phaseKey(phase), launch.brief);
+  if (task) reopenTask(task);
+  // In a workflow that runs by itself, nobody would be there to merge it.
+  const autoMerge = record.released || record.main !== undefined;
+  phase.task = { ...(task ?? { ...taskFor(phase, session, autoMerge), base }), closed: false };
+  Object.assign(phase, { caveman: launch.caveman ?? phase.caveman, iteration: record.iteration });
+  markUnderway(record);
+}
+
+/** Takes the supervisor's own steps, here and now, until the brief has its receipt or a person is needed. */
+async function driveToReceipt(runtime: Runtime, session: string, signal: AbortSignal): Promise<void> {
+  using alarm = new Alarm(runtime.store.repo.live, WAKE_FILE);
+  for (;;) {
+    const situation = await currentSituation(runtime);
+    const { status, step, reason } = situation.verdicts.get(session) ?? {};
+    if (status === "failed" || step === "fail") throw new Refusal("unavailable", reason ?? "It failed.");
+    if (status !== "starting" || (readSignals(runtime.folderOf(session)).briefed && step !== "launch"))
+      return;
+    if (step) await performStep(runtime, situation, session, step, signal);
+    else await alarm.sleep(POLL_MS);
+  }
+}
+
+/** A failed launch leaves no session, branch or worktree behind. An earlier task on the phase keeps its own. */
+async function rollBack(
+  runtime: Runtime,
+  session: string,
+  before: WorkflowRecord,
+  isNewWorkflow: boolean,
+): Promise<void> {
+  const { store, git } = runtime;
+  const branch = branchOf(
+    store.updateTask(session, (task) => endTask(task, "cancelled")),
+    session,
+  );
+  await close(runtime, session);
+  if (before.phases.some(({ task }) => task?.session === session)) return;
+  await deleteBranch(git, branch);
+  releaseSessionName(store.repo.home, session);
+  if (isNewWorkflow) return discardWorkflow(store);
+  store.update((record) => {
+    const phase = record.phases.find(({ task }) => task?.session === session);
+    if (phase) phase.task = undefined;
+    if (!before.phases.some((each) => each.phase === phase?.phase))
+      record.phases = record.phases.filter((each) => each !== phase);
+  });
+}
+
+async function findWorkflow(launch: Launch, caller: Caller): Promise<{ repo: Repo; store?: WorkflowStore }> {
+  if (launch.workflow_id ?? ownWorkflowId(caller)) {
+    const store = await locateWorkflow(caller, launch);
+    return { repo: store.repo, store };
+  }
+  const repo = await locateRepo(caller, launch.repo);
+  return { repo, store: unfinishedWith(repo, launch) };
+}
+
+export const launchingHandlers: Handlers<"task_launch"> = {
+  async task_launch(launch, caller, { signal }) {
+    checkSize("brief", launch.brief);
+    const { repo, store: found } = await findWorkflow(launch, caller);
+    const base = await resolveBase(repo, launch.branch_base);
+    const store = found ?? (await createWorkflow(repo, { purpose: purposeOf(launch.brief), launches: true }));
+    const runtime = found ? await takeUp(caller, store, { launches: true }) : new Runtime(caller, store);
+    if (launch.trust) await trust(repo.root, repo.env);
+    if (caller.viaTool) markDriven(store);
+
+    const before = store.read();
+    const known = before.phases.find(({ phase }) => phase === launch.phase)?.task?.session;
+    const session = known ?? claimName(runtime, await runtime.tmux.listPanes(), launch);
+    const failure = await runtime.holding(session, async () => {
+      try {
+        store.update((record) => enter(store, record, launch, session, base));
+      } catch (error) {
+        if (!known) releaseSessionName(repo.home, session);
+        throw error;
+      }
+      const supervised = ensureSupervisor(repo, runtime.owner);
+      const outcome = await Promise.allSettled([driveToReceipt(runtime, session, signal), supervised]);
+      // If the caller gave up, the supervisor finishes the launch.
+      if (outcome[0].status === "fulfilled" || signal.aborted) return undefined;
+      await rollBack(runtime, session, before, !found);
+      return messageOf(outcome[0].reason);
+    });
+    if (failure) {
+      await (found ? followToRest(caller, store) : awaitSupervisorExit(repo, runtime.owner));
+      throw new Refusal("unavailable", `${failure.replace(/\s+/g, " ")} The launch left nothing behind.`);
+    }
+    // Logged out, Claude Code takes the brief and only then says so.
+    const hasSpoken = (): boolean => readSignals(runtime.folderOf(session)).turn === "stopped";
+    const sighting = await (mayBeLoggedOut(runtime.env)
+      ? follow(caller, store, hasSpoken, { timeout: LOGIN_CHECK_SECONDS })
+      : sight(caller, store));
+    return viewTask(sighting, taskOf(sighting.record, session));
+  },
+};

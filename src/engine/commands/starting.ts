@@ -1,0 +1,162 @@
+import { Refusal } from "../../host/refusal.ts";
+import { trust } from "../agent/user-config.ts";
+import type { InputOf } from "../contract/commands/index.ts";
+import { checkPhaseGraph, type Plan, type PlannedPhase } from "../contract/plan.ts";
+import type { Workflow } from "../contract/shapes.ts";
+import { hasEnded } from "../contract/statuses.ts";
+import { markDriven } from "../own/driven.ts";
+import { Runtime } from "../runtime.ts";
+import { feedbackName } from "../session/opening.ts";
+import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+import { reviveSupervisors } from "../supervisor/presence.ts";
+import { type Creation, checkSize, createWorkflow, purposeOf } from "../workflow/create.ts";
+import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
+import { parsePlan } from "../workflow/plan-file.ts";
+import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
+import { claimName } from "../workflow/start-task.ts";
+import { sight, viewWorkflow } from "../workflow/views.ts";
+import type { Caller, Handlers } from "./handler.ts";
+
+type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan">;
+
+/** Hands a changed workflow to its supervisor, and returns it as it stands. */
+export async function handOver(caller: Caller, store: WorkflowStore): Promise<Workflow> {
+  if (caller.viaTool) markDriven(store);
+  await reviveSupervisors(store.repo);
+  return viewWorkflow(await sight(caller, store));
+}
+
+/** Adding the same phase twice is harmless, so that a caller who lost the answer can ask again. */
+export function addPhase(
+  store: WorkflowStore,
+  record: WorkflowRecord,
+  planned: PlannedPhase & { caveman?: boolean },
+): void {
+  const { phase, slug, brief, after = [], caveman = true } = planned;
+  const existing = record.phases.find((each) => each.phase === phase);
+  if (existing) {
+    const isSame =
+      existing.slug === slug &&
+      Bun.deepEquals(existing.after, after) &&
+      store.readDocument("briefs", phaseKey(existing)) === brief;
+    if (isSame) return;
+    throw new Refusal(
+      "conflict",
+      `Workflow ${record.id} already has a phase ${phase} (${existing.slug}). Use another id; nothing was changed.`,
+    );
+  }
+  checkPhaseGraph([...record.phases, planned]);
+  store.writeDocument("briefs", phaseKey(planned), brief);
+  record.phases.push({ phase, slug, after, caveman, iteration: record.iteration });
+}
+
+async function launchWorkflow(
+  caller: Caller,
+  options: LaunchOptions,
+  creation: Pick<Creation, "purpose" | "prepare">,
+): Promise<Workflow> {
+  const repo = await locateRepo(caller, options.repo);
+  const store = await createWorkflow(repo, {
+    ...options,
+    purpose: creation.purpose,
+    launches: true,
+    async prepare(record, created) {
+      if (options.trust) await trust(repo.root, repo.env);
+      Object.assign(record, { review: options.land === false, started_at: now() });
+      await creation.prepare?.(record, created);
+    },
+  });
+  return handOver(caller, store);
+}
+
+export function submitPlan(
+  caller: Caller,
+  { purpose, phases }: Plan,
+  options: LaunchOptions,
+): Promise<Workflow> {
+  return launchWorkflow(caller, options, {
+    purpose,
+    prepare(record, store) {
+      for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);
+      record.phases = phases.map(({ phase, slug, after = [] }) => ({
+        phase,
+        slug,
+        after,
+        caveman: true,
+        iteration: 1,
+      }));
+      Object.assign(record, { status: "running", released: true });
+    },
+  });
+}
+
+async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promise<string> {
+  return record.main?.session ?? claimName(runtime, await runtime.tmux.listPanes());
+}
+
+export const startingHandlers: Handlers<
+  "workflow_create" | "workflow_start" | "workflow_submit" | "workflow_feedback" | "phase_add"
+> = {
+  async workflow_create(input, caller) {
+    return handOver(caller, await createWorkflow(await locateRepo(caller, input.repo), input));
+  },
+
+  async workflow_start({ prompt, plan_only = false, ...options }, caller) {
+    checkSize("prompt", prompt);
+    return launchWorkflow(caller, options, {
+      purpose: purposeOf(prompt),
+      async prepare(record, store) {
+        store.writeDocument("prompts", "goal", prompt);
+        const main = newTask(await mainSessionName(new Runtime(caller, store), record), false);
+        Object.assign(record, { status: "planning", plan_only, main });
+      },
+    });
+  },
+
+  async workflow_submit({ plan, ...options }, caller) {
+    return submitPlan(caller, parsePlan(plan), options);
+  },
+
+  async workflow_feedback(input, caller) {
+    checkSize("feedback", input.text);
+    const store = await locateWorkflow(caller, input);
+    const before = store.read();
+    if (input.iteration !== undefined && before.iteration >= input.iteration) return handOver(caller, store);
+    if (!hasEnded(before.status) && !before.ending) {
+      const instead = `Wait for it to end, or message its agents with task-send`;
+      throw new Refusal(
+        "conflict",
+        `Workflow ${store.id} is ${before.status}, and feedback starts its next iteration. ${instead}.`,
+      );
+    }
+    const runtime = await takeUp(caller, store, { refresh: true, launches: true });
+    await catchUp(runtime);
+    const session = await mainSessionName(runtime, before);
+    store.update((record) => {
+      if (record.iteration !== before.iteration)
+        throw new Refusal("conflict", `Other feedback has just relaunched ${store.id}.`);
+      const iteration = record.iteration + 1;
+      store.writeDocument("prompts", feedbackName(iteration), input.text);
+      store.log({ type: "feedback", status: String(iteration), detail: input.text.slice(0, 2000) });
+      markUnderway(record);
+      const main = { ...newTask(session, false), cost_usd: record.main?.cost_usd ?? 0 };
+      Object.assign(record, { status: "planning", iteration, released: false, main });
+    });
+    return handOver(caller, store);
+  },
+
+  async phase_add(input, caller) {
+    checkSize("brief", input.brief);
+    const store = await locateWorkflow(caller, input);
+    store.update((record) => {
+      addPhase(store, record, input);
+      // It has more to do now, but nothing starts until someone says so.
+      if (hasEnded(record.status) && !record.plan_only)
+        Object.assign(record, { status: "open", reason: undefined, released: false });
+    });
+    const added = (await handOver(caller, store)).phases.find(({ phase }) => phase === input.phase);
+    if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);
+    return added;
+  },
+};

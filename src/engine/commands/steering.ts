@@ -1,0 +1,165 @@
+import { Refusal } from "../../host/refusal.ts";
+import { trust } from "../agent/user-config.ts";
+import { describeCommands } from "../config/config.ts";
+import type { Workflow } from "../contract/shapes.ts";
+import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
+import { remoteOf } from "../landing/upstream.ts";
+import { enqueue } from "../merge/queue.ts";
+import { writeCheckpoint } from "../portable/checkpoint.ts";
+import { adoptWorkflow, importWorkflow } from "../portable/resume.ts";
+import { Runtime } from "../runtime.ts";
+import { environmentOf, localOwner } from "../store/owner.ts";
+import { checkpointBranch, integrationBranch, type WorkflowRecord } from "../store/record.ts";
+import { WorkflowStore } from "../store/workflow-store.ts";
+import { reportUp } from "../workflow/announce.ts";
+import { workflowEnvironment } from "../workflow/create.ts";
+import { beginEnding } from "../workflow/ending.ts";
+import { locateRepo, locateWorkflow, requireWorkflowId } from "../workflow/locate.ts";
+import { allSettled, currentPhases, isMerged } from "../workflow/phases.ts";
+import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
+import { retryTask } from "../workflow/retry.ts";
+import { type Sighting, sight, viewReport, viewWorkflow } from "../workflow/views.ts";
+import { follow, followToRest } from "../workflow/wait.ts";
+import type { Caller, Handlers } from "./handler.ts";
+import { handOver } from "./starting.ts";
+
+function needsNoWaiting({ record }: Sighting): boolean {
+  return hasEnded(record.status) || record.status === "needs_input";
+}
+
+/** What `workflow-run` and `workflow-resume` retry: whatever ended without merging, or waits for a person's fix. */
+function stuckSessions(record: WorkflowRecord): string[] {
+  const planIsMissing = currentPhases(record).length === 0;
+  const tasks = [planIsMissing ? record.main : undefined, ...currentPhases(record).map(({ task }) => task)];
+  return tasks.flatMap((task) =>
+    task && (task.halt || task.stage === "failed" || task.stage === "cancelled") ? [task.session] : [],
+  );
+}
+
+async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> {
+  const before = store.read();
+  if (before.status === "merged") return handOver(caller, store);
+  if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
+    throw new Refusal(
+      "conflict",
+      `Workflow ${store.id} has no phases to run. Add them with phase-add first.`,
+    );
+  }
+  if (before.plan_only && caller.env.COSAW_SESSION) {
+    throw new Refusal(
+      "conflict",
+      "This workflow only plans: the person will review the phases first. End your turn.",
+    );
+  }
+  const isRetry =
+    before.status === "failed" ||
+    before.status === "cancelled" ||
+    before.halt !== undefined ||
+    stuckSessions(before).length > 0;
+  const runtime = await takeUp(caller, store, { refresh: isRetry, launches: true });
+  if (isRetry) await catchUp(runtime);
+  const stuck = stuckSessions(store.read());
+  // Waiting tasks hold the workflow open, so it cannot fail again between one retry and the next.
+  for (const session of stuck) await retryTask(runtime, session);
+  const record = store.update((stored) => {
+    markUnderway(stored);
+    Object.assign(stored, {
+      released: currentPhases(stored).length > 0,
+      plan_only: stored.plan_only && currentPhases(stored).length === 0,
+    });
+    for (const { task } of stored.phases) if (task) task.auto_merge = true;
+  });
+  for (const { task } of record.phases) if (task?.stage === "complete") enqueue(runtime, task.session);
+  return handOver(caller, store);
+}
+
+function checkCanLand(record: WorkflowRecord): void {
+  const open = currentPhases(record).filter(({ task }) => !task || !taskHasEnded(task.stage));
+  if (!allSettled(record)) {
+    const names = open.map(({ phase, task }) => `${phase} (${task?.status ?? "pending"})`).join(", ");
+    throw new Refusal(
+      "conflict",
+      `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first; nothing was landed.`,
+    );
+  }
+  if (!record.phases.some(isMerged))
+    throw new Refusal("conflict", `No phase of ${record.id} has merged, so there is nothing to land.`);
+}
+
+type Names =
+  | "workflow_run"
+  | "workflow_wait"
+  | "workflow_land"
+  | "workflow_cancel"
+  | "workflow_checkpoint"
+  | "workflow_resume"
+  | "workflow_report";
+
+export const steeringHandlers: Handlers<Names> = {
+  async workflow_run(input, caller) {
+    return release(caller, await locateWorkflow(caller, input));
+  },
+
+  async workflow_wait(input, caller, { signal }) {
+    return viewWorkflow(
+      await follow(caller, await locateWorkflow(caller, input), needsNoWaiting, { ...input, signal }),
+    );
+  },
+
+  async workflow_land(input, caller, { signal }) {
+    const store = await locateWorkflow(caller, input);
+    if (store.read().status === "merged") return handOver(caller, store);
+    checkCanLand(store.read());
+    await takeUp(caller, store, { refresh: store.read().halt !== undefined });
+    store.update((record) => {
+      if (record.status === "merged") return;
+      markUnderway(record);
+      record.land_requested = true;
+    });
+    return viewWorkflow(await follow(caller, store, needsNoWaiting, { ...input, signal }));
+  },
+
+  async workflow_cancel(input, caller) {
+    const store = await locateWorkflow(caller, input);
+    store.update((record) => {
+      const isOver = record.ending !== undefined || (hasEnded(record.status) && record.status !== "ready");
+      if (!isOver)
+        beginEnding(record, {
+          status: "cancelled",
+          reason: "It was cancelled. Each task's work is kept on its branch.",
+        });
+    });
+    return viewWorkflow(await followToRest(caller, store));
+  },
+
+  async workflow_checkpoint(input, caller) {
+    const store = await locateWorkflow(caller, input);
+    if (store.read().status === "merged")
+      throw new Refusal("conflict", `Workflow ${store.id} has landed, so it needs no checkpoint.`);
+    const env = environmentOf(store) ?? (await workflowEnvironment(store.repo));
+    const runtime = new Runtime({ ...caller, env }, store);
+    await writeCheckpoint(runtime);
+    const branches = [checkpointBranch(store.id), integrationBranch(store.id)];
+    const push = describeCommands([
+      ["git", "push", await remoteOf(runtime.git, store.read().target), ...branches],
+    ]);
+    return { ...viewWorkflow(await sight(caller, store)), branches, push };
+  },
+
+  async workflow_resume(input, caller) {
+    const repo = await locateRepo(caller, input.repo);
+    const id = requireWorkflowId(caller, input);
+    const live = new WorkflowStore(repo, id);
+    if (live.exists() && live.isActive() && !localOwner(live)) await adoptWorkflow(caller, live);
+    if (input.trust) await trust(repo.root, repo.env);
+    const store = live.exists() ? live : await importWorkflow(caller, repo, id);
+    const { status, released, main } = store.read();
+    const isPlanning = main !== undefined && !released && !hasEnded(status);
+    return status === "ready" || isPlanning ? handOver(caller, store) : release(caller, store);
+  },
+
+  async workflow_report(input, caller) {
+    const store = await locateWorkflow(caller, input);
+    return reportUp(store.repo.home, caller.env, viewReport(await sight(caller, store)));
+  },
+};

@@ -1,0 +1,79 @@
+import { type Static, Type } from "typebox";
+import { closed } from "../contract/fields.ts";
+
+const Words = Type.Array(Type.String(), { minItems: 1 });
+
+function commands(description: string) {
+  const expected = 'an argument array such as ["bun", "test"], or a list of them';
+  return Type.Optional(Type.Union([Words, Type.Array(Words, { minItems: 1 })], { description, expected }));
+}
+
+function count(description: string, minimum = 1) {
+  return Type.Optional(Type.Integer({ description, minimum }));
+}
+
+function positive(description: string) {
+  return Type.Optional(Type.Number({ description, exclusiveMinimum: 0 }));
+}
+
+export const PERMISSION_MODES = [
+  "bypassPermissions",
+  "acceptEdits",
+  "dontAsk",
+  "auto",
+  "manual",
+  "default",
+  "plan",
+] as const;
+
+const Agent = closed({
+  model: Type.Optional(
+    Type.String({ pattern: "^[^-]", description: "Defaults to Claude Code's own choice." }),
+  ),
+  permission_mode: Type.Optional(Type.Enum(PERMISSION_MODES, { description: "Default bypassPermissions." })),
+  allowed_tools: Type.Optional(
+    Type.Array(Type.String(), { description: "Tools that run without asking, such as Bash." }),
+  ),
+  args: Type.Optional(Type.Array(Type.String(), { description: "More arguments for Claude Code." })),
+});
+
+const Timeouts = closed({
+  gate: positive("Seconds for one run of a gate. Default 1800."),
+  setup: positive("Seconds for setup, and for teardown. Default 900."),
+  commit: positive("Seconds for a commit, with its hooks and signing. Default 120."),
+  stall: positive("Seconds in which a working agent shows no sign of life. Default 1800."),
+  workflow: positive("Seconds for the whole workflow. No limit by default."),
+});
+
+export const ConfigFile = closed({
+  $schema: Type.Optional(Type.String()),
+  gate: commands("Must pass on a merged tree before any branch moves to it. Without it, merges are ungated."),
+  task_gate: commands("A quicker check for each task. The full gate then runs once, at landing."),
+  gate_retries: count("Reruns of a red gate. A pass on a rerun is reported as flaky. Default 0.", 0),
+  setup: commands("Runs in each new worktree."),
+  teardown: commands("Runs in each worktree before it is removed."),
+  notify: commands(
+    "Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input.",
+  ),
+  max_parallel: count("Task agents at once in this repo. Default 4."),
+  max_agents: count("Task agents at once on this host, across repos. No limit by default."),
+  max_attempts: count("Tries that a task has at the merge queue. Default 3."),
+  timeouts: Type.Optional(Timeouts),
+  budget_usd: positive("Stop a workflow whose estimated cost passes this."),
+  land: Type.Optional(
+    Type.Enum(["merge", "branch", "pr"], {
+      description: "Move the target, stop at the gated branch, or open a pull request.",
+    }),
+  ),
+  squash: Type.Optional(Type.Boolean({ description: "One commit for each phase. Default false." })),
+  record: Type.Optional(
+    Type.Enum(["commit", "branch"], {
+      description: "Commit the record with the work, or keep it on the checkpoint branch.",
+    }),
+  ),
+  knowledge: Type.Optional(
+    Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." }),
+  ),
+  agent: Type.Optional(Agent),
+});
+export type ConfigFile = Static<typeof ConfigFile>;

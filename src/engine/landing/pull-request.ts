@@ -1,0 +1,79 @@
+import { run } from "../../host/program.ts";
+import { messageOf } from "../../host/refusal.ts";
+import { describeCommands } from "../config/config.ts";
+import { NeedsPerson } from "../merge/commit.ts";
+import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
+import { paragraphs } from "../prompts/compose.ts";
+import type { Runtime } from "../runtime.ts";
+import { integrationBranch, phaseKey, type WorkflowRecord } from "../store/record.ts";
+import { NETWORK_TIMEOUT_MS, remoteOf } from "./upstream.ts";
+
+/** GitHub takes 65,536 characters, and one argument 128 KiB. */
+const LONGEST_BODY = 30_000;
+const LONGEST_TITLE = 200;
+const PULL_REQUEST_URL = /https?:\/\/\S+\/pull\/\d+/;
+
+function bodyOf(runtime: Runtime, record: WorkflowRecord): string {
+  const { gate } = record.config;
+  const reports = record.phases.flatMap(
+    (phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? [],
+  );
+  const checked =
+    gate.length > 0 ? `\`${describeCommands(gate)}\` passed on this tree.` : "It is ungated: no check ran.";
+  const body = paragraphs(
+    ...reports.map((report) => `#${report.trimEnd()}`),
+    `---\nMade by the COSAW workflow \`${record.id}\`. ${checked}`,
+  );
+  return withoutPaths(runtime)(withoutSecrets(runtime)(body)).slice(0, LONGEST_BODY);
+}
+
+async function gh({ store, env }: Runtime, args: string[], signal?: AbortSignal): Promise<string> {
+  const options = {
+    cwd: store.repo.root,
+    env: { ...env, GH_PROMPT_DISABLED: "1" },
+    timeoutMs: NETWORK_TIMEOUT_MS,
+    signal,
+  };
+  const { code, stdout, stderr } = await run(["gh", ...args], options).catch((error) => ({
+    code: 1,
+    stdout: "",
+    stderr: messageOf(error),
+  }));
+  // A pull request that was opened just before a crash: gh names it in its complaint.
+  if (code === 0 || /already exists/.test(stderr)) return stdout + stderr;
+  throw new NeedsPerson(
+    `The branch is pushed, but gh ${args[0]} ${args[1]} failed: ${stderr.trim().split("\n")[0]} Put that right (gh auth status)`,
+  );
+}
+
+/** Pushes the gated branch, never by force, and opens its pull request or brings that up to date. Returns its address. */
+export async function publish(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  signal?: AbortSignal,
+): Promise<string> {
+  const { git } = runtime;
+  const branch = integrationBranch(record.id);
+  const remote = await remoteOf(git, record.target);
+  const pushed = await git.attempt(
+    ["push", "--quiet", "--", remote, `refs/heads/${branch}:refs/heads/${branch}`],
+    { timeoutMs: NETWORK_TIMEOUT_MS, signal },
+  );
+  if (pushed.code !== 0)
+    throw new NeedsPerson(
+      `Pushing ${branch} to ${remote} failed: ${pushed.stderr.trim() || "it timed out."} Put that right`,
+    );
+
+  const body = ["--body", bodyOf(runtime, record)];
+  if (record.pr_url) {
+    await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
+    return record.pr_url;
+  }
+  const title = record.purpose.replace(/\s+/g, " ").slice(0, LONGEST_TITLE);
+  const said = await gh(
+    runtime,
+    ["pr", "create", "--base", record.target, "--head", branch, "--title", title, ...body],
+    signal,
+  );
+  return said.match(PULL_REQUEST_URL)?.[0] ?? said.trim();
+}

@@ -1,0 +1,46 @@
+import { fill } from "../prompts/compose.ts";
+import type { Runtime } from "../runtime.ts";
+import { type PhaseRecord, phaseKey } from "../store/record.ts";
+import { beginEnding } from "../workflow/ending.ts";
+import { currentPhases } from "../workflow/phases.ts";
+
+export interface Breakage {
+  /** The target's commit that the work must be reconciled with. */
+  target: string;
+  /** A sentence, for people. */
+  summary: string;
+  /** What the agent needs to see. */
+  evidence: string;
+  conflicts?: string[];
+}
+
+/** The agents that wrote the work are gone by now, so a clash with the target gets a phase of its own. */
+export function startRepair({ store }: Runtime, { target, summary, evidence, conflicts }: Breakage): void {
+  store.log({ type: "repair", detail: summary });
+  store.update((record) => {
+    const tried = currentPhases(record).filter(({ repairs }) => repairs).length;
+    if (tried >= record.config.max_attempts) {
+      beginEnding(record, {
+        status: "failed",
+        reason: `${summary} ${tried} repairs did not settle it. ${record.target} is untouched.`,
+      });
+      return;
+    }
+    const phase: PhaseRecord = {
+      phase: `repair-${record.phases.filter(({ repairs }) => repairs).length + 1}`,
+      slug: "landing",
+      after: [],
+      caveman: true,
+      iteration: record.iteration,
+      repairs: target,
+      conflicts,
+    };
+    store.writeDocument(
+      "briefs",
+      phaseKey(phase),
+      fill("repair", { target: record.target, problem: `${summary}\n\n${evidence}` }),
+    );
+    record.phases.push(phase);
+    record.released = true;
+  });
+}

@@ -1,0 +1,118 @@
+import { changedFiles } from "../../host/git/commits.ts";
+import type { Git } from "../../host/git/git.ts";
+import { resolveCommit, setBranch } from "../../host/git/refs.ts";
+import { unstage } from "../../host/git/trees.ts";
+import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import type { Runtime } from "../runtime.ts";
+import { branchOf, type TaskRecord } from "../store/record.ts";
+import { environmentIn } from "../worktree/furnish.ts";
+import { commitUnfinished, reopenUnfinished } from "../worktree/save.ts";
+import type { TaskWorktree } from "../worktree/task-worktree.ts";
+import { checkForPrompt, commitLimits } from "./commit.ts";
+
+const OUTPUT_TAIL = 6000;
+
+/** Why work goes back to its agent. */
+export interface Setback {
+  /** For people. */
+  reason: string;
+  instruction: string;
+  output?: string;
+}
+
+export interface Deliverable {
+  task: TaskRecord;
+  worktree: TaskWorktree;
+  /** The integration branch's tip. */
+  onto: string;
+  /** For a repair: the target, whose changes are not the task's own. */
+  repairs?: string;
+  message(): Promise<string>;
+}
+
+async function unresolved(git: Git, files: readonly string[]): Promise<string[]> {
+  if (files.length === 0) return [];
+  const markers = [
+    "--literal-pathspecs",
+    "grep",
+    "--cached",
+    "-l",
+    "-z",
+    "-E",
+    "^(<{7}|>{7}) ",
+    "--",
+    ...files,
+  ];
+  return ((await git.ask(markers)) ?? "").split("\0").filter(Boolean);
+}
+
+/** A file under .cosaw/ is the task's own change only if it matches none of the commits that the task builds on. */
+async function recordChanges(
+  { task, worktree, onto, repairs }: Deliverable,
+  tree: string,
+): Promise<string[]> {
+  let files: string[] | undefined;
+  for (const commit of new Set([task.base, onto, repairs].filter((each) => each !== undefined))) {
+    const differing = await changedFiles(worktree.git, commit, tree, "--", ".cosaw");
+    files = files?.filter((file) => differing.includes(file)) ?? differing;
+    if (files.length === 0) break;
+  }
+  return files ?? [];
+}
+
+async function commitWithHooks(
+  runtime: Runtime,
+  deliverable: Deliverable,
+  signal?: AbortSignal,
+): Promise<Setback | undefined> {
+  const { task, worktree } = deliverable;
+  const limits = commitLimits(runtime, signal);
+  const env = { ...environmentIn(runtime, task.session), ...limits.env };
+  const commit = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  const result = await worktree.git.attempt(commit, { ...limits, env, input: await deliverable.message() });
+  if (result.code === 0) return undefined;
+  try {
+    checkForPrompt(result);
+  } catch (error) {
+    const branch = branchOf(runtime.store.read(), task.session);
+    await setBranch(runtime.git, branch, await commitUnfinished(worktree.git, branch, worktree.copied));
+    await worktree.git.attempt(["reset", "--quiet"]);
+    throw error;
+  }
+  const output = Bun.stripANSI(result.stdout + result.stderr)
+    .trim()
+    .slice(-OUTPUT_TAIL);
+  return { reason: "A commit hook rejected its work.", instruction: INSTRUCTIONS.rejectedCommit(), output };
+}
+
+/** Commits what the agent left, as a person would: through the repo's hooks, and signed if it signs. */
+export async function commitDeliverable(
+  runtime: Runtime,
+  deliverable: Deliverable,
+  signal?: AbortSignal,
+): Promise<string | Setback> {
+  const { task, worktree } = deliverable;
+  const { git, copied } = worktree;
+  await reopenUnfinished(git);
+  await git.run(["add", "--all"]);
+  await unstage(git, copied);
+  const [tree, headTree, merging, marked] = await Promise.all([
+    git.run(["write-tree"]),
+    git.run(["rev-parse", "HEAD^{tree}"]),
+    resolveCommit(git, "MERGE_HEAD"),
+    unresolved(git, task.conflicts ?? []),
+  ]);
+  if (marked.length > 0)
+    return {
+      reason: `It left a conflict in ${marked.join(", ")}.`,
+      instruction: INSTRUCTIONS.unresolved(marked),
+    };
+  const touched = await recordChanges(deliverable, tree);
+  if (touched.length > 0) {
+    const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? deliverable.onto);
+    return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
+  }
+  const rejection =
+    tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
+  return rejection ?? git.run(["rev-parse", "HEAD"]);
+}

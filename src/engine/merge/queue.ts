@@ -1,0 +1,192 @@
+import { mergeTrees } from "../../host/git/commits.ts";
+import { WITHOUT_HOOKS } from "../../host/git/git.ts";
+import { fastForward, requireBranchTip, treeOfCommit } from "../../host/git/refs.ts";
+import { type Commands, describeCommands } from "../config/config.ts";
+import { creditSkills, learnFrom } from "../knowledge.ts";
+import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import type { Runtime } from "../runtime.ts";
+import { haltTask, instruct } from "../session/lifecycle.ts";
+import { readSignals } from "../session/signals.ts";
+import {
+  endTask,
+  integrationBranch,
+  now,
+  type PhaseRecord,
+  phaseKey,
+  phaseOf,
+  type TaskRecord,
+  taskOf,
+} from "../store/record.ts";
+import { beginMerge, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
+import { commitForHistory, NeedsPerson } from "./commit.ts";
+import { commitDeliverable, type Setback } from "./deliverable.ts";
+import { describeRed, runGate } from "./gate.ts";
+import { commitMessage } from "./message.ts";
+import { changesBetween, composeReport, notesOnTests } from "./report.ts";
+import { endQueueProcesses } from "./scratch.ts";
+
+export function enqueue(runtime: Runtime, session: string): void {
+  const report = readSignals(runtime.folderOf(session)).claim?.report;
+  runtime.store.updateTask(session, (task) => {
+    if (task.stage !== "live" && task.stage !== "complete") return;
+    Object.assign(task, {
+      stage: "merging",
+      status: "merging",
+      auto_merge: true,
+      queued_at: now(),
+      report: report ?? task.report,
+    });
+  });
+}
+
+/** One task's turn at the head of its workflow's queue. Nothing moves until the last step, so a crash costs only time. */
+class Turn {
+  private readonly task: TaskRecord;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly phase: PhaseRecord,
+    private readonly session: string,
+    private readonly worktree: TaskWorktree,
+    /** The integration branch's tip. */
+    private readonly onto: string,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.task = taskOf(runtime.store.read(), session);
+  }
+
+  private message(): Promise<string> {
+    return commitMessage(this.runtime.git, this.runtime.store.read().base, this.phase.slug, this.task.report);
+  }
+
+  private sendBack({ reason, instruction, output }: Setback, conflicts?: string[]): void {
+    const { runtime, session, task } = this;
+    const { max_attempts } = runtime.store.read().config;
+    const isLast = task.attempts >= max_attempts;
+    if (!isLast) instruct(runtime, session, instruction, output);
+    runtime.store.log({ type: "sent_back", session, detail: reason });
+    runtime.store.updateTask(session, (stored) => {
+      if (stored.stage !== "merging") return;
+      Object.assign(stored, { setback: reason, conflicts: conflicts ?? stored.conflicts });
+      if (isLast)
+        endTask(
+          stored,
+          "failed",
+          `${reason} That was attempt ${task.attempts} of ${max_attempts}; its branch is kept.`,
+        );
+      else
+        Object.assign(stored, {
+          stage: "live",
+          status: "running",
+          attempts: task.attempts + 1,
+          healing: { ...task.healing, nudges: 0 },
+        });
+    });
+  }
+
+  private async onConflict(files: string[]): Promise<void> {
+    const { max_attempts } = this.runtime.store.read().config;
+    // A task that is about to fail keeps its branch as its agent left it.
+    if (this.task.attempts < max_attempts) await beginMerge(this.worktree.git, this.onto);
+    this.sendBack(
+      { reason: `Merge conflict in ${files.join(", ")}.`, instruction: INSTRUCTIONS.conflict(files) },
+      files,
+    );
+  }
+
+  private async onRed(merged: string, commands: Commands, problem: string, output: string): Promise<void> {
+    const { runtime, onto, signal } = this;
+    // A repair is asked for because its base is broken.
+    const base = this.phase.repairs
+      ? undefined
+      : await runGate(runtime, { commit: onto, commands, subject: "base", signal });
+    if (base && !base.passed) {
+      const evidence = `cosaw-mcp workflow-gates ${runtime.store.id}`;
+      const remedy = `Fix the target branch or the gate (its output: ${evidence})`;
+      throw new NeedsPerson(
+        `${describeRed(base)} on the base too: it was red already, so this cost no attempt. ${remedy}`,
+      );
+    }
+    await creditSkills(runtime, this.task, false);
+    // So that the agent can reproduce the failure, which may lie in how its work meets the others'.
+    await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
+    this.sendBack({
+      reason: `${problem} on its merged work.`,
+      instruction: INSTRUCTIONS.redGate(describeCommands(commands)),
+      output,
+    });
+  }
+
+  private async accept(commit: string, work: string, flaky: boolean): Promise<void> {
+    const { runtime, phase, session, task, onto } = this;
+    const { store, git } = runtime;
+    // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
+    const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
+    const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
+    const notes = [
+      ...(phase.repairs ? [] : notesOnTests(changes)),
+      ...(flaky ? ["The gate was flaky: it failed, then passed on a rerun."] : []),
+    ];
+    store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
+    store.updateTask(session, (stored) => Object.assign(stored, { merge }));
+    this.signal?.throwIfAborted();
+    const objection = await fastForward(git, integrationBranch(store.id), commit);
+    if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
+    store.updateTask(session, (stored) => {
+      endTask(stored, "merged", notes.join(" ") || undefined);
+      Object.assign(stored, { setback: undefined, conflicts: undefined, saved: undefined });
+    });
+    if (store.read().config.gate.length > 0) await creditSkills(runtime, task, true);
+    await learnFrom(runtime, phase, task);
+  }
+
+  async take(): Promise<void> {
+    const { runtime, phase, session, task, worktree, onto, signal } = this;
+    const { config } = runtime.store.read();
+    const work = await commitDeliverable(
+      runtime,
+      { task, worktree, onto, repairs: phase.repairs, message: () => this.message() },
+      signal,
+    );
+    if (typeof work !== "string") return this.sendBack(work);
+    const [{ tree, conflicts }, ontoTree] = await Promise.all([
+      mergeTrees(runtime.git, onto, work),
+      treeOfCommit(runtime.git, onto),
+    ]);
+    if (conflicts.length > 0) return this.onConflict(conflicts);
+    // A repair's point may be only to make the target an ancestor.
+    if (tree === ontoTree && !phase.repairs) return this.accept(onto, work, false);
+
+    const message = `Merge phase ${phase.phase}: ${phase.slug}`;
+    const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
+    const commands = config.task_gate.length > 0 && !phase.repairs ? config.task_gate : config.gate;
+    const verdict = await runGate(runtime, { commit: merged, commands, subject: session, signal });
+    if (!verdict.passed) return this.onRed(merged, commands, describeRed(verdict), verdict.output);
+    const squashes = config.squash && !phase.repairs;
+    const result = squashes
+      ? await commitForHistory(runtime, { tree, parents: [onto], message: await this.message() }, signal)
+      : merged;
+    return this.accept(result, work, verdict.flaky);
+  }
+}
+
+/** Commits a finished task, merges it, gates the merged tree, and only then moves the integration branch. */
+export async function mergeTask(runtime: Runtime, session: string, signal?: AbortSignal): Promise<void> {
+  const { store, git } = runtime;
+  const phase = phaseOf(store.read(), session);
+  if (!phase) throw new Error(`${session} is not a task.`);
+  await endQueueProcesses(runtime);
+  // A task that was closed when complete needs its worktree back, for the hooks and in case its work is returned.
+  store.updateTask(session, (task) => Object.assign(task, { closed: false }));
+  const [worktree, onto] = await Promise.all([
+    ensureWorktree(runtime, session, signal),
+    requireBranchTip(git, integrationBranch(store.id)),
+  ]);
+  try {
+    await new Turn(runtime, phase, session, worktree, onto, signal).take();
+  } catch (error) {
+    if (!(error instanceof NeedsPerson)) throw error;
+    await endQueueProcesses(runtime);
+    haltTask(runtime, session, `${error.message}, then run: cosaw-mcp task-retry <session>`);
+  }
+}

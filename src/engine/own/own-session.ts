@@ -1,0 +1,103 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { readText, writeAtomically } from "../../host/files.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
+import { Bus, formatMessages, MAIN } from "../bus/bus.ts";
+import { recordReading, takeWarnings } from "../context/readings.ts";
+import { effectiveThresholds, levelOf, readThresholds } from "../context/thresholds.ts";
+import { fold } from "../session/fold.ts";
+import { trackContext } from "../session/intake.ts";
+import { type Signals, updateSignals } from "../session/signals.ts";
+import { makeHome, type Repo } from "../store/repo.ts";
+import { readSessionEntry, sessionFolder, writeSessionEntry } from "../store/sessions.ts";
+import { drivenStores } from "./driven.ts";
+
+/** A person's own Claude, once `init` has wired it. COSAW watches and advises, but never types into their terminal. */
+
+function latestPath(repo: Repo): string {
+  return join(repo.live, "own", "latest");
+}
+
+function handoffPath(repo: Repo): string {
+  return join(repo.live, "own", "handoff.md");
+}
+
+export function latestOwnSession(repo: Repo): string {
+  const session = readText(latestPath(repo));
+  if (session) return session;
+  throw new Refusal(
+    "not_found",
+    `No Claude session of yours has reported from ${repo.root}. Run cosaw-mcp init, then start claude there.`,
+  );
+}
+
+function enter(repo: Repo, conversation: string): string {
+  const session = `main-own-${conversation.replace(/[^\w]/g, "").slice(0, 8)}`;
+  const folder = sessionFolder(repo.home, session);
+  makeHome(repo.home);
+  if (!readSessionEntry(folder)) writeSessionEntry(repo, session, "own");
+  if (readText(latestPath(repo)) !== session) writeAtomically(latestPath(repo), session);
+  return folder;
+}
+
+/** The ladder as advice, given once a rung, and only when the session is at rest. */
+function advice(repo: Repo, { context }: Signals): string | undefined {
+  const level = levelOf(
+    context.tokens,
+    context.compactions > 0,
+    effectiveThresholds(readThresholds(repo.home), context),
+  );
+  const size = `Context is at ${context.tokens} tokens, past the hard threshold.`;
+  if (level === "compact" && !context.compact_asked) {
+    context.compact_asked = true;
+    return `${size} Run /compact.`;
+  }
+  if (level !== "migrate" || context.handoff_asked) return undefined;
+  context.handoff_asked = true;
+  return `${size} It has been compacted once already: ask Claude to call cosaw_session_migrate.`;
+}
+
+function takeMessages(repo: Repo): string | undefined {
+  const messages = drivenStores(repo).flatMap((store) => new Bus(store.folder).take(MAIN).messages);
+  return formatMessages(messages) || undefined;
+}
+
+function takeHandoff(repo: Repo): string | undefined {
+  const notes = readText(handoffPath(repo));
+  rmSync(handoffPath(repo), { force: true });
+  return notes && `The session before this one ran out of context, and left you this handoff:\n\n${notes}`;
+}
+
+export function keepOwnHandoff(repo: Repo, notes: string): void {
+  writeAtomically(handoffPath(repo), notes, { durable: true });
+  for (const store of drivenStores(repo)) store.writeDocument("handoffs", `main-${Date.now()}`, notes);
+}
+
+export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent): HookReply {
+  const folder = enter(repo, conversation);
+  return updateSignals(folder, (signals): HookReply => {
+    fold(signals, event, Date.now());
+    trackContext(folder, signals, event);
+    if (event.type === "started")
+      return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
+    const isSpeaking = event.type === "prompt" || (event.type === "tool" && !event.bySubagent);
+    if (!isSpeaking && event.type !== "stopped") return {};
+    const notices = [
+      ...takeWarnings(repo.home, signals),
+      event.type === "tool" ? undefined : advice(repo, signals),
+    ].filter(Boolean);
+    return {
+      context: isSpeaking ? takeMessages(repo) : undefined,
+      notice: notices.map((text) => `COSAW: ${text}`).join("\n") || undefined,
+    };
+  });
+}
+
+export function takeOwnReading(repo: Repo, reading: Reading): void {
+  const folder = enter(repo, reading.conversation);
+  updateSignals(folder, (signals) => {
+    signals.transcript = reading.transcript;
+    recordReading(folder, signals, reading);
+  });
+}

@@ -1,0 +1,32 @@
+import type { Pane } from "../../host/tmux.ts";
+import type { Runtime } from "../runtime.ts";
+import { isReady, readSignals, updateSignals } from "./signals.ts";
+import { Terminal } from "./terminal.ts";
+
+/** Longer than a frame of the spinner and a tick of its timer. */
+const STILLNESS_MS = 1200;
+
+async function isStill(terminal: Terminal): Promise<boolean> {
+  const before = await terminal.capture();
+  await Bun.sleep(STILLNESS_MS);
+  return before === (await terminal.capture());
+}
+
+/** Reads from the screen what no hook tells: start-up dialogs, a dialog's closing, API retries and interrupts. */
+export async function inspect(runtime: Runtime, session: string, pane: Pane): Promise<void> {
+  const folder = runtime.folderOf(session);
+  const before = readSignals(folder);
+  const terminal = new Terminal(runtime, session, pane);
+  const screen = await terminal.look();
+  const looksIdle = screen.kind === "composer" && !screen.working && !screen.retrying;
+  const interrupted = looksIdle && isReady(before) && before.turn !== "stopped" && (await isStill(terminal));
+
+  updateSignals(folder, (signals) => {
+    signals.inspected_at = Date.now();
+    // If a hook has spoken since the look, it knows better than the screen did.
+    if (screen.kind !== "composer" || signals.active_at !== before.active_at) return;
+    if (signals.dialog) signals.active_at = Date.now();
+    Object.assign(signals, { dialog: undefined, retrying: screen.retrying });
+    if (interrupted) Object.assign(signals, { turn: "stopped", claim: undefined, active_at: Date.now() });
+  });
+}

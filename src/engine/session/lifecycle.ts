@@ -1,0 +1,148 @@
+import { messageOf } from "../../host/refusal.ts";
+import type { Pane } from "../../host/tmux.ts";
+import { lostItsConversation, remedyForExit } from "../agent/screen.ts";
+import { canResume } from "../agent/transcript.ts";
+import { ENGINE } from "../bus/bus.ts";
+import { recordTokens } from "../context/readings.ts";
+import { gatherKnowledge } from "../knowledge.ts";
+import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import type { Runtime } from "../runtime.ts";
+import { endTask, phaseOf, taskOf } from "../store/record.ts";
+import { clearStaleLock, ensureWorktree, retireWorktree } from "../worktree/task-worktree.ts";
+import { inboxOf } from "./observe.ts";
+import { handoffName } from "./opening.ts";
+import { startProcess, stopProcess } from "./process.ts";
+import { isAtRest, isReady, patchSignals, readSignals, updateSignals } from "./signals.ts";
+
+/** The engine speaks over the bus like anyone else, so what it says is audited and survives a crash. */
+export function instruct({ bus, store }: Runtime, session: string, text: string, output?: string): void {
+  bus.send({ from: ENGINE, to: inboxOf(store.read(), session), kind: "instruction", text, output });
+}
+
+export function failTask({ store }: Runtime, session: string, reason: string): void {
+  store.updateTask(session, (task) => {
+    if (task.stage !== "cancelled" && task.stage !== "merged") endTask(task, "failed", reason);
+  });
+}
+
+export function haltTask({ store }: Runtime, session: string, reason: string): void {
+  store.updateTask(session, (task) => {
+    task.halt = reason.replaceAll("<session>", session);
+  });
+}
+
+/** From `starting` to `live`: the worktree, then the agent. Safe to repeat after a crash at any point. */
+export async function launch(
+  runtime: Runtime,
+  session: string,
+  pane: Pane | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
+  const { store, bus } = runtime;
+  const phase = phaseOf(store.read(), session);
+  if (pane) await stopProcess(runtime, session);
+  await ensureWorktree(runtime, session, signal);
+  bus.register(session, phase ? { role: "task", phase: phase.phase } : { role: "main" });
+  await startProcess(runtime, session);
+  // While Claude Code boots, so it costs the launch nothing.
+  if (phase) await gatherKnowledge(runtime, phase, session);
+  store.updateTask(session, (task) => {
+    if (task.stage === "starting") task.stage = "live";
+  });
+}
+
+/** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
+export async function restart(
+  runtime: Runtime,
+  session: string,
+  cause: string,
+  options: { fresh?: boolean; signal?: AbortSignal } = {},
+): Promise<void> {
+  const { store, bus } = runtime;
+  const folder = runtime.folderOf(session);
+  const before = readSignals(folder);
+  await stopProcess(runtime, session);
+  await clearStaleLock((await ensureWorktree(runtime, session, options.signal)).git);
+
+  const { briefed, transcript, unconfirmed_from } = readSignals(folder);
+  const resume = !options.fresh && briefed && transcript !== undefined && canResume(transcript);
+  // What it was told just before it died may never have reached its conversation.
+  if (unconfirmed_from !== undefined)
+    updateSignals(folder, () => bus.moveCursor(inboxOf(store.read(), session), unconfirmed_from));
+  if (resume && (!isAtRest(before) || before.failure))
+    instruct(runtime, session, INSTRUCTIONS.restarted(cause));
+  store.log({
+    type: "restart",
+    session,
+    status: resume ? "resumed" : "fresh",
+    detail: `Restarted because ${cause}.`,
+  });
+  await startProcess(runtime, session, resume);
+}
+
+const SIGNAL_EXITS_FROM = 128;
+
+/** Deals with an agent that is no longer there. One that exits by itself before it is ready would only do so again. */
+export async function revive(
+  runtime: Runtime,
+  session: string,
+  pane: Pane | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
+  const folder = runtime.folderOf(session);
+  const signals = readSignals(folder);
+  const gaveUp = pane?.exitStatus !== undefined && pane.exitStatus < SIGNAL_EXITS_FROM && !isReady(signals);
+  const lastWords = gaveUp ? ((await runtime.tmux.capture(pane.id, { history: 50 })) ?? "") : "";
+  const fresh = signals.resumed && lostItsConversation(lastWords);
+  if (gaveUp && !fresh) {
+    const remedy = remedyForExit(lastWords);
+    const lines = lastWords.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
+    const said = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim() || "nothing";
+    if (remedy) haltTask(runtime, session, remedy);
+    else
+      failTask(
+        runtime,
+        session,
+        `Claude Code exited with status ${pane.exitStatus} before it was ready. It said: ${said}`,
+      );
+    return;
+  }
+  if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
+  runtime.store.updateTask(session, (task) => task.healing.restarts++);
+  await restart(runtime, session, "it had crashed or been killed", { fresh, signal });
+}
+
+/** A fresh conversation in the same worktree, which opens with the brief, the handoff and the diff so far. */
+export async function migrate(runtime: Runtime, session: string, signal?: AbortSignal): Promise<void> {
+  const { store } = runtime;
+  const folder = runtime.folderOf(session);
+  const migration = taskOf(store.read(), session).migrations + 1;
+  store.writeDocument("handoffs", handoffName(session, migration), readSignals(folder).handoff ?? "");
+  store.updateTask(session, (task) => {
+    task.migrations = migration;
+    task.healing.nudges = 0;
+  });
+  updateSignals(folder, (signals) => {
+    // From here on, a crash also leads to a fresh conversation.
+    Object.assign(signals, { briefed: false, handoff: undefined, transcript: undefined });
+    recordTokens(folder, signals, 0, "migration");
+  });
+  store.log({ type: "migration", session, detail: `handoffs/${handoffName(session, migration)}.md` });
+  await restart(runtime, session, "its context was handed over", { fresh: true, signal });
+}
+
+/** Ends the agent and its processes, saves its work on its branch, and removes its worktree. */
+export async function close(runtime: Runtime, session: string): Promise<void> {
+  const { store, bus } = runtime;
+  await stopProcess(runtime, session);
+  const kept = await retireWorktree(runtime, session).catch(
+    (error) => `Its worktree could not be removed: ${messageOf(error)}`,
+  );
+  bus.register(session, undefined);
+  store.log({ type: "closed", session, detail: kept });
+  store.updateTask(session, (task) => {
+    task.closed = true;
+    task.cost_usd = Math.max(task.cost_usd, readSignals(runtime.folderOf(session)).cost_usd);
+    if (kept) task.reason = [task.reason, kept].filter(Boolean).join(" ");
+  });
+}

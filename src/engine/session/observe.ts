@@ -1,0 +1,43 @@
+import type { Pane } from "../../host/tmux.ts";
+import { wantsAttention } from "../bus/bus.ts";
+import type { Runtime } from "../runtime.ts";
+import { tasksOf, type WorkflowRecord } from "../store/record.ts";
+import { readSignals, type Signals } from "./signals.ts";
+
+/** What can be seen of one open session at one moment. */
+export interface Observation {
+  pane?: Pane;
+  signals: Signals;
+  /** It has messages that it should be woken for. */
+  unread: boolean;
+}
+
+export type Observations = ReadonlyMap<string, Observation>;
+
+export function inboxOf(record: WorkflowRecord, session: string): string {
+  return record.main?.session === session ? "main" : session;
+}
+
+/** By its owner's mark, so a session of somebody else's with the same name is never taken for ours. */
+export function paneOf(runtime: Runtime, session: string, panes: readonly Pane[]): Pane | undefined {
+  const mark = runtime.markOf(session);
+  return panes.find((pane) => pane.owner === mark);
+}
+
+export async function findPane(runtime: Runtime, session: string): Promise<Pane | undefined> {
+  return paneOf(runtime, session, await runtime.tmux.listPanes());
+}
+
+export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonly Pane[]): Observations {
+  const open = tasksOf(record).filter((task) => !task.closed);
+  return new Map(
+    open.map(({ session }): [string, Observation] => {
+      // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
+      const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
+      return [
+        session,
+        { unread, signals: readSignals(runtime.folderOf(session)), pane: paneOf(runtime, session, panes) },
+      ];
+    }),
+  );
+}

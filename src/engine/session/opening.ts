@@ -1,0 +1,138 @@
+import { fill, gateSentence, paragraphs } from "../prompts/compose.ts";
+import type { Runtime } from "../runtime.ts";
+import {
+  branchOf,
+  type PhaseRecord,
+  phaseKey,
+  phaseOf,
+  type TaskRecord,
+  taskOf,
+  type WorkflowRecord,
+} from "../store/record.ts";
+import { commitUnfinished } from "../worktree/save.ts";
+import { slotVariables } from "../worktree/slots.ts";
+import { openWorktree } from "../worktree/task-worktree.ts";
+
+const MAX_DIFF_LENGTH = 40_000;
+
+export function handoffName(session: string, migration: number): string {
+  return `${session}-${migration}`;
+}
+
+export function feedbackName(iteration: number): string {
+  return `feedback-${iteration}`;
+}
+
+function listPhases(record: WorkflowRecord): string {
+  const lines = record.phases.map(
+    ({ phase, slug, task }) => `- ${phase} (${slug}): ${task?.status ?? "pending"}`,
+  );
+  return lines.join("\n") || "- none";
+}
+
+function earlierReports({ store }: Runtime, record: WorkflowRecord, phase: PhaseRecord): string | undefined {
+  const earlier = record.phases.filter((other) => phase.after.includes(other.phase));
+  const reports = earlier.flatMap((other) => store.readDocument("reports", phaseKey(other)) ?? []);
+  if (reports.length === 0) return undefined;
+  const heading = "## Reports of the phases before yours\n\nTheir work is already in your worktree.";
+  return paragraphs(heading, ...reports.map((report) => `##${report.trimEnd()}`));
+}
+
+async function diffSoFar(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  task: TaskRecord,
+): Promise<string | undefined> {
+  const open = openWorktree(runtime, task.session);
+  if (!open || !task.base) return undefined;
+  const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.copied);
+  const diff = await open.git.run([
+    "diff",
+    "--no-color",
+    "--no-ext-diff",
+    "--stat",
+    "--patch",
+    task.base,
+    tip,
+  ]);
+  if (!diff) return undefined;
+  const rest =
+    diff.length > MAX_DIFF_LENGTH && `That is cut short; \`git diff ${task.base}\` shows the rest.`;
+  return paragraphs(`The changes so far:\n\n<diff>\n${diff.slice(0, MAX_DIFF_LENGTH)}\n</diff>`, rest);
+}
+
+/** For a conversation that is not the first on this work: after a migration, a retry or a lost conversation. */
+async function takeover(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  task: TaskRecord,
+): Promise<string | undefined> {
+  if (!task.receipt && !task.saved && task.migrations === 0) return undefined;
+  const notes = runtime.store.readDocument("handoffs", handoffName(task.session, task.migrations));
+  const handoff = paragraphs(
+    notes && `Its handoff:\n\n${notes}`,
+    task.setback && `How it ended: ${task.setback}`,
+  );
+  const isMain = task === record.main;
+  const progress = isMain
+    ? `The workflow's phases:\n\n${listPhases(record)}`
+    : await diffSoFar(runtime, record, task);
+  return handoff || progress ? fill("takeover", { handoff, progress: progress ?? "" }) : undefined;
+}
+
+function feedbackSection({ store }: Runtime, record: WorkflowRecord): string | undefined {
+  const feedback = store.readDocument("prompts", feedbackName(record.iteration));
+  if (feedback === undefined) return undefined;
+  const highest = Math.max(record.phases.length, ...record.phases.map(({ phase }) => Number(phase) || 0));
+  return fill("feedback", {
+    iteration: record.iteration,
+    next_phase: highest + 1,
+    phases: listPhases(record),
+    feedback,
+  });
+}
+
+/** The first thing that a conversation is told: the preamble around a task's brief, or the planning prompt. */
+export async function openingPrompt(runtime: Runtime, session: string): Promise<string> {
+  const { store } = runtime;
+  const record = store.read();
+  const phase = phaseOf(record, session);
+  const soFar = await takeover(runtime, record, taskOf(record, session));
+  const gate = gateSentence(record.config);
+  if (!phase) {
+    return fill("main", {
+      id: record.id,
+      goal: store.readDocument("prompts", "goal") ?? record.purpose,
+      context: paragraphs(feedbackSection(runtime, record), soFar),
+      max_parallel: record.config.max_parallel,
+      gate,
+      next: fill(record.plan_only ? "mainPlanOnly" : "mainRun", { target: record.target }),
+    });
+  }
+  const { COSAW_SLOT, COSAW_PORT_BASE } = slotVariables(store.repo.home, runtime.worktreeOf(session));
+  return fill("task", {
+    phase: phase.phase,
+    slug: phase.slug,
+    purpose: record.purpose,
+    branch: branchOf(record, session),
+    slot: COSAW_SLOT,
+    port_base: COSAW_PORT_BASE,
+    brief: store.readDocument("briefs", phaseKey(phase)) ?? "",
+    context: paragraphs(
+      earlierReports(runtime, record, phase),
+      store.readDocument("knowledge", phaseKey(phase)),
+      soFar,
+    ),
+    gate,
+    style: phase.caveman ? fill("caveman") : "",
+  });
+}
+
+/** The user's own text within that prompt. */
+export function briefOf({ store }: Pick<Runtime, "store">, record: WorkflowRecord, session: string): string {
+  const phase = phaseOf(record, session);
+  return (
+    (phase ? store.readDocument("briefs", phaseKey(phase)) : store.readDocument("prompts", "goal")) ??
+    record.purpose
+  );
+}

@@ -1,0 +1,118 @@
+import { join } from "node:path";
+import { readText, writeAtomically } from "../../host/files.ts";
+import { endMarked, isRunning, rememberTree } from "../../host/processes/index.ts";
+import type { Pane } from "../../host/tmux.ts";
+import { SLASH_COMMANDS } from "../agent/screen.ts";
+import { wireAgent } from "../agent/wiring.ts";
+import { compactWindowFor, readThresholds } from "../context/thresholds.ts";
+import { MARK, type Runtime } from "../runtime.ts";
+import { phaseOf } from "../store/record.ts";
+import { environmentIn } from "../worktree/furnish.ts";
+import { discardLaunch, leaveLaunch } from "./exec.ts";
+import { findPane } from "./observe.ts";
+import { freshSignals, isReady, readSignals, type Signals, updateSignals } from "./signals.ts";
+import { Terminal } from "./terminal.ts";
+
+const QUIT_MS = 3000;
+const LAST_READING_MS = 1000;
+const POLL_MS = 25;
+
+/** A new process keeps its task's totals and, if it resumes, what is known of the conversation. */
+function signalsAtLaunch(before: Signals, resume: boolean, compactWindow: number): Signals {
+  const { crashes, failures, cost_usd, continued_at, receipts } = before;
+  const next: Signals = {
+    ...freshSignals(),
+    crashes,
+    failures,
+    cost_usd,
+    continued_at,
+    receipts,
+    resumed: resume,
+  };
+  const { briefed, conversation, transcript, claim, blocked, handoff, last_message, context } = before;
+  if (resume)
+    Object.assign(next, {
+      briefed,
+      conversation,
+      transcript,
+      claim,
+      blocked,
+      handoff,
+      last_message,
+      context,
+    });
+  next.context.compact_window = compactWindow;
+  return next;
+}
+
+/** Starts the agent in its worktree, and does not wait for it to be ready. */
+export async function startProcess(runtime: Runtime, session: string, resume = false): Promise<void> {
+  const { store, owner, tmux } = runtime;
+  const record = store.read();
+  const phase = phaseOf(record, session);
+  const folder = runtime.folderOf(session);
+  const compactWindow = compactWindowFor(readThresholds(store.repo.home));
+  const conversation = updateSignals(folder, (signals) => {
+    const next = signalsAtLaunch(signals, resume, compactWindow);
+    for (const key of Object.keys(signals)) Reflect.deleteProperty(signals, key);
+    return Object.assign(signals, next).conversation;
+  });
+  const launch = wireAgent({
+    folder,
+    root: store.repo.root,
+    program: owner.program,
+    serverMode: phase ? "agent" : "mcp",
+    config: record.config.agent,
+    env: { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home },
+    caveman: phase?.caveman ?? false,
+    compactWindow,
+    resume: conversation,
+  });
+  leaveLaunch(folder, launch);
+  const command = [...owner.program, "exec", folder];
+  await tmux.newSession({
+    name: session,
+    cwd: runtime.worktreeOf(session),
+    command,
+    owner: runtime.markOf(session),
+  });
+}
+
+async function waitFor(condition: () => boolean, limitMs: number): Promise<void> {
+  const deadline = performance.now() + limitMs;
+  while (!condition() && performance.now() < deadline) await Bun.sleep(POLL_MS);
+}
+
+async function askToQuit(runtime: Runtime, session: string, pane: Pane): Promise<void> {
+  const folder = runtime.folderOf(session);
+  const signals = readSignals(folder);
+  // With background work, /quit only opens a dialog.
+  if (!isReady(signals) || signals.dialog || signals.background > 0) return;
+  // The statusline, which brings the last turn's cost, follows the turn by a moment.
+  const isPriced = (): boolean => (readSignals(folder).read_at ?? 0) >= signals.active_at;
+  await waitFor(isPriced, signals.active_at + LAST_READING_MS - Date.now());
+  if (await new Terminal(runtime, session, pane).runCommand(SLASH_COMMANDS.quit))
+    await waitFor(() => !isRunning(pane.pid), QUIT_MS);
+}
+
+export function lastScreen(folder: string): string {
+  return readText(join(folder, "screen.txt")) ?? "";
+}
+
+/** `/quit`, then `kill-session`, then whatever the agent left behind. */
+export async function stopProcess(runtime: Runtime, session: string): Promise<void> {
+  const { tmux } = runtime;
+  const folder = runtime.folderOf(session);
+  const pane = await findPane(runtime, session);
+  const killDescendants = pane && !pane.dead ? await rememberTree(pane.pid) : undefined;
+  if (pane) {
+    const screen = await tmux.capture(pane.id, { colour: true });
+    if (screen) writeAtomically(join(folder, "screen.txt"), screen);
+    // It may die at any point in this, and what follows deals with that just as well.
+    if (!pane.dead) await askToQuit(runtime, session, pane).catch(() => {});
+    await tmux.killSession(pane.session);
+  }
+  await endMarked(MARK, runtime.markOf(session));
+  killDescendants?.();
+  discardLaunch(folder);
+}

@@ -1,0 +1,112 @@
+import { join } from "node:path";
+import { readJson, writeJson } from "../../host/files.ts";
+import { withLock } from "../../host/flock.ts";
+import type { FailureKind } from "../agent/events.ts";
+import { type Capacity, UNTOLD_COMPACT_WINDOW } from "../context/thresholds.ts";
+import type { Report } from "../store/record.ts";
+
+export interface ContextState extends Capacity {
+  tokens: number;
+  source?: "statusline" | "transcript";
+  /** The soft thresholds that have been warned of. */
+  warned: number[];
+  /** Those of this conversation that were asked for, as opposed to Claude Code's own. */
+  compactions: number;
+  compact_asked?: boolean;
+  handoff_asked?: boolean;
+}
+
+/** All that is known of one agent, folded from its hooks, its reports and its screen. Times are epoch milliseconds. */
+export interface Signals {
+  launched_at: number;
+  /** This process continues an earlier one's conversation. */
+  resumed: boolean;
+  conversation?: string;
+  transcript?: string;
+  /** The last statusline call. The first one shows that the terminal takes input. */
+  read_at?: number;
+  tools_listed: boolean;
+  /** This conversation has been given its brief. */
+  briefed: boolean;
+  turn: "working" | "compacting" | "stopped";
+  active_at: number;
+  inspected_at: number;
+  /** The delivery under way, and how much of the inbox it carries. */
+  expected?: { id: string; inbox?: { from: number; to: number } };
+  receipts: string[];
+  /** Where in the inbox the messages begin that the agent has been given but has not yet acted on. */
+  unconfirmed_from?: number;
+  /** It says that it is done. `settled` once a turn has ended on that word. */
+  claim?: { report: Report; settled: boolean };
+  last_message?: string;
+  background: number;
+  blocked?: string;
+  dialog?: string;
+  /** Claude Code is itself retrying a failed request. */
+  retrying?: boolean;
+  failure?: { kind: FailureKind; message: string; resets_at?: number };
+  /** Failed turns, and deaths, since it last made progress. */
+  failures: number;
+  crashes: number;
+  /** When it was last told to carry on after a failure. */
+  continued_at?: number;
+  limit_resets_at?: number;
+  handoff?: string;
+  context: ContextState;
+  cost_usd: number;
+  process_cost_usd?: number;
+}
+
+export function freshSignals(now = Date.now()): Signals {
+  return {
+    launched_at: now,
+    resumed: false,
+    tools_listed: false,
+    briefed: false,
+    turn: "stopped",
+    active_at: now,
+    inspected_at: now,
+    receipts: [],
+    background: 0,
+    failures: 0,
+    crashes: 0,
+    context: { tokens: 0, window: 0, compact_window: UNTOLD_COMPACT_WINDOW, warned: [], compactions: 0 },
+    cost_usd: 0,
+  };
+}
+
+export function readSignals(folder: string): Signals {
+  try {
+    return readJson<Signals>(join(folder, "signals.json")) ?? freshSignals();
+  } catch (error) {
+    // Hooks are too frequent to wait for the disk, so a power cut can leave the file empty.
+    if (error instanceof SyntaxError) return freshSignals();
+    throw error;
+  }
+}
+
+export function updateSignals<T>(folder: string, change: (signals: Signals) => T): T {
+  return withLock(join(folder, "signals.lock"), () => {
+    const signals = readSignals(folder);
+    const result = change(signals);
+    writeJson(join(folder, "signals.json"), signals);
+    return result;
+  });
+}
+
+export function patchSignals(folder: string, patch: Partial<Signals>): void {
+  updateSignals(folder, (signals) => Object.assign(signals, patch));
+}
+
+/** Without the tool list, the brief could reach a model that cannot yet see the report tools. */
+export function isReady(signals: Signals): boolean {
+  return signals.read_at !== undefined && signals.tools_listed;
+}
+
+export function isAtRest(signals: Signals): boolean {
+  return signals.turn === "stopped" && signals.background === 0;
+}
+
+export function hasFinished(signals: Signals): boolean {
+  return signals.claim !== undefined && isAtRest(signals);
+}

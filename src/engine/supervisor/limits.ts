@@ -1,0 +1,26 @@
+const SECOND = 1000;
+const MINUTE = 60 * SECOND;
+
+/** The bound on every remedy. docs/self-healing.md lists them for users. */
+export const LIMITS = {
+  crashesInARow: 5,
+  restarts: 20,
+  stalls: 1,
+  nudges: 2,
+  migrations: 5,
+  failedTurns: { busy: 12, other: 2 },
+  /** Times that one of the supervisor's own actions may throw before a person is asked. */
+  actionErrors: 4,
+  /** A person may be about to speak to a task that they launched, and more so to one that they are watching. */
+  nudgeAfterMs: { supervised: 3 * SECOND, byHand: 15 * SECOND, watched: 5 * MINUTE },
+  backgroundMs: 5 * MINUTE,
+  firstBackoffMs: 5 * SECOND,
+  longestBackoffMs: 5 * MINUTE,
+  /** For a usage limit whose reset time is not known. */
+  limitProbeMs: 30 * MINUTE,
+  /** Between agents that continue after the same outage. */
+  staggerMs: 3 * SECOND,
+  startUpMs: 2 * MINUTE,
+  compactStartMs: 30 * SECOND,
+  inspectMs: { startUp: 700, dialog: 1500, shortest: 5 * SECOND, longest: MINUTE },
+} as const;

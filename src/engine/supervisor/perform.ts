@@ -1,0 +1,138 @@
+import { rmdirSync } from "node:fs";
+import { tryLock } from "../../host/flock.ts";
+import { messageOf, Refusal } from "../../host/refusal.ts";
+import type { Pane } from "../../host/tmux.ts";
+import { land } from "../landing/land.ts";
+import { mergeTask } from "../merge/queue.ts";
+import { removeScratch } from "../merge/scratch.ts";
+import type { Runtime } from "../runtime.ts";
+import { failTask, haltTask } from "../session/lifecycle.ts";
+import { forgetEnvironment } from "../store/owner.ts";
+import { taskOf, type WorkflowRecord } from "../store/record.ts";
+import { releaseSessionName } from "../store/sessions.ts";
+import { beginEnding, finish } from "../workflow/ending.ts";
+import { isWaiting } from "../workflow/phases.ts";
+import { writePlan } from "../workflow/plan-file.ts";
+import { claimName, taskFor } from "../workflow/start-task.ts";
+import { currentSituation } from "../workflow/views.ts";
+import { claimSlot } from "../worktree/slots.ts";
+import type { Action } from "./decide.ts";
+import { performStep } from "./steps.ts";
+
+/** What the decision rested on. */
+export interface Basis {
+  record: WorkflowRecord;
+  panes: readonly Pane[];
+}
+
+/** Synchronous, so that the very next decision counts it against the cap. */
+function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boolean {
+  const { store } = runtime;
+  const planned = record.phases.find(({ phase }) => phase === id);
+  const session = planned?.task?.session ?? claimName(runtime, panes, planned);
+  const worktree = runtime.worktreeOf(session);
+  const admitted = claimSlot(store.repo.home, worktree, true, record.config.max_agents) !== undefined;
+  let started = false;
+  store.update((current) => {
+    const phase = current.phases.find((each) => each.phase === id);
+    if (!admitted || !phase || current.ending || (phase.task && !isWaiting(phase.task))) return;
+    phase.task = { ...(phase.task ?? taskFor(phase, session, true)), closed: false };
+    started = true;
+  });
+  if (started) return true;
+  if (planned?.task) return false;
+  if (admitted) rmdirSync(worktree);
+  releaseSessionName(store.repo.home, session);
+  return false;
+}
+
+/** A command may have acted on the session since the decision, so the session is judged again under its lock. */
+async function actOnSession(
+  runtime: Runtime,
+  action: Action & { session: string },
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { session } = action;
+  using lock = tryLock(runtime.lockPathOf(session));
+  if (!lock) return false;
+  if (action.type !== "step") {
+    if (taskOf(runtime.store.read(), session).stage === "merging") await mergeTask(runtime, session, signal);
+    return true;
+  }
+  const situation = await currentSituation(runtime);
+  const { step, status } = situation.verdicts.get(session) ?? {};
+  // The main session's nudge is the workflow's decision, not its own verdict's.
+  if (step !== action.step && !(action.step === "nudge" && status === "idle")) return true;
+  try {
+    await performStep(runtime, situation, session, action.step, signal);
+  } catch (error) {
+    // Setup failed, or Claude Code is gone: trying again would end the same way.
+    if (!(error instanceof Refusal) || action.step === "close") throw error;
+    failTask(runtime, session, error.message);
+  }
+  return true;
+}
+
+async function retire(runtime: Runtime): Promise<void> {
+  await removeScratch(runtime);
+  runtime.store.deactivate(() => forgetEnvironment(runtime.store));
+}
+
+/** Returns false if it could not act just now, and nothing has changed. */
+export async function perform(
+  runtime: Runtime,
+  action: Action,
+  basis: Basis,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const { store } = runtime;
+  switch (action.type) {
+    case "step":
+    case "merge":
+      return actOnSession(runtime, action, signal);
+    case "start":
+      return startPhase(runtime, action.phase, basis);
+    case "release":
+      store.update((record) => Object.assign(record, { released: true }));
+      break;
+    case "write_plan":
+      writePlan(store);
+      break;
+    case "land":
+      await land(runtime, signal);
+      break;
+    case "end":
+      // Not if somebody has retried or added something since.
+      store.update((record) => Bun.deepEquals(record, basis.record) && beginEnding(record, action.ending));
+      break;
+    case "finish":
+      await finish(runtime);
+      break;
+    case "retire":
+      await retire(runtime);
+      break;
+  }
+  return true;
+}
+
+/** For an action that keeps throwing: say so where a person will see it, and stop trying. */
+export function giveUp(runtime: Runtime, action: Action, error: unknown): void {
+  const { store } = runtime;
+  const problem = messageOf(error).replace(/\.?\s*$/, ".");
+  if (action.type === "step" && action.step === "close") {
+    store.updateTask(action.session, (task) =>
+      Object.assign(task, { closed: true, reason: `Closing it failed: ${problem}` }),
+    );
+  } else if ("session" in action) {
+    haltTask(runtime, action.session, `${problem} Put that right, then run: cosaw-mcp task-retry <session>`);
+  } else if (action.type === "finish" || action.type === "retire") {
+    store.update((record) => Object.assign(record, record.ending, { ending: undefined }));
+    store.deactivate(() => forgetEnvironment(store));
+  } else {
+    store.update((record) =>
+      Object.assign(record, {
+        halt: `${problem} Put that right, then run: cosaw-mcp workflow-run ${store.id}`,
+      }),
+    );
+  }
+}

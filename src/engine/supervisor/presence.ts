@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { isLocked, tryLock } from "../../host/flock.ts";
+import { isRunning } from "../../host/processes/index.ts";
+import { localOwner, type Owner, ownerKey, shortHash, tmuxOf } from "../store/owner.ts";
+import type { Repo } from "../store/repo.ts";
+import { activeStores } from "../store/workflow-store.ts";
+
+const START_MS = 20_000;
+const EXIT_MS = 10_000;
+const POLL_MS = 15;
+
+/** Starts its arguments again whenever a signal kills them. Any other exit is final, so a lost binary cannot loop. */
+const RESPAWN = 'while :; do "$@"; [ $? -gt 128 ] || exit; sleep 0.1; done';
+
+export function supervisorFiles(
+  repo: Repo,
+  owner: Owner,
+): { lock: string; starting: string; clock: string; log: string } {
+  const file = (name: string): string => join(repo.live, "supervisors", ownerKey(owner), name);
+  return {
+    lock: file("lock"),
+    starting: file("starting.lock"),
+    clock: file("clock.json"),
+    log: file("errors.jsonl"),
+  };
+}
+
+function labelOf(repo: Repo, owner: Owner): string {
+  return `cosaw-supervisor-${shortHash(repo.gitDir + owner.home_id)}`;
+}
+
+/** In a tmux session of its own: never a child of whoever needed it, who may be a task that is about to be closed. */
+export async function ensureSupervisor(repo: Repo, owner: Owner): Promise<void> {
+  const { lock, starting } = supervisorFiles(repo, owner);
+  if (isLocked(lock)) return;
+  using starter = tryLock(starting);
+  if (!starter) return;
+  const label = labelOf(repo, owner);
+  const tmux = tmuxOf(owner, repo.env);
+  const supervise = [...owner.program, "supervise", repo.root, repo.gitDir, repo.home, ownerKey(owner)];
+  const name = `${label}-${crypto.randomUUID().slice(0, 4)}`;
+  const pane = await tmux.newSession({
+    name,
+    owner: label,
+    cwd: "/",
+    command: ["sh", "-c", RESPAWN, "sh", ...supervise],
+    closeOnExit: true,
+  });
+  // Until it holds its lock, every other caller would start one too.
+  const deadline = performance.now() + START_MS;
+  while (!isLocked(lock) && isRunning(pane.pid) && performance.now() < deadline) await Bun.sleep(POLL_MS);
+}
+
+function activeOwners(repo: Repo): Owner[] {
+  const owners = activeStores(repo).flatMap((store) => localOwner(store) ?? []);
+  return [...new Map(owners.map((owner) => [ownerKey(owner), owner])).values()];
+}
+
+/** Every command and hook passes through this, which is how a run comes back after a kill or a reboot. */
+export async function reviveSupervisors(repo: Repo): Promise<void> {
+  await Promise.all(activeOwners(repo).map((owner) => ensureSupervisor(repo, owner)));
+}
+
+/** Lets a command that ended the last of the work return only once no process remains. */
+export async function awaitSupervisorExit(repo: Repo, owner: Owner): Promise<void> {
+  const tmux = tmuxOf(owner, repo.env);
+  const deadline = performance.now() + EXIT_MS;
+  while (
+    performance.now() < deadline &&
+    !activeOwners(repo).some((other) => ownerKey(other) === ownerKey(owner))
+  ) {
+    if (!(await tmux.listPanes()).some((pane) => pane.owner === labelOf(repo, owner))) return;
+    await Bun.sleep(POLL_MS);
+  }
+}

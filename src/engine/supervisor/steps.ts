@@ -1,0 +1,95 @@
+import { SLASH_COMMANDS } from "../agent/screen.ts";
+import { enqueue } from "../merge/queue.ts";
+import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import type { Runtime } from "../runtime.ts";
+import { deliverBrief, deliverMessages } from "../session/delivery.ts";
+import { inspect } from "../session/inspect.ts";
+import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
+import type { Observation } from "../session/observe.ts";
+import { patchSignals, updateSignals } from "../session/signals.ts";
+import { Terminal } from "../session/terminal.ts";
+import type { Situation } from "./assess.ts";
+import type { Step } from "./judge.ts";
+
+function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: Observation): void {
+  const forTask = signals.claim ? INSTRUCTIONS.nudgeBackground : INSTRUCTIONS.nudge;
+  instruct(runtime, session, isMain ? INSTRUCTIONS.nudgePlanner() : forTask());
+  runtime.store.updateTask(session, (task) => task.healing.nudges++);
+}
+
+async function compact(runtime: Runtime, session: string, terminal: Terminal): Promise<void> {
+  updateSignals(runtime.folderOf(session), (signals) => {
+    signals.context.compact_asked = true;
+    signals.active_at = Date.now();
+  });
+  await terminal.runCommand(SLASH_COMMANDS.compact);
+}
+
+function askForHandoff(runtime: Runtime, session: string, isMain: boolean): void {
+  instruct(runtime, session, INSTRUCTIONS.handoff(isMain ? "cosaw_session_migrate" : "cosaw_report_handoff"));
+  updateSignals(runtime.folderOf(session), (signals) => {
+    signals.context.handoff_asked = true;
+  });
+}
+
+/** Steps that leave no other trace in the event log. */
+const LOGGED_STEPS: ReadonlySet<Step> = new Set([
+  "nudge",
+  "carry_on",
+  "resume_after_limit",
+  "unstall",
+  "compact",
+  "ask_handoff",
+]);
+
+/** The caller holds the session's lock, and took the situation while holding it. */
+export async function performStep(
+  runtime: Runtime,
+  situation: Situation,
+  session: string,
+  step: Step,
+  signal?: AbortSignal,
+): Promise<void> {
+  const seen = situation.observations.get(session);
+  if (!seen) return;
+  const { pane } = seen;
+  const { reason } = situation.verdicts.get(session) ?? {};
+  const isMain = situation.record.main?.session === session;
+  if (LOGGED_STEPS.has(step)) runtime.store.log({ type: step, session, detail: reason });
+  if (step === "carry_on" || step === "resume_after_limit")
+    patchSignals(runtime.folderOf(session), { continued_at: Date.now() });
+
+  switch (step) {
+    case "launch":
+      return launch(runtime, session, pane, signal);
+    case "revive":
+      return revive(runtime, session, pane, signal);
+    case "inspect":
+      return pane && inspect(runtime, session, pane);
+    case "brief":
+      return pane && deliverBrief(runtime, session, pane, signal);
+    case "deliver":
+      return pane && deliverMessages(runtime, session, pane, signal);
+    case "nudge":
+      return nudge(runtime, session, isMain, seen);
+    case "carry_on":
+      return instruct(runtime, session, INSTRUCTIONS.carryOn());
+    case "resume_after_limit":
+      return restart(runtime, session, "the usage limit that paused it has reset", { signal });
+    case "unstall":
+      runtime.store.updateTask(session, (task) => task.healing.stalls++);
+      return restart(runtime, session, "it had stalled", { signal });
+    case "compact":
+      return pane && compact(runtime, session, new Terminal(runtime, session, pane));
+    case "ask_handoff":
+      return askForHandoff(runtime, session, isMain);
+    case "migrate":
+      return migrate(runtime, session, signal);
+    case "enqueue":
+      return enqueue(runtime, session);
+    case "fail":
+      return failTask(runtime, session, reason ?? "It failed.");
+    case "close":
+      return close(runtime, session);
+  }
+}

@@ -1,0 +1,134 @@
+import { existsSync } from "node:fs";
+import { acquireLock, type Lock, tryLock } from "../../host/flock.ts";
+import { appendLine } from "../../host/json-lines.ts";
+import { messageOf } from "../../host/refusal.ts";
+import { Alarm } from "../../host/watch.ts";
+import { readThresholds } from "../context/thresholds.ts";
+import { type Engine, Runtime } from "../runtime.ts";
+import { observe } from "../session/observe.ts";
+import { localOwner, ownerKey } from "../store/owner.ts";
+import { now, type WorkflowRecord } from "../store/record.ts";
+import { type Repo, WAKE_FILE } from "../store/repo.ts";
+import { activeStores } from "../store/workflow-store.ts";
+import { tasksOnHost } from "../worktree/slots.ts";
+import { Announcer } from "./announcer.ts";
+import { applyVerdicts, type Situation, situationOf } from "./assess.ts";
+import { TICK_MS, tickClock } from "./clock.ts";
+import { decide } from "./decide.ts";
+import { InFlight } from "./in-flight.ts";
+import { supervisorFiles } from "./presence.ts";
+
+/** Commands test the lock by taking it for an instant, so one refusal does not mean that there is a supervisor. */
+const ELECTION_MS = 300;
+/** While an agent boots, a dialog or a death gives no event. */
+const BOOTING_TICK_MS = 400;
+
+interface Charge {
+  runtime: Runtime;
+  record: WorkflowRecord;
+}
+
+/** The thin loop around `decide`. It holds nothing that matters in memory, so `kill -9` is a fine way to stop it. */
+class Supervisor {
+  private readonly inFlight: InFlight;
+  private readonly announcer: Announcer;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly repo: Repo,
+    private readonly key: string,
+    private readonly alarm: Alarm,
+  ) {
+    this.inFlight = new InFlight(() => alarm.ring());
+    this.announcer = new Announcer(() => alarm.ring());
+  }
+
+  charges(): Charge[] {
+    return activeStores(this.repo).flatMap((store) => {
+      try {
+        const owner = localOwner(store);
+        return owner && ownerKey(owner) === this.key
+          ? [{ runtime: new Runtime(this.engine, store), record: store.read() }]
+          : [];
+      } catch {
+        // Removed just now, or written by a newer version. Neither may stop the others.
+        return [];
+      }
+    });
+  }
+
+  /** Stores the statuses. False if the record changed while it was being judged, which has already rung the alarm. */
+  private publish(runtime: Runtime, situation: Situation): boolean {
+    const { record } = situation;
+    const before = structuredClone(record);
+    applyVerdicts(situation);
+    if (Bun.deepEquals(before, record)) return true;
+    let isCurrent = false;
+    const stored = runtime.store.update((current) => {
+      isCurrent = current.updated_at === before.updated_at;
+      if (isCurrent) Object.assign(current, record);
+    });
+    record.updated_at = stored.updated_at;
+    return isCurrent;
+  }
+
+  /** Returns how long it may sleep. */
+  private async pass(charges: Charge[], { runtime: first }: Charge): Promise<number> {
+    const panes = await first.tmux.listPanes();
+    const clock = tickClock(supervisorFiles(this.repo, first.owner).clock);
+    const surroundings = { clock, thresholds: readThresholds(this.repo.home) };
+    const current = new Map<string, Charge>();
+    const situations = charges.map(({ runtime, record }) => {
+      const situation = situationOf(record, observe(runtime, record, panes), surroundings);
+      this.inFlight.abortOvertaken(record);
+      if (runtime.store.exists() && this.publish(runtime, situation)) {
+        current.set(record.id, { runtime, record });
+        this.announcer.announce(runtime, situation);
+      }
+      return situation;
+    });
+    for (const action of decide({ situations, clock, tasksOnHost: tasksOnHost(this.repo.home) })) {
+      const charge = current.get(action.workflow);
+      const mustWait = action.type === "retire" && this.announcer.isBusyWith(action.workflow);
+      if (charge && !mustWait) this.inFlight.begin(charge.runtime, action, { record: charge.record, panes });
+    }
+    const isBooting = situations.some(({ verdicts }) =>
+      [...verdicts.values()].some(({ status }) => status === "starting"),
+    );
+    return isBooting ? BOOTING_TICK_MS : TICK_MS;
+  }
+
+  /** Until nothing is live. */
+  async run(log: string): Promise<void> {
+    while (existsSync(this.repo.live)) {
+      const charges = this.charges();
+      const [first] = charges;
+      if (!first && this.inFlight.isEmpty) break;
+      const pause = await (first ? this.pass(charges, first) : Promise.resolve(BOOTING_TICK_MS)).catch(
+        (error) => {
+          if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
+          return Bun.sleep(TICK_MS).then(() => 0);
+        },
+      );
+      await this.alarm.sleep(pause);
+    }
+    await this.announcer.part();
+  }
+}
+
+export async function supervise(engine: Engine, repo: Repo, key: string): Promise<void> {
+  using alarm = new Alarm(repo.live, WAKE_FILE);
+  const supervisor = new Supervisor(engine, repo, key, alarm);
+  const [first] = supervisor.charges();
+  if (!first) return;
+  const files = supervisorFiles(repo, first.runtime.owner);
+  let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(
+    () => undefined,
+  );
+  while (lock) {
+    await supervisor.run(files.log);
+    lock[Symbol.dispose]();
+    // A command adds its work before it tests the lock, so either it starts a successor or this sees the work.
+    lock = supervisor.charges().length > 0 ? tryLock(files.lock) : undefined;
+  }
+}

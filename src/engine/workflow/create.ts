@@ -1,0 +1,145 @@
+import { acquireLock } from "../../host/flock.ts";
+import { identityFallback } from "../../host/git/commits.ts";
+import { Git, withoutGitLocation } from "../../host/git/git.ts";
+import { currentBranch, deleteBranch } from "../../host/git/refs.ts";
+import type { Environment } from "../../host/program.ts";
+import { Refusal } from "../../host/refusal.ts";
+import { findClaude, refusalAsRoot } from "../agent/installation.ts";
+import { withoutParentSession } from "../agent/wiring.ts";
+import type { Config } from "../config/config.ts";
+import { loadConfig } from "../config/load.ts";
+import { MAX_TEXT_BYTES } from "../contract/fields.ts";
+import { targetTip } from "../landing/upstream.ts";
+import { keepEnvironment, takeOwnership } from "../store/owner.ts";
+import { integrationBranch, now, RECORD_FORMAT, type WorkflowRecord } from "../store/record.ts";
+import { type Repo, rememberRepo } from "../store/repo.ts";
+import { WorkflowStore } from "../store/workflow-store.ts";
+
+const LONGEST_ID_STEM = 24;
+const LONGEST_PURPOSE = 100;
+/** They describe the caller's own place, or are the orchestrator's secret. None is any agent's business. */
+const CALLER_VARIABLES =
+  /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|SLOT|PORT_BASE|WORKFLOW_ID))$/;
+
+export function checkSize(what: string, text: string): void {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_TEXT_BYTES)
+    throw new Refusal(
+      "invalid",
+      `The ${what} is ${bytes} bytes, over the limit of 1 MiB. Nothing was changed.`,
+    );
+}
+
+/** Refuses, before anything is made, a launch that could only fail. */
+export function checkCanLaunch(config: Config, env: Environment): void {
+  if (!Bun.which("tmux", { PATH: env.PATH })) {
+    throw new Refusal(
+      "unavailable",
+      "tmux was not found, and agents run in it. Install it (apt install tmux, or brew install tmux).",
+    );
+  }
+  findClaude(env);
+  const refusal = refusalAsRoot(config.agent, env);
+  if (refusal) throw new Refusal("unavailable", refusal);
+}
+
+/** The caller's environment, as the workflow's agents, gates and commits get it. */
+export async function workflowEnvironment(repo: Repo): Promise<Environment> {
+  const inherited = Object.entries(withoutGitLocation(withoutParentSession(repo.env)));
+  const env = Object.fromEntries(inherited.filter(([name]) => !CALLER_VARIABLES.test(name)));
+  return { ...env, ...(await identityFallback(new Git(repo.root, env))) };
+}
+
+/** A prompt's first line, which stands for it in lists. */
+export function purposeOf(prompt: string): string {
+  const [line = ""] = Bun.stripANSI(prompt)
+    .trim()
+    .split(/[\r\n]/);
+  const characters = [...line];
+  return characters.length > LONGEST_PURPOSE
+    ? `${characters.slice(0, LONGEST_PURPOSE - 1).join("")}…`
+    : line || "A goal";
+}
+
+function newId(purpose: string): string {
+  const words =
+    purpose
+      .normalize("NFKD")
+      .replace(/\p{M}/gu, "")
+      .toLowerCase()
+      .match(/[a-z0-9]+/g) ?? [];
+  const stem = `${words.join("-")}-`.slice(0, LONGEST_ID_STEM + 1).replace(/-[^-]*$/, "");
+  return `${stem || "workflow"}-${crypto.randomUUID().slice(0, 6)}`;
+}
+
+export async function defaultTarget(repo: Repo): Promise<string> {
+  for (const folder of new Set([repo.checkout, repo.root])) {
+    const branch = await currentBranch(new Git(folder, repo.env));
+    if (branch && !branch.startsWith("cosaw/")) return branch;
+  }
+  throw new Refusal(
+    "invalid",
+    `No branch is checked out in ${repo.checkout}. Switch to one, or name the target with --target.`,
+  );
+}
+
+export interface Creation {
+  purpose: string;
+  id?: string;
+  target?: string;
+  /** It is about to launch agents, so it is refused now if they could not start. */
+  launches?: boolean;
+  /** Fills in the new record, and its documents, before anything can see it. */
+  prepare?(record: WorkflowRecord, store: WorkflowStore): void | Promise<void>;
+}
+
+/** Freezes the config and the target into a new workflow. With an id that exists, returns that workflow. */
+export async function createWorkflow(repo: Repo, creation: Creation): Promise<WorkflowStore> {
+  const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose));
+  if (store.exists()) return store;
+  const config = loadConfig(repo);
+  const git = new Git(repo.root, repo.env);
+  const target = creation.target || (await defaultTarget(repo));
+  const [base, env] = await Promise.all([
+    targetTip(git, { target, config }),
+    creation.launches ? workflowEnvironment(repo) : undefined,
+  ]);
+  if (creation.launches) checkCanLaunch(config, repo.env);
+
+  using _lock = await acquireLock(store.localPath("create.lock"));
+  if (store.exists()) return store;
+  const record: WorkflowRecord = {
+    format: RECORD_FORMAT,
+    id: store.id,
+    purpose: creation.purpose,
+    status: "open",
+    target,
+    base,
+    config,
+    iteration: 1,
+    released: false,
+    review: false,
+    plan_only: false,
+    created_at: now(),
+    updated_at: now(),
+    phases: [],
+  };
+  try {
+    await git.run(["branch", "--no-track", "--force", integrationBranch(store.id), base]);
+    takeOwnership(store);
+    if (env) keepEnvironment(store, env);
+    await creation.prepare?.(record, store);
+  } catch (error) {
+    await discardWorkflow(store);
+    throw error;
+  }
+  rememberRepo(repo);
+  store.create(record);
+  return store;
+}
+
+/** Only for a workflow in which no work has been done. */
+export async function discardWorkflow(store: WorkflowStore): Promise<void> {
+  store.remove();
+  await deleteBranch(new Git(store.repo.root, store.repo.env), integrationBranch(store.id));
+}

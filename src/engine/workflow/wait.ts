@@ -1,0 +1,51 @@
+import { Alarm } from "../../host/watch.ts";
+import type { Engine } from "../runtime.ts";
+import { localOwner } from "../store/owner.ts";
+import { WAKE_FILE } from "../store/repo.ts";
+import { needsSupervisor, type WorkflowStore } from "../store/workflow-store.ts";
+import { awaitSupervisorExit, reviveSupervisors } from "../supervisor/presence.ts";
+import { type Sighting, sight } from "./views.ts";
+
+const TICK_MS = 1000;
+/** Events come in bursts, and one look serves for all of a burst. */
+const SETTLE_MS = 25;
+
+export interface WaitOptions {
+  /** Seconds. */
+  timeout?: number;
+  signal?: AbortSignal;
+  onSight?(sighting: Sighting): void;
+}
+
+/** Follows a workflow until `isOver`, or until the timeout. While it waits, it keeps a supervisor alive. */
+export async function follow(
+  engine: Engine,
+  store: WorkflowStore,
+  isOver: (sighting: Sighting) => boolean,
+  options: WaitOptions = {},
+): Promise<Sighting> {
+  using alarm = new Alarm(store.repo.live, WAKE_FILE);
+  const deadline = performance.now() + (options.timeout ?? Infinity) * 1000;
+  for (;;) {
+    options.signal?.throwIfAborted();
+    const wasActive = store.isActive();
+    const sighting = await sight(engine, store);
+    options.onSight?.(sighting);
+    const remaining = deadline - performance.now();
+    // With nothing left to do, the supervisor still has the notify command to run before it lets the workflow go.
+    const isWindingDown = wasActive && !needsSupervisor(sighting.record);
+    const owner = localOwner(store);
+    if (!wasActive && !store.isActive() && owner) await awaitSupervisorExit(store.repo, owner);
+    if (remaining <= 0 || (!wasActive && !store.isActive()) || (isOver(sighting) && !isWindingDown))
+      return sighting;
+    await reviveSupervisors(store.repo);
+    await alarm.sleep(Math.min(TICK_MS, remaining));
+    await Bun.sleep(SETTLE_MS);
+  }
+}
+
+/** Until the supervisor has done with a workflow that is on its way to an end. */
+export function followToRest(engine: Engine, store: WorkflowStore): Promise<Sighting> {
+  const isGoing = ({ record }: Sighting): boolean => needsSupervisor(record) && record.ending === undefined;
+  return follow(engine, store, isGoing);
+}

@@ -1,0 +1,79 @@
+import { cpSync, existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Git } from "../../host/git/git.ts";
+import { type LoggedResult, runLogged } from "../../host/logged-command.ts";
+import type { Environment } from "../../host/program.ts";
+import { PERSONAL_FILES } from "../agent/wiring.ts";
+import type { Commands } from "../config/config.ts";
+import { MARK, type Runtime } from "../runtime.ts";
+import { slotVariables } from "./slots.ts";
+
+const INCLUDE_FILE = ".worktreeinclude";
+
+/** For everything that runs in a worktree: setup, agent, gate and teardown. */
+export function environmentIn(runtime: Runtime, name: string): Environment {
+  const { store, env } = runtime;
+  const worktree = runtime.worktreeOf(name);
+  const own = { PWD: worktree, COSAW_WORKFLOW_ID: store.id, [MARK]: runtime.markOf(name) };
+  return { ...env, ...own, ...slotVariables(store.repo.home, worktree) };
+}
+
+export interface WorktreeRun {
+  /** The session's name, or the scratch worktree's. */
+  name: string;
+  purpose: "setup" | "gate" | "teardown";
+  commands: Commands;
+  timeoutSeconds: number;
+  env?: Environment;
+  signal?: AbortSignal;
+}
+
+export function runIn(
+  runtime: Runtime,
+  { name, purpose, commands, env, ...limits }: WorktreeRun,
+): Promise<LoggedResult> {
+  const log = runtime.store.localPath("logs", `${name}.${purpose}.log`);
+  return runLogged(commands, {
+    cwd: runtime.worktreeOf(name),
+    env: { ...environmentIn(runtime, name), ...env },
+    log,
+    ...limits,
+  });
+}
+
+/** Files that are both listed in .worktreeinclude and ignored, as Claude Code's own worktrees take them. */
+async function includedFiles(git: Git): Promise<string[]> {
+  if (!existsSync(join(git.folder, INCLUDE_FILE))) return [];
+  const listed = await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]);
+  const ignored = listed && (await git.ask(["check-ignore", "-z", "--stdin"], { input: listed }));
+  return (ignored ?? "").split("\0").filter(Boolean);
+}
+
+/** Copies in what the main checkout has and git does not. Returns the paths, which are never to be committed. */
+export async function copyPersonalFiles({ git }: Runtime, worktree: string): Promise<string[]> {
+  const wanted = new Set([...PERSONAL_FILES, ...(await includedFiles(git))]);
+  const files = [...wanted].filter(
+    (file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)),
+  );
+  for (const file of files)
+    cpSync(join(git.folder, file), join(worktree, file), { recursive: true, dereference: true });
+  return files;
+}
+
+export function submoduleCommands(worktree: string): Commands {
+  const update = ["git", "submodule", "update", "--init", "--recursive", "--force"];
+  return existsSync(join(worktree, ".gitmodules")) ? [update] : [];
+}
+
+/** A failure is logged, and does not keep the worktree. */
+export async function tearDown(runtime: Runtime, name: string): Promise<void> {
+  const { teardown: commands, timeouts } = runtime.store.read().config;
+  if (commands.length === 0) return;
+  const { ok } = await runIn(runtime, {
+    name,
+    purpose: "teardown",
+    commands,
+    timeoutSeconds: timeouts.setup,
+  });
+  if (!ok) runtime.store.log({ type: "teardown_failed", session: name });
+}

@@ -1,0 +1,55 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { readJson, writeJson } from "../../host/files.ts";
+import { withLock } from "../../host/flock.ts";
+
+/** Below Linux's ephemeral ports for the first 127 slots. */
+const FIRST_PORT = 20_000;
+const PORTS_PER_SLOT = 100;
+
+/** A number that no other worktree of this user's holds. A slot is free again once its worktree is gone. */
+interface Slot {
+  slot: number;
+  worktree: string;
+  isTask: boolean;
+}
+
+function pathOf(home: string): string {
+  return join(home, "slots.json");
+}
+
+function heldSlots(home: string): Slot[] {
+  return (readJson<Slot[]>(pathOf(home)) ?? []).filter(({ worktree }) => existsSync(worktree));
+}
+
+export function tasksOnHost(home: string): number {
+  return heldSlots(home).filter(({ isTask }) => isTask).length;
+}
+
+/** Supervisors of different repos admit tasks through this one lock, which is what makes the host's cap exact. */
+export function claimSlot(
+  home: string,
+  worktree: string,
+  isTask: boolean,
+  cap = Infinity,
+): number | undefined {
+  return withLock(`${pathOf(home)}.lock`, () => {
+    const held = heldSlots(home);
+    const own = held.find((each) => each.worktree === worktree);
+    if (own) return own.slot;
+    if (held.filter((each) => each.isTask).length >= cap) return undefined;
+    let slot = 1;
+    while (held.some((each) => each.slot === slot)) slot++;
+    mkdirSync(worktree, { recursive: true });
+    writeJson(pathOf(home), [...held, { slot, worktree, isTask }], { durable: true });
+    return slot;
+  });
+}
+
+export function slotVariables(
+  home: string,
+  worktree: string,
+): { COSAW_SLOT: string; COSAW_PORT_BASE: string } {
+  const slot = heldSlots(home).find((each) => each.worktree === worktree)?.slot ?? 0;
+  return { COSAW_SLOT: String(slot), COSAW_PORT_BASE: String(FIRST_PORT + slot * PORTS_PER_SLOT) };
+}
