@@ -17,4 +17,5 @@ export function scratchFolder(name = "t") {
 
 export function removeScratch() {
   if (root && !process.env.COSAW_TEST_KEEP) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
+  root = undefined;
 }

@@ -1,0 +1,38 @@
+#!/usr/bin/env -S bun --no-env-file --config=/dev/null
+
+const words = process.argv.slice(2);
+const [command, first = "", second = ""] = words;
+
+async function supervise([root = "", gitDir = "", home = "", key = ""]: string[]): Promise<void> {
+  const [{ supervise }, { repoAt }, { createEngine }] = await Promise.all([
+    import("../engine/supervisor/supervisor.ts"),
+    import("../engine/store/repo.ts"),
+    import("../cosaw/engine.ts"),
+  ]);
+  const engine = createEngine({ ...process.env, COSAW_HOME: home });
+  await supervise(engine, repoAt({ root, git_dir: gitDir }, engine.env), key);
+}
+
+async function runCommand(): Promise<number> {
+  const [{ runCli }, { CLI_COMMANDS, PROGRAM }, { createEngine }] = await Promise.all([
+    import("../operation/cli.ts"),
+    import("../cosaw/cli/commands.ts"),
+    import("../cosaw/engine.ts"),
+  ]);
+  return runCli({ ...PROGRAM, operations: CLI_COMMANDS, context: createEngine() }, words);
+}
+
+// What other programs start comes first, and loads only what it needs.
+if (command === "hook") await (await import("../cosaw/hooks.ts")).runHook(first);
+else if (command === "statusline") (await import("../cosaw/hooks.ts")).runStatusline(first);
+else if (command === "own-hook") await (await import("../cosaw/own-hooks.ts")).runOwnHook(first, second);
+else if (command === "own-statusline")
+  await (await import("../cosaw/own-hooks.ts")).runOwnStatusline(first, second);
+else if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
+else if (command === "supervise") await supervise(words.slice(1));
+else if ((command === "mcp" || command === "agent") && words.length === 1)
+  await (await import("../cosaw/serve.ts")).serve(command);
+else process.exitCode = await runCommand();
+process.exit();
+
+export {};

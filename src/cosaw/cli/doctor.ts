@@ -1,0 +1,143 @@
+import { statfsSync } from "node:fs";
+import {
+  claudeVersion,
+  INSTALL_COMMAND,
+  isLoggedIn,
+  refusalAsRoot,
+  TESTED_VERSION,
+} from "../../engine/agent/installation.ts";
+import { isTrusted } from "../../engine/agent/user-config.ts";
+import { DEFAULT_CONFIG, describeCommands } from "../../engine/config/config.ts";
+import { loadConfig } from "../../engine/config/load.ts";
+import { openRepo, type Repo } from "../../engine/store/repo.ts";
+import { type Environment, run } from "../../host/program.ts";
+import { messageOf } from "../../host/refusal.ts";
+
+export interface Check {
+  name: string;
+  status: "ok" | "warning" | "problem";
+  detail: string;
+  remedy?: string;
+}
+
+type Finding = Omit<Check, "name">;
+
+/** `merge-tree --write-tree`, and tmux's `copy-mode -q`. */
+const OLDEST = { git: "2.38", tmux: "3.2" };
+
+/** Linux's statfs types for filesystems on which flock may not exclude another host, or anyone. */
+const NETWORK_FILESYSTEMS: Record<number, string> = {
+  26985: "NFS",
+  20859: "SMB",
+  4283649346: "CIFS",
+  4266872130: "SMB2",
+  16914839: "9P",
+};
+
+function ok(detail: string): Finding {
+  return { status: "ok", detail };
+}
+
+function problem(detail: string, remedy: string): Finding {
+  return { status: "problem", detail, remedy };
+}
+
+function isOlder(version: string, than: string): boolean {
+  return version.localeCompare(than, "en", { numeric: true }) < 0;
+}
+
+async function checkProgram(name: keyof typeof OLDEST, flag: string, env: Environment): Promise<Finding> {
+  const remedy = `Install ${name} ${OLDEST[name]} or later: apt install ${name}, or brew install ${name}`;
+  if (!Bun.which(name, { PATH: env.PATH })) return problem(`${name} was not found.`, remedy);
+  const { stdout } = await run([name, flag], { env });
+  const version = stdout.match(/\d+\.\d+(\.\d+)?/)?.[0];
+  return version && isOlder(version, OLDEST[name])
+    ? problem(`${name} ${version} is too old.`, remedy)
+    : ok(stdout.trim());
+}
+
+async function checkClaude(env: Environment): Promise<Finding> {
+  const version = await claudeVersion(env);
+  if (!version)
+    return problem("Claude Code did not give its version.", `Install it again: ${INSTALL_COMMAND}`);
+  if (!isOlder(version, TESTED_VERSION)) return ok(`Claude Code ${version}`);
+  return {
+    status: "warning",
+    detail: `Claude Code ${version} is older than ${TESTED_VERSION}, which COSAW is tested with.`,
+    remedy: "Run: claude update",
+  };
+}
+
+export function checkFilesystem(folder: string, type = statfsSync(folder).type): Finding {
+  const kind = NETWORK_FILESYSTEMS[type >>> 0];
+  if (kind)
+    return problem(
+      `${folder} is on ${kind}, where flock is unsafe.`,
+      "Clone the repo onto a local disk, or use a hostPath volume.",
+    );
+  return ok(
+    process.platform === "linux"
+      ? "It is local, so flock is safe."
+      : "Not checked on this system: keep the repo off network shares.",
+  );
+}
+
+function checkGate(repo: Repo): Finding {
+  const { gate } = loadConfig(repo);
+  if (gate.length > 0) return ok(describeCommands(gate));
+  return {
+    status: "warning",
+    detail: "There is none, so merges are ungated.",
+    remedy: "Run cosaw-mcp init, or set gate in .cosaw/config.json.",
+  };
+}
+
+function checkRoot(repo: Repo | undefined, env: Environment): Finding {
+  const { agent } = repo ? loadConfig(repo) : DEFAULT_CONFIG;
+  const refusal = refusalAsRoot(agent, env);
+  return refusal
+    ? problem("Agents cannot start as root in this permission mode.", refusal)
+    : ok(`Agents can start in ${agent.permission_mode} mode.`);
+}
+
+async function check(name: string, find: () => Finding | Promise<Finding>): Promise<Check> {
+  try {
+    return { name, ...(await find()) };
+  } catch (error) {
+    // Such errors end with their remedy.
+    const [detail = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
+    return { name, ...problem(detail, remedy.join(" ") || "Put that right, and run doctor again.") };
+  }
+}
+
+export async function diagnose(folder: string | undefined, env: Environment): Promise<Check[]> {
+  const opening = openRepo(folder, env);
+  const repo = await opening.catch(() => undefined);
+  const trust = ({ root }: Repo): Finding =>
+    isTrusted(root, env)
+      ? ok("Claude Code trusts this repo.")
+      : problem("Claude Code does not trust this repo.", "Run: cosaw-mcp init");
+  const login = async (): Promise<Finding> =>
+    (await isLoggedIn(env))
+      ? ok("Claude Code has credentials.")
+      : problem("Claude Code is not logged in.", "Run claude and /login, or set ANTHROPIC_API_KEY.");
+  const ofRepo = repo
+    ? [
+        check("trust", () => trust(repo)),
+        check("filesystem", () => checkFilesystem(repo.gitDir)),
+        check("gate", () => checkGate(repo)),
+      ]
+    : [
+        check("repo", async () => ok((await opening).root)).then(
+          (found): Check => ({ ...found, status: folder ? "problem" : "warning" }),
+        ),
+      ];
+  return Promise.all([
+    check("tmux", () => checkProgram("tmux", "-V", env)),
+    check("git", () => checkProgram("git", "--version", env)),
+    check("claude", () => checkClaude(env)),
+    check("login", login),
+    check("root", () => checkRoot(repo, env)),
+    ...ofRepo,
+  ]);
+}

@@ -1,0 +1,132 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import {
+  mcpFilePath,
+  registerForUser,
+  registerInRepo,
+  unwireMonitoring,
+  wireMonitoring,
+} from "../../engine/agent/own-wiring.ts";
+import { editProjectEntry, isTrusted, localSettingsPath, trust } from "../../engine/agent/user-config.ts";
+import type { Commands } from "../../engine/config/config.ts";
+import { readEditedJson } from "../../engine/config/edited-json.ts";
+import { configPaths, loadConfig } from "../../engine/config/load.ts";
+import { proposeCommands } from "../../engine/config/propose.ts";
+import { cosawProgram } from "../../engine/store/owner.ts";
+import { type Repo, rememberRepo } from "../../engine/store/repo.ts";
+import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
+import { Git } from "../../host/git/git.ts";
+
+export interface InitResult {
+  repo: string;
+  trusted: boolean;
+  gate: Commands;
+  setup: Commands;
+  /** The files that it wrote, changed or removed. */
+  files: string[];
+  next: string;
+}
+
+/** What `init` added, so that undoing it removes nothing that was the person's own. */
+interface Footprint {
+  trusted?: boolean;
+  config?: { path: string; text: string };
+}
+
+const LOCAL_SETTINGS = ".claude/settings.local.json";
+const EXCLUSION = `# Added by cosaw-mcp init\n/${LOCAL_SETTINGS}\n`;
+
+function footprintPath(repo: Repo): string {
+  return join(repo.live, "init.json");
+}
+
+function excludePath(repo: Repo): string {
+  return join(repo.gitDir, "info", "exclude");
+}
+
+/** The settings hold this machine's paths, so they must never be committed. If the repo tracks them, they are left alone. */
+async function wireOwnSession(repo: Repo): Promise<string[]> {
+  const git = new Git(repo.root, repo.env);
+  if (await git.ask(["ls-files", "--", LOCAL_SETTINGS])) return [];
+  wireMonitoring(repo, cosawProgram(repo.env));
+  if (!(await git.ask(["check-ignore", LOCAL_SETTINGS]))) {
+    writeAtomically(
+      excludePath(repo),
+      (readText(excludePath(repo)) ?? "").replace(/[^\n]$/, "$&\n") + EXCLUSION,
+    );
+  }
+  return [localSettingsPath(repo.root)];
+}
+
+function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
+  const paths = configPaths(repo);
+  if (existsSync(paths.shared) || existsSync(paths.local)) return undefined;
+  const path = local ? paths.local : paths.shared;
+  const text = `${JSON.stringify(proposeCommands(repo.root), null, 2)}\n`;
+  writeAtomically(path, text);
+  return { path, text };
+}
+
+function describe(repo: Repo, files: string[], next: string): InitResult {
+  const { gate, setup } = loadConfig(repo);
+  return { repo: repo.root, trusted: isTrusted(repo.root, repo.env), gate, setup, files, next };
+}
+
+export async function init(repo: Repo, local: boolean): Promise<InitResult> {
+  // Anything unreadable is refused before the first change.
+  loadConfig(repo);
+  for (const path of [mcpFilePath(repo), localSettingsPath(repo.root)]) readEditedJson(path);
+
+  const before = readJson<Footprint>(footprintPath(repo));
+  const config = proposeConfig(repo, local);
+  writeJson(footprintPath(repo), {
+    trusted: before?.trusted ?? !isTrusted(repo.root, repo.env),
+    config: config ?? before?.config,
+  } satisfies Footprint);
+  await trust(repo.root, repo.env);
+  rememberRepo(repo, true);
+
+  const program = cosawProgram(repo.env);
+  // A bare name works for everyone who clones the repo; a path works only here.
+  const isOnPath = Bun.which("cosaw-mcp", { PATH: repo.env.PATH }) !== null;
+  const registered = !local && registerInRepo(repo, isOnPath ? ["cosaw-mcp"] : program);
+  if (local) await registerForUser(repo, program);
+  const files = [
+    ...(config ? [config.path] : []),
+    ...(registered ? [mcpFilePath(repo)] : []),
+    ...(await wireOwnSession(repo)),
+  ];
+
+  const advice = [
+    loadConfig(repo).gate.length === 0 &&
+      `No gate was found, so merges are ungated: add one to ${config?.path ?? configPaths(repo).shared}.`,
+    !local &&
+      !isOnPath &&
+      "cosaw-mcp is not on PATH, so .mcp.json names it by a path that only this machine has.",
+    'Check the host with cosaw-mcp doctor, then try: cosaw-mcp run "<your goal>"',
+  ];
+  return describe(repo, files, advice.filter(Boolean).join(" "));
+}
+
+export async function undoInit(repo: Repo): Promise<InitResult> {
+  const { trusted, config } = readJson<Footprint>(footprintPath(repo)) ?? {};
+  const files = registerInRepo(repo, undefined) ? [mcpFilePath(repo)] : [];
+  if (existsSync(localSettingsPath(repo.root))) files.push(localSettingsPath(repo.root));
+  await registerForUser(repo, undefined);
+  unwireMonitoring(repo);
+  const excluded = readText(excludePath(repo));
+  if (excluded?.includes(EXCLUSION) && !existsSync(localSettingsPath(repo.root)))
+    writeAtomically(excludePath(repo), excluded.replace(EXCLUSION, ""));
+  // A config that has been edited since is the person's own.
+  if (config && readText(config.path) === config.text) {
+    rmSync(config.path);
+    files.push(config.path);
+  }
+  if (trusted)
+    await editProjectEntry(repo.root, repo.env, (project) =>
+      Object.assign(project, { hasTrustDialogAccepted: false }),
+    );
+  rmSync(footprintPath(repo), { force: true });
+  rememberRepo(repo, false);
+  return describe(repo, files, "Workflow records and branches are untouched.");
+}

@@ -1,0 +1,148 @@
+import { existsSync } from "node:fs";
+import { createInterface } from "node:readline/promises";
+import { isTrusted } from "../../engine/agent/user-config.ts";
+import type { Caller } from "../../engine/commands/handler.ts";
+import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
+import { describeCommands } from "../../engine/config/config.ts";
+import { configPaths, loadConfig } from "../../engine/config/load.ts";
+import { proposeCommands } from "../../engine/config/propose.ts";
+import type { InputOf } from "../../engine/contract/commands/index.ts";
+import type { Plan } from "../../engine/contract/plan.ts";
+import type { Workflow } from "../../engine/contract/shapes.ts";
+import { hasEnded } from "../../engine/contract/statuses.ts";
+import { targetTip } from "../../engine/landing/upstream.ts";
+import { tasksOf, type WorkflowRecord } from "../../engine/store/record.ts";
+import { openRepo, type Repo } from "../../engine/store/repo.ts";
+import { WorkflowStore } from "../../engine/store/workflow-store.ts";
+import { checkCanLaunch, checkSize, defaultTarget } from "../../engine/workflow/create.ts";
+import { parsePlan } from "../../engine/workflow/plan-file.ts";
+import { type Sighting, viewReport, viewWorkflow } from "../../engine/workflow/views.ts";
+import { follow } from "../../engine/workflow/wait.ts";
+import { readText, writeJson } from "../../host/files.ts";
+import { Git } from "../../host/git/git.ts";
+import { Refusal } from "../../host/refusal.ts";
+import { FailedWith } from "../../operation/failed-with.ts";
+import { UNATTENDED } from "../../operation/operation.ts";
+import { ProgressTable, printable } from "./progress.ts";
+
+export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean };
+
+function say(text: string): void {
+  process.stderr.write(`${text}\n`);
+}
+
+async function agrees(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    return /^\s*(y|$)/i.test(await terminal.question(`${question} [Y/n] `));
+  } finally {
+    terminal.close();
+  }
+}
+
+/** The answer is kept for this clone, outside the work tree: it is asked once, and `git status` does not change. */
+async function proposeGate(repo: Repo): Promise<void> {
+  const proposal = proposeCommands(repo.root);
+  const paths = configPaths(repo);
+  if (!proposal.gate || loadConfig(repo).gate.length > 0 || [paths.shared, paths.local].some(existsSync))
+    return;
+  const setup = proposal.setup ? `, after ${describeCommands([proposal.setup])}` : "";
+  const accepted = await agrees(
+    `This repo has no COSAW config. Merge only what passes ${describeCommands([proposal.gate])}${setup}?`,
+  );
+  writeJson(paths.local, accepted ? proposal : {});
+}
+
+function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | "config" | "review">): void {
+  const ways = {
+    merge: "moves when the gate has passed",
+    branch: "stays; the run ends at a gated branch",
+    pr: "gets a pull request",
+  };
+  const skips =
+    config.agent.permission_mode === "bypassPermissions"
+      ? " (agents run any command as you, without asking)"
+      : "";
+  say(`Target:       ${printable(target)} (${ways[review ? "branch" : config.land]})`);
+  say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
+  say(`Permissions:  ${config.agent.permission_mode}${skips}`);
+}
+
+async function readPlan(path: string): Promise<Plan> {
+  const text = path === "-" ? await Bun.stdin.text() : readText(path);
+  if (text === undefined)
+    throw new Refusal("not_found", `There is no plan file ${path}. Nothing was started.`);
+  return parsePlan(text, path);
+}
+
+/** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
+function isOver({ record }: Sighting): boolean {
+  const isBusy = tasksOf(record).some(
+    ({ status }) => status === "starting" || status === "running" || status === "merging",
+  );
+  return hasEnded(record.status) || (record.status === "needs_input" && !isBusy && !process.stderr.isTTY);
+}
+
+/** Follows a workflow to its end. Ctrl-C leaves it running. */
+export async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
+  const table = process.stderr.isTTY ? new ProgressTable() : undefined;
+  const detached = new AbortController();
+  const detach = (): void => detached.abort();
+  process.once("SIGINT", detach);
+  try {
+    return viewWorkflow(
+      await follow(caller, store, isOver, {
+        signal: detached.signal,
+        onSight: (seen) => table?.draw(viewReport(seen)),
+      }),
+    );
+  } catch (error) {
+    if (!detached.signal.aborted) throw error;
+    const how = `Watch it:   cosaw-mcp workflow-wait ${store.id}\nCancel it:  cosaw-mcp workflow-cancel ${store.id}`;
+    throw new FailedWith(
+      viewWorkflow({ store, record: store.read() }),
+      `\nDetached. The workflow is still running.\n${how}`,
+    );
+  } finally {
+    process.off("SIGINT", detach);
+  }
+}
+
+export async function runGoal(
+  { prompt, plan: planPath, detach, plan_only, ...options }: RunInput,
+  caller: Caller,
+): Promise<Workflow> {
+  if ((prompt === undefined) === (planPath === undefined) || (planPath && plan_only)) {
+    throw new Refusal(
+      "invalid",
+      'Give either a goal, as in run "add rate limiting", or a plan, as in run --plan plan.yaml.',
+    );
+  }
+  const plan = planPath === undefined ? undefined : await readPlan(planPath);
+  checkSize("prompt", prompt ?? "");
+  const repo = await openRepo(options.repo, caller.env);
+  const target = options.target || (await defaultTarget(repo));
+  // Bad input gets its one line before anything is asked or stated.
+  await targetTip(new Git(repo.root, repo.env), { target, config: loadConfig(repo) });
+  checkCanLaunch(loadConfig(repo), caller.env);
+  if (process.stdin.isTTY && process.stderr.isTTY) {
+    await proposeGate(repo);
+    if (!options.trust && !isTrusted(repo.root, repo.env))
+      options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
+  }
+  stateTerms({ target, config: loadConfig(repo), review: options.land === false });
+
+  const started = await (plan
+    ? submitPlan(caller, plan, options)
+    : startingHandlers.workflow_start({ ...options, prompt: prompt ?? "", plan_only }, caller, UNATTENDED));
+  if (detach) return started;
+  const store = new WorkflowStore(repo, started.id);
+  const workflow = await watch(caller, store);
+  const { review, config } = store.read();
+  const wanted = review || plan_only || config.land !== "merge" ? "ready" : "merged";
+  if (workflow.status === wanted || workflow.status === "merged") return workflow;
+  throw new FailedWith(
+    workflow,
+    `Workflow ${workflow.id} is ${workflow.status}. ${process.stderr.isTTY ? "" : printable(workflow.reason ?? "")}`.trim(),
+  );
+}

@@ -1,0 +1,10 @@
+import type { Engine } from "../engine/runtime.ts";
+
+/** The engine as cosaw-mcp runs it: in this process's environment, with the knowledge store loaded on first use. */
+export function createEngine(env = process.env): Engine {
+  return {
+    env,
+    openKnowledge: async (workflowEnv) =>
+      (await import("../knowledge/loop.ts")).openKnowledgeLoop(workflowEnv),
+  };
+}

@@ -1,0 +1,29 @@
+import { Type } from "typebox";
+import type { Caller } from "../engine/commands/handler.ts";
+import { inRepo } from "../engine/contract/commands/command.ts";
+import { closed, text } from "../engine/contract/fields.ts";
+import { type Operation, operationsOn } from "../operation/operation.ts";
+import { CONTROL_OPERATIONS } from "./control-operations.ts";
+
+const sessionMigrate = operationsOn<Caller>()({
+  name: "session_migrate",
+  description:
+    "Hand your own work to a fresh session, when your context is nearly full. Task agents are not disturbed. " +
+    "The notes are kept in the record, and open the next session's context.",
+  input: closed({
+    notes: Type.Optional(
+      text("What is done, what remains, what you decided and why. Name workflows and sessions exactly."),
+    ),
+    ...inRepo,
+  }),
+  output: Type.Object({ session: Type.String(), next: Type.String() }),
+  run: async (input, caller) => (await import("../engine/commands/migrating.ts")).migrateSelf(input, caller),
+});
+
+export const MAIN_TOOLS: Operation<Caller>[] = [...CONTROL_OPERATIONS, sessionMigrate];
+
+export const MAIN_INSTRUCTIONS =
+  "COSAW runs task agents in parallel git worktrees, and merges only work that passes the repo's gate. To delegate a " +
+  "goal: cosaw_workflow_create, cosaw_phase_add for each phase, cosaw_workflow_run, then cosaw_workflow_wait. To drive " +
+  "tasks one by one: cosaw_task_launch, cosaw_task_wait, cosaw_task_send, cosaw_task_merge, then cosaw_workflow_land. " +
+  "When something is stuck, its `reason` says what to do.";

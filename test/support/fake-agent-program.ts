@@ -1,0 +1,118 @@
+/**
+ * A stand-in for Claude Code, for load and for faults that the real one cannot be made to show. It draws a composer,
+ * takes pastes, and calls the real hooks and MCP server. Each `RUN: <shell line>` of its brief is a tool call, which it
+ * repeats whenever it is told anything. It then gives the sentinel, unless the brief says `STAY` or `BLOCK`.
+ */
+import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+const option = (name: string) =>
+  process.argv.includes(name) ? process.argv[process.argv.indexOf(name) + 1] : undefined;
+const settings = JSON.parse(readFileSync(option("--settings"), "utf8"));
+const server = JSON.parse(readFileSync(option("--mcp-config"), "utf8")).mcpServers.cosaw;
+const conversation = option("--resume") ?? crypto.randomUUID();
+const transcript = join(dirname(option("--settings")), `${conversation}.jsonl`);
+const common = { session_id: conversation, transcript_path: transcript };
+/** How many Enters, and how many whole pastes, to lose. */
+let { FAKE_LOST_ENTERS: lostEnters = 0, FAKE_LOST_PASTES: lostPastes = 0 } = process.env;
+let brief = existsSync(transcript)
+  ? JSON.parse(readFileSync(transcript, "utf8").split("\n")[0]).text
+  : undefined;
+let draft = "";
+let working = false;
+
+function draw() {
+  const rule = "─".repeat(60);
+  const shown = draft.length > 200 ? `${draft.slice(0, 40)} [Pasted text]` : draft.replaceAll("\n", " ");
+  process.stdout.write(
+    `\x1b[2J\x1b[HFake agent\r\n${rule}\r\n❯ ${shown}\r\n${rule}\r\n${working ? "esc to interrupt" : "idle"}`,
+  );
+}
+
+async function pipe(command: string[], payload: object) {
+  const child = Bun.spawn(command, {
+    stdin: Buffer.from(JSON.stringify({ ...common, ...payload })),
+    stderr: "ignore",
+  });
+  return child.stdout.text();
+}
+
+function hook(event: string, payload = {}) {
+  const [{ command, args }] = settings.hooks[event][0].hooks;
+  return pipe([command, ...args], { hook_event_name: event, ...payload });
+}
+
+const statusline = (tokens: number) =>
+  pipe(["sh", "-c", settings.statusLine.command], {
+    context_window: { total_input_tokens: tokens, context_window_size: 1_000_000 },
+    cost: { total_cost_usd: tokens / 100_000 },
+  });
+
+const mcp = Bun.spawn([server.command, ...server.args], { stdin: "pipe", stdout: "pipe", stderr: "ignore" });
+const replies = mcp.stdout.getReader();
+async function request(method: string, params: object) {
+  mcp.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: method, method, params })}\n`);
+  mcp.stdin.flush();
+  for (let chunk = await replies.read(); !chunk.done && chunk.value.at(-1) !== 10; )
+    chunk = await replies.read();
+}
+
+async function submit(prompt: string) {
+  if (prompt === "/quit") process.exit(0);
+  if (!prompt || (await hook("UserPromptSubmit", { prompt })).includes('"block"')) return;
+  const isBrief = brief === undefined;
+  brief ??= prompt;
+  appendFileSync(transcript, `${JSON.stringify({ type: "user", text: prompt })}\n`);
+  working = true;
+  draw();
+  for (const [, line] of brief.matchAll(/^RUN: (.*)$/gm)) {
+    await Bun.spawn(["sh", "-c", line], { stdout: "ignore", stderr: "ignore" }).exited;
+    await hook("PostToolUse", { tool_name: "Bash" });
+  }
+  const blocks = isBrief && /^BLOCK$/m.test(brief);
+  if (blocks)
+    await request("tools/call", { name: "cosaw_report_blocked", arguments: { reason: "Which way?" } });
+  working = false;
+  draw();
+  await hook("Stop", {
+    last_assistant_message: blocks || /^STAY$/m.test(brief) ? "Waiting." : "Done.\n===PHASE_COMPLETE===",
+  });
+  await statusline(2000);
+}
+
+function type(key: string) {
+  if (key === "\x15") draft = "";
+  if (key !== "\r" || (draft !== "/quit" && lostEnters-- > 0)) return;
+  const prompt = draft;
+  draft = "";
+  if (prompt === "/quit" || !(lostPastes-- > 0)) submit(prompt);
+}
+
+process.stdin.setRawMode(true);
+process.stdin.setEncoding("utf8");
+process.stdout.write("\x1b[?2004h");
+let pending = "";
+process.stdin.on("data", (chunk) => {
+  pending += chunk;
+  while (pending) {
+    if (pending.startsWith("\x1b")) {
+      const end = pending.indexOf("\x1b[201~");
+      if (end < 0) break;
+      draft += pending.slice(6, end);
+      pending = pending.slice(end + 6);
+    } else {
+      type(pending[0]);
+      pending = pending.slice(1);
+    }
+  }
+  draw();
+});
+draw();
+await hook("SessionStart", { source: brief ? "resume" : "startup" });
+await request("initialize", {
+  protocolVersion: "2025-06-18",
+  capabilities: {},
+  clientInfo: { name: "fake", version: "0" },
+});
+await request("tools/list", {});
+await statusline(0);

@@ -1,0 +1,175 @@
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { isolatedEnvironment } from "../../src/cosaw/demo/isolation.ts";
+import { pinnedClaude } from "../../src/cosaw/demo/pinned-claude.ts";
+import { play, type Scene } from "../../src/cosaw/demo/scenes.ts";
+import { type Script, startScriptedModel } from "../../src/cosaw/demo/scripted-model.ts";
+import { trust } from "../../src/engine/agent/user-config.ts";
+import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
+import { run, start } from "../../src/host/program.ts";
+import { Tmux } from "../../src/host/tmux.ts";
+import { compiledBinary } from "./binary.ts";
+import { scratchFolder } from "./scratch.ts";
+import { until } from "./until.ts";
+
+export { bash, cosawTool, finish, say } from "../../src/cosaw/demo/scenes.ts";
+
+/** Root may not skip permissions, so tests allow tools by name, which works for any user. */
+export const ALLOW_LIST = { permission_mode: "dontAsk", allowed_tools: ["Bash", "Write", "Edit"] };
+
+export interface SandboxOptions {
+  /** What the scripted model does. */
+  scenes?: Scene[];
+  script?: Script;
+  /** Committed as .cosaw/config.json, over an agent section that works for root. */
+  config?: object;
+  files?: Record<string, string>;
+  branch?: string;
+  repoName?: string;
+  trusted?: boolean;
+  /** A stand-in for Claude Code, such as `fakeAgent()`. */
+  claude?: string;
+  env?: Record<string, string | undefined>;
+}
+
+export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
+
+export function writeFiles(folder: string, files: Record<string, string>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
+  }
+}
+
+/**
+ * A throwaway home, repo and tmux socket, with the compiled cosaw-mcp, the pinned Claude Code and a scripted model on
+ * loopback. Nothing of the environment that runs the tests gets in. Use with `await using`.
+ */
+export async function createSandbox(options: SandboxOptions = {}) {
+  const { scenes = [], script = play(scenes), branch = "main", trusted = true } = options;
+  const binary = await compiledBinary("cosaw-mcp");
+  const claude = options.claude ?? pinnedClaude();
+  if (!claude) throw new Error("The pinned Claude Code is not installed. Run: bun install");
+  const home = scratchFolder("home");
+  const repo = join(home, options.repoName ?? "repo");
+  const requests = [];
+  const model = startScriptedModel((request) => {
+    requests.push(request);
+    return script(request);
+  });
+  const isolated = {
+    ...isolatedEnvironment({ home, modelUrl: model.url, claude }),
+    COSAW_MCP_BIN: binary,
+    ...options.env,
+  };
+  const env = Object.fromEntries(Object.entries(isolated).filter(([, value]) => value !== undefined));
+  const tmux = new Tmux(env.COSAW_TMUX_SOCKET, env);
+
+  /** Runs git as a person with an identity of their own; the home itself has none. */
+  async function gitIn(cwd: string, ...args: string[]) {
+    const result = await run(["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", ...args], {
+      cwd,
+      env,
+    });
+    if (result.code !== 0) throw new Error(`git ${args.join(" ")}: ${result.stderr}`);
+    return result.stdout.trimEnd();
+  }
+  const git = (...args: string[]) => gitIn(repo, ...args);
+
+  async function commit(files: Record<string, string>, message = "Change files") {
+    writeFiles(repo, files);
+    await git("add", "--", ...Object.keys(files));
+    await git("commit", "-q", "-m", message);
+  }
+
+  const configFile = (config = {}) => ({
+    ".cosaw/config.json": `${JSON.stringify({ agent: ALLOW_LIST, ...config })}\n`,
+  });
+  mkdirSync(repo);
+  await git("init", "-q", "-b", branch);
+  await commit(
+    { "README.md": "# Sample\n", ...configFile(options.config), ...options.files },
+    "Start the project",
+  );
+  if (trusted) await trust(repo, env);
+
+  const attempt = (args: string[], more: { cwd?: string; env?: object; input?: string } = {}) =>
+    run([binary, ...args], { cwd: repo, ...more, env: { ...env, ...more.env } });
+
+  /** Runs a command that must succeed, and returns its JSON. */
+  async function cosaw(...args: string[]) {
+    const result = await attempt(args);
+    if (result.code !== 0) throw new Error(`cosaw-mcp ${args[0]} failed: ${result.stderr}`);
+    return JSON.parse(result.stdout);
+  }
+
+  function planFile(phases: object[], purpose = "A test plan") {
+    const path = join(scratchFolder("plan"), "plan.json");
+    writeFileSync(path, JSON.stringify({ purpose, phases }));
+    return path;
+  }
+
+  /** Everything that runs with this sandbox's home: agents, their children, the supervisor and tmux. */
+  const processes = () => hostProcessTable().findByVariable("HOME", home);
+
+  return {
+    home,
+    repo,
+    env,
+    binary,
+    claude,
+    tmux,
+    /** Every request of a conversation that the model has had, in order. */
+    requests,
+    git,
+    gitIn,
+    commit,
+    attempt,
+    cosaw,
+    planFile,
+    processes,
+    configure: (config: object) => commit(configFile(config), "Configure"),
+    read: (path: string) => readFileSync(join(repo, path), "utf8"),
+    has: (path: string) => existsSync(join(repo, path)),
+    /** Runs a plan to its end, whatever that is, and returns the workflow. */
+    runPlan: async (phases: object[], ...flags: string[]) => {
+      const result = await attempt(["run", "--plan", planFile(phases), ...flags]);
+      if (!result.stdout) throw new Error(`run failed: ${result.stderr}`);
+      return JSON.parse(result.stdout);
+    },
+    startPlan: (phases: object[], ...flags: string[]) =>
+      cosaw("run", "--plan", planFile(phases), "--detach", ...flags),
+    spawn: (...args: string[]) =>
+      start([binary, ...args], { cwd: repo, env, stdin: "ignore", stdout: "pipe", stderr: "pipe" }),
+    events: async (id: string, type?: string) =>
+      (await cosaw("workflow-events", id, "--limit", "10000")).filter(
+        (event) => !type || event.type === type,
+      ),
+    /** Waits until a session has this status, and returns it. */
+    taskBecomes: (session: string, status: string, reason = /(?:)/) =>
+      until(`${session} to be ${status}`, async () => {
+        const { stdout } = await attempt(["task-status", session]);
+        const task = stdout && JSON.parse(stdout);
+        if (task?.status === status && reason.test(task.reason ?? "")) return task;
+        await Bun.sleep(100);
+      }),
+    /** How many times the latest request that mentions `within` holds this text. */
+    timesTold: (text: string, within = text) => {
+      const conversations = requests.map(({ turns }) =>
+        turns
+          .filter(({ role }) => role === "user")
+          .map((turn) => turn.text)
+          .join("\n"),
+      );
+      return (conversations.findLast((each) => each.includes(within)) ?? "").split(text).length - 1;
+    },
+    async [Symbol.asyncDispose]() {
+      // Twice, since a hook that was already running may start the supervisor again.
+      for (let round = 0; round < 2; round++) {
+        await tmux.killServer();
+        await endMarked("HOME", home);
+      }
+      await model.stop();
+    },
+  };
+}
