@@ -89,6 +89,16 @@ const doctor = define({
   },
 });
 
+const demo = define({
+  name: "demo",
+  description:
+    "Watch a whole run, with no Claude account. It uses a sample repo, the real Claude Code and a scripted model, in a throwaway home.",
+  input: closed({}),
+  output: Workflow,
+  cli: { example: "" },
+  run: async () => (await import("../demo/demo.ts")).runDemo(),
+});
+
 const attach = define({
   name: "attach",
   description: "Open an agent's terminal. Leave it again with Ctrl-B, then D.",
@@ -128,6 +138,7 @@ export const CLI_COMMANDS: Operation<Caller>[] = [
   run,
   init,
   doctor,
+  demo,
   ...CONTROL_OPERATIONS,
   attach,
   gc,
