@@ -18,7 +18,11 @@ function hasEnded(pid) {
 test("the built-in node answers the broker's verbs, and leaves the real broker alone", async () => {
   await using bridge = await startLocal();
   expect(JSON.parse(await bridge.ok("noded_ping")).pong).toBe(true);
-  expect(JSON.parse(await bridge.ok("bus_list_services")).map(({ name }) => name)).toEqual(["noded", "term"]);
+  expect(JSON.parse(await bridge.ok("bus_list_services")).map(({ name }) => name)).toEqual([
+    "cosaw",
+    "noded",
+    "term",
+  ]);
   expect(JSON.parse(await bridge.ok("bus_node_info"))).toMatchObject({
     node: "local",
     noded: { pid: bridge.pid },
