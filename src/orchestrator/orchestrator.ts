@@ -7,6 +7,7 @@ import { Store } from "./database/store.ts";
 import { Feed } from "./events/feed.ts";
 import type { Log } from "./log.ts";
 import { Monitor } from "./metrics/monitor.ts";
+import { Sampler } from "./metrics/sampler.ts";
 import { repeat } from "./repeat.ts";
 import { Briefs } from "./service/briefs.ts";
 import { Idempotency } from "./service/idempotency.ts";
@@ -54,7 +55,7 @@ export function createOrchestrator(
   const paths = new PathMap(settings.pathMap);
   const feed = new Feed(store.lastEventId());
   const mirror = new Mirror(store, feed, paths, backends);
-  const monitor = stack.use(new Monitor(store, feed));
+  const monitor = stack.use(new Monitor(store, feed, new Sampler(settings.home)));
   const workspaces = new Workspaces(settings, paths);
   const idempotency = new Idempotency(store.keys);
   const briefs = new Briefs(store.briefs);

@@ -67,7 +67,7 @@ export async function startServing(settings: Settings, log: Log): Promise<Servin
 export async function serveUntilSignalled(env: Environment): Promise<void> {
   const signalled = new Promise((resolve) => process.once("SIGINT", resolve).once("SIGTERM", resolve));
   const settings = readSettings(env);
-  const log = jsonLog([settings.token]);
+  const log = jsonLog([settings.token, settings.engineToken]);
   await using serving = await startServing(settings, log);
   const token = env.COSAW_TOKEN ? "COSAW_TOKEN" : sharedFiles(settings.home).token;
   console.log(`phase-orchestrator is at ${serving.url}\nIts bearer token is in ${token}`);

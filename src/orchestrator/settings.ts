@@ -18,6 +18,8 @@ export interface Settings {
   host: string;
   port: number;
   token: string;
+  /** The token file's. The engine never sees COSAW_TOKEN, so this is always good for a report, and only for that. */
+  engineToken: string;
   allowedHosts: string[];
   /** Empty when COSAW_WORKSPACES is not set. */
   workspaceRoots: string[];
@@ -83,5 +85,6 @@ export function readSettings(env: Environment): Settings {
     backend: parseBackend(env.COSAW_BACKEND || "mcp"),
   };
   mkdirSync(home, { recursive: true, mode: 0o700 });
-  return { ...settings, token: checkToken(env.COSAW_TOKEN?.trim() || storedToken(home)) };
+  const engineToken = storedToken(home);
+  return { ...settings, engineToken, token: checkToken(env.COSAW_TOKEN?.trim() || engineToken) };
 }

@@ -24,6 +24,8 @@ export interface UsageSnapshot {
   memoryBytes(pid: number): number;
   /** Bytes through read and write calls, to files, pipes and terminals alike. Absent without /proc. */
   io?(pid: number): IoCounters | undefined;
+  /** The `name=value` entries that it started with, if it is this user's. Absent without /proc. */
+  environment?(pid: number): string[];
 }
 
 export type UsageSource = () => Promise<UsageSnapshot>;
@@ -48,6 +50,10 @@ export const procUsage: UsageSource = async () => ({
   usage: readUsage,
   memoryBytes: (pid) => readProcess(pid)?.rssBytes ?? 0,
   io: readIo,
+  environment: (pid) => {
+    const bytes = Buffer.from(readProcFile(pid, "environ") ?? "", "latin1");
+    return bytes.toString().split("\0");
+  },
 });
 
 export const psUsage: UsageSource = async () => {

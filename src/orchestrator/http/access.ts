@@ -39,11 +39,11 @@ export function checkAddress(
   throw new Denial("forbidden", `The Origin ${quote(origin)} is another site, and may not call this one.`);
 }
 
-export function checkBearer({ headers }: Request, token: string): void {
+export function checkBearer({ headers }: Request, ...tokens: string[]): void {
   const [, offered = ""] = headers.get("authorization")?.match(/^Bearer +(.*)$/i) ?? [];
-  if (isSecret(offered, token)) return;
+  if (tokens.some((token) => isSecret(offered, token))) return;
   throw new Denial(
     "unauthorized",
-    "Send the header Authorization: Bearer <token>. The token is COSAW_TOKEN, or the file token in COSAW_HOME.",
+    "Send the header Authorization: Bearer <token>. The token is COSAW_TOKEN if that is set, else the file token in COSAW_HOME.",
   );
 }

@@ -24,8 +24,10 @@ function pagingHeaders({ cursorOf }: Route, request: Request, output: unknown): 
 }
 
 function handlerOf(route: Route, orchestrator: Orchestrator): (context: Context) => Promise<Response> {
+  const { token, engineToken } = orchestrator.settings;
+  const tokens = route.openTo === "engine" ? [token, engineToken] : [token];
   return async ({ request, params, server }) => {
-    if (!route.open) checkBearer(request, orchestrator.settings.token);
+    if (route.openTo !== "anyone") checkBearer(request, ...tokens);
     const input = await readInput(route, request, params ?? {});
     // A launch or a landing can outlast the time for which Bun lets a connection stay quiet.
     if (!route.mediaType) server?.timeout(request, 0);

@@ -46,7 +46,7 @@ function operationOf(route: Route): object {
     operationId: route.name,
     summary: summaryOf(route),
     description: route.description,
-    security: route.open ? [] : undefined,
+    security: route.openTo === "anyone" ? [] : undefined,
     parameters: parametersOf(route),
     requestBody: requestBodyOf(route),
     responses: { [status]: success, default: { $ref: "#/components/responses/Failure" } },

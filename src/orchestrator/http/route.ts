@@ -15,8 +15,8 @@ export interface Route<Input extends TObject = TObject, Output extends TSchema =
   path: string;
   /** 200 unless given. */
   status?: number;
-  /** Needs no token. */
-  open?: boolean;
+  /** Who may call it, besides the holder of the token. */
+  openTo?: "anyone" | "engine";
   /** For a route whose handler makes its own Response. */
   mediaType?: string;
   /** Rewrites the forms that people type into the one that the schema describes. */

@@ -2,20 +2,20 @@ import { POINTS_KEPT } from "../database/metrics.ts";
 import type { Store } from "../database/store.ts";
 import type { Feed } from "../events/feed.ts";
 import type { MetricPoint, TaskMetrics } from "../shapes.ts";
-import { Sampler } from "./sampler.ts";
+import type { Sampler } from "./sampler.ts";
 
 /** Saving each second would rewrite a page for each agent each second, all day. */
 const SAMPLES_PER_SAVE = 5;
 
 /** Samples this host's live sessions, and keeps and streams the points. */
 export class Monitor implements Disposable {
-  private readonly sampler = new Sampler();
   private unsaved: TaskMetrics[] = [];
   private samples = 0;
 
   constructor(
     private readonly store: Store,
     private readonly feed: Feed,
+    private readonly sampler: Sampler,
   ) {}
 
   async sample(): Promise<void> {

@@ -3,6 +3,8 @@ import { hostUsage, type UsageSnapshot, type UsageSource } from "../../host/proc
 import type { TaskMetrics } from "../shapes.ts";
 import { ProcessTree } from "./tree.ts";
 
+const SESSION_ENTRY = "COSAW_SESSION=";
+
 export type Sampled = Pick<Task, "session" | "workflow_id" | "pid">;
 
 /** Measures sessions' process trees. Call it once a second. */
@@ -12,6 +14,7 @@ export class Sampler {
   private placed = new Set<number>();
 
   constructor(
+    private readonly home: string,
     private readonly source: UsageSource = hostUsage(),
     private readonly now: () => number = () => performance.now(),
   ) {}
@@ -43,6 +46,7 @@ export class Sampler {
 
   private placeNewcomers(snapshot: UsageSnapshot): void {
     const newcomers = snapshot.pids.filter((pid) => !this.placed.has(pid));
+    for (const pid of newcomers) this.treeMarkedIn(snapshot.environment?.(pid) ?? [])?.members.add(pid);
     const childrenOf = Map.groupBy(newcomers, (pid) => snapshot.usage(pid)?.parent);
     for (const { members } of this.trees.values()) {
       // A Set's iterator also visits what is added on the way, which reaches grandchildren.
@@ -51,5 +55,12 @@ export class Sampler {
       }
     }
     this.placed = new Set(snapshot.pids);
+  }
+
+  /** A daemon may leave its parent before any sample sees it, but it keeps the variables that its agent had. */
+  private treeMarkedIn(environment: readonly string[]): ProcessTree | undefined {
+    if (!environment.includes(`COSAW_HOME=${this.home}`)) return undefined;
+    const session = environment.find((entry) => entry.startsWith(SESSION_ENTRY));
+    return session ? this.trees.get(session.slice(SESSION_ENTRY.length)) : undefined;
   }
 }

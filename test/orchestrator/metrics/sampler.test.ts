@@ -14,9 +14,10 @@ function scriptedHost({ countsReaped = true } = {}) {
     countsReaped,
     usage: (pid) => table.get(pid),
     memoryBytes: (pid) => table.get(pid).memory ?? 0,
+    environment: (pid) => table.get(pid).environment ?? [],
     io: (pid) => ({ read: table.get(pid).read ?? 0, written: 0 }),
   });
-  const sampler = new Sampler(snapshot, () => now);
+  const sampler = new Sampler("/home/state", snapshot, () => now);
   return async (processes: object, root = 10) => {
     table.clear();
     for (const [pid, usage] of Object.entries(processes)) table.set(Number(pid), { cpuSeconds: 0, ...usage });
@@ -57,6 +58,18 @@ test("descendants count, even once orphaned, and strangers do not", async () => 
   });
 });
 
+test("a daemon that was never seen with its parent counts, by its session's variables", async () => {
+  const sample = scriptedHost();
+  await sample({ 10: { parent: 1 } });
+  const daemon = (home: string) => ({
+    parent: 1,
+    cpuSeconds: 0.5,
+    environment: ["COSAW_SESSION=s", `COSAW_HOME=${home}`],
+  });
+  const point = await sample({ 10: { parent: 1 }, 20: daemon("/home/state"), 30: daemon("/another/state") });
+  expect(point).toMatchObject({ cpu_percent: 50, processes: 2 });
+});
+
 test.each([
   [true, 5.2],
   [false, 0.2],
@@ -94,7 +107,7 @@ describe.each([
     using _stop = { [Symbol.dispose]: () => signalGroup(shell.pid, "SIGKILL") };
     const said = shell.stdout.getReader();
     let now = 0;
-    const sampler = new Sampler(source, () => now);
+    const sampler = new Sampler("/home/state", source, () => now);
     const sample = async () => {
       now += 1000;
       return (await sampler.sample([task(shell.pid)]))[0];

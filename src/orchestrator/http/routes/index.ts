@@ -50,7 +50,7 @@ export const ROUTES: readonly Route[] = [
     name: "health",
     method: "GET",
     path: "/health",
-    open: true,
+    openTo: "anyone",
     description: "Show that the orchestrator is up. It needs no token.",
     input: Type.Object({}),
     output: Type.Object({ status: Type.Literal("ok"), version: Type.String() }),

@@ -93,6 +93,7 @@ export const WORKFLOW_ROUTES = [
     name: "workflow_report",
     method: "POST",
     path: "/api/workflows/:id/report",
+    openTo: "engine",
     description:
       "Take a workflow's state from the engine. With no body, the orchestrator asks the engine for it.",
     input: Type.Object({ ...byId, ...Type.Partial(WorkflowReport).properties }),
