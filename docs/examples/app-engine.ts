@@ -29,13 +29,13 @@ async function call(path: string, body?: object): Promise<Workflow> {
       "idempotency-key": crypto.randomUUID(),
     },
   };
-  for (let attempt = 0; attempt < 30; attempt++) {
+  for (let attempt = 1; ; attempt++) {
     const response = await fetch(url + path, request).catch(() => undefined);
     if (response?.ok) return (await response.json()) as Workflow;
-    if (response && response.status !== 503) giveUp(`${response.status}: ${await response.text()}`);
+    const mayPass = !response || response.status === 503;
+    if (!mayPass || attempt === 10) giveUp((await response?.text()) ?? `Nothing answers at ${url}.`);
     await Bun.sleep(1000);
   }
-  return giveUp(`The orchestrator at ${url} is not available.`);
 }
 
 if (healthCheck.length === 0) giveUp("Usage: app-engine.ts <workspace> <prompt> <health check command…>");

@@ -1,4 +1,5 @@
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { convert } from "../../operation/arguments.ts";
 import type { JsonSchema } from "../../operation/json-schema.ts";
 import { Denial } from "../denial.ts";
 import { HEADER_FIELDS, hasBody, type Route } from "./route.ts";
@@ -41,12 +42,6 @@ async function readBody(request: Request): Promise<object> {
   throw new Refusal("invalid", "The body must be a JSON object.");
 }
 
-/** A query is all text. What does not read exactly as a number or a boolean stays text, to be refused by name. */
-function fromText(text: string, { type = "string" }: JsonSchema = {}): unknown {
-  if (type === "array") return text.split(",");
-  return type !== "string" && /^(true|false|(0|[1-9]\d*)(\.\d+)?)$/.test(text) ? JSON.parse(text) : text;
-}
-
 /** A request's fields from its path, headers and query or body, as one object that is yet to be validated. */
 export async function readInput(route: Route, request: Request, params: object): Promise<unknown> {
   const { properties = {} } = route.input as JsonSchema;
@@ -55,7 +50,7 @@ export async function readInput(route: Route, request: Request, params: object):
     return value && field in properties ? [[field, value]] : [];
   });
   const texts = [...new URL(request.url).searchParams, ...headers];
-  const typed = texts.map(([field, text]) => [field, fromText(text, properties[field])]);
+  const typed = texts.map(([field, text]) => [field, convert(text, properties[field] ?? {})]);
   const body = hasBody(route) ? await readBody(request) : {};
   const input = { ...body, ...Object.fromEntries(typed), ...params };
   return route.normalise?.(input) ?? input;

@@ -1,55 +1,45 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Environment, type RunResult, run } from "../../host/program.ts";
+import { identityFallback } from "../../host/git/commits.ts";
+import { type Git, WITHOUT_HOOKS } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
-
-/** A container has no git identity, and nobody is there to answer a hook or a signing prompt. */
-const UNATTENDED_COMMIT = [
-  "user.name=COSAW",
-  "user.email=cosaw@localhost",
-  "commit.gpgsign=false",
-  "core.hooksPath=/dev/null",
-].flatMap((setting) => ["-c", setting]);
 
 /** The little that the orchestrator asks of git: whose a folder is, and to make an empty one a repo. */
 export class Repository {
-  constructor(
-    private readonly folder: string,
-    private readonly env: Environment,
-  ) {}
+  constructor(private readonly git: Git) {}
 
   /** The folders that working here would change: this checkout and, for a linked worktree, its main one. */
   async checkouts(): Promise<string[]> {
-    const found = await this.git(
-      "rev-parse",
-      "--path-format=absolute",
-      "--show-toplevel",
-      "--git-common-dir",
-    );
-    if (found.code !== 0 && found.stderr.includes("not a git repository")) return [];
-    const [checkout = "", gitFolder = ""] = this.outputOf(found).split("\n");
+    const query = ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"];
+    const { code, stdout, stderr } = await this.git.attempt(query);
+    if (code !== 0 && stderr.includes("not a git repository")) return [];
+    if (code !== 0) throw unusable(stderr);
+    const [checkout = "", gitFolder = ""] = stdout.split("\n");
     return [checkout, dirname(gitFolder)];
   }
 
   async createIfMissing(): Promise<void> {
-    if (existsSync(join(this.folder, ".git"))) return;
-    this.outputOf(await this.git("init", "--initial-branch=main"));
+    if (!existsSync(join(this.git.folder, ".git"))) await this.change("init", "--initial-branch=main");
   }
 
-  /** Tasks need a commit to branch from. */
+  /** Tasks need a commit to branch from. Nobody is there to answer a hook or a signing prompt. */
   async commitIfUnborn(): Promise<void> {
-    if ((await this.git("rev-parse", "--verify", "--quiet", "HEAD")).code === 0) return;
-    this.outputOf(
-      await this.git(...UNATTENDED_COMMIT, "commit", "--allow-empty", "--message=Start the repository"),
+    if (await this.git.ask(["rev-parse", "--verify", "HEAD"])) return;
+    await this.change(
+      ...WITHOUT_HOOKS,
+      "commit",
+      "--allow-empty",
+      "--no-gpg-sign",
+      "--message=Start the repository",
     );
   }
 
-  private git(...words: string[]): Promise<RunResult> {
-    return run(["git", ...words], { cwd: this.folder, env: { ...this.env, LC_ALL: "C" } });
+  private async change(...words: string[]): Promise<void> {
+    const { code, stderr } = await this.git.attempt(words, { env: await identityFallback(this.git) });
+    if (code !== 0) throw unusable(stderr);
   }
+}
 
-  private outputOf({ code, stdout, stderr }: RunResult): string {
-    if (code === 0) return stdout;
-    throw new Refusal("invalid", `git cannot use this workspace. Nothing was started.\n${stderr.trim()}`);
-  }
+function unusable(complaint: string): Refusal {
+  return new Refusal("invalid", `git cannot use this workspace. Nothing was started.\n${complaint.trim()}`);
 }

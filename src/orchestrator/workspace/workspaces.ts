@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readKnownRepos } from "../../engine/contract/home.ts";
+import { Git } from "../../host/git/git.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
 import { Denial } from "../denial.ts";
 import type { Settings } from "../settings.ts";
@@ -59,7 +60,7 @@ export class Workspaces {
     this.confine(nearestRealPath(path), `workspace ${workspace} is`);
     const folder = realPath(path) ?? path;
     return this.turns.take(folder, async () => {
-      const repository = new Repository(folder, this.settings.env);
+      const repository = new Repository(new Git(folder, this.settings.env));
       const empty = isEmpty(folder, workspace);
       if (empty) await repository.createIfMissing();
       const checkouts = await repository.checkouts();

@@ -1,6 +1,9 @@
 import { afterAll, describe, expect, test } from "bun:test";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { ROUTES } from "../../../src/orchestrator/http/routes/index.ts";
-import { serveApi } from "../support/api.ts";
+import { apiClient, serveApi } from "../support/api.ts";
+import { aWorkflow } from "../support/records.ts";
 
 const api = await serveApi({ COSAW_ALLOWED_HOSTS: "cosaw.internal, Proxy.example:8443" });
 afterAll(() => api[Symbol.asyncDispose]());
@@ -34,6 +37,13 @@ describe("the token", () => {
     expect((await fetch(`${api.url}/api/briefs?token=${token}`)).status).toBe(401);
     expect(await statusWith({ authorization: `bearer ${token}` })).toBe(200);
   });
+});
+
+test("under COSAW_TOKEN, the token file still lets the engine report, and nothing more", async () => {
+  await using chosen = await serveApi({ COSAW_TOKEN: "chosen-token" });
+  const engine = apiClient(chosen.url, readFileSync(join(chosen.settings.home, "token"), "utf8"));
+  expect((await engine.report(aWorkflow("w"))).status).toBe(200);
+  expect((await engine.get("/api/workflows")).status).toBe(401);
 });
 
 test.each([
