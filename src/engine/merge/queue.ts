@@ -1,6 +1,6 @@
 import { mergeTrees } from "../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../host/git/git.ts";
-import { fastForward, requireBranchTip, treeOfCommit } from "../../host/git/refs.ts";
+import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../host/git/refs.ts";
 import { type Commands, describeCommands } from "../config/config.ts";
 import { creditSkills, learnFrom } from "../knowledge.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
@@ -94,7 +94,7 @@ class Turn {
     );
   }
 
-  private async onRed(merged: string, commands: Commands, problem: string, output: string): Promise<void> {
+  private async onRed(work: string, tree: string, commands: Commands, problem: string, output: string): Promise<void> {
     const { runtime, onto, signal } = this;
     // A repair is asked for because its base is broken.
     const base = this.phase.repairs
@@ -109,7 +109,11 @@ class Turn {
     }
     await creditSkills(runtime, this.task, false);
     // So that the agent can reproduce the failure, which may lie in how its work meets the others'.
-    await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
+    if (!(await isAncestor(runtime.git, onto, work))) {
+      const message = `Merge the other phases into phase ${this.phase.phase}`;
+      const merged = await commitForHistory(runtime, { tree, parents: [work, onto], message }, signal);
+      await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
+    }
     this.sendBack({
       reason: `${problem} on its merged work.`,
       instruction: INSTRUCTIONS.redGate(describeCommands(commands)),
@@ -161,7 +165,7 @@ class Turn {
     const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
     const commands = config.task_gate.length > 0 && !phase.repairs ? config.task_gate : config.gate;
     const verdict = await runGate(runtime, { commit: merged, commands, subject: session, signal });
-    if (!verdict.passed) return this.onRed(merged, commands, describeRed(verdict), verdict.output);
+    if (!verdict.passed) return this.onRed(work, tree, commands, describeRed(verdict), verdict.output);
     const squashes = config.squash && !phase.repairs;
     const result = squashes
       ? await commitForHistory(runtime, { tree, parents: [onto], message: await this.message() }, signal)
