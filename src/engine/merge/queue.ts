@@ -94,7 +94,13 @@ class Turn {
     );
   }
 
-  private async onRed(work: string, tree: string, commands: Commands, problem: string, output: string): Promise<void> {
+  private async onRed(
+    work: string,
+    tree: string,
+    commands: Commands,
+    problem: string,
+    output: string,
+  ): Promise<void> {
     const { runtime, onto, signal } = this;
     // A repair is asked for because its base is broken.
     const base = this.phase.repairs

@@ -1,0 +1,48 @@
+import { AGENT_TOOLS } from "../../src/cosaw/agent-tools.ts";
+import { CLI_COMMANDS, PROGRAM } from "../../src/cosaw/cli/commands.ts";
+import { MAIN_TOOLS } from "../../src/cosaw/main-tools.ts";
+import { cosmixCommands, cosmixTools } from "../../src/cosmix/operations.ts";
+import { TOOL_PREFIX } from "../../src/engine/contract/commands/command.ts";
+import type { Operation } from "../../src/operation/operation.ts";
+
+/** All that the two binaries offer, as the reference pages and the compatibility tests read it. */
+
+export interface Program {
+  name: string;
+  commands: Operation<never>[];
+}
+
+export interface ToolServer {
+  /** The command line that serves it. */
+  command: string;
+  audience: string;
+  toolPrefix: string;
+  operations: Operation<never>[];
+}
+
+export const PROGRAMS: Program[] = [
+  { name: PROGRAM.program, commands: CLI_COMMANDS.filter(({ cli }) => cli) },
+  { name: "cosmix-mcp", commands: cosmixCommands },
+];
+
+export const TOOL_SERVERS: ToolServer[] = [
+  {
+    command: "cosaw-mcp mcp",
+    audience:
+      "For a main session: your own Claude Code after `cosaw-mcp init`, or the one that `run` starts.",
+    toolPrefix: TOOL_PREFIX,
+    operations: MAIN_TOOLS,
+  },
+  {
+    command: "cosaw-mcp agent",
+    audience: "For a task agent, which is given it at launch. It launches nothing and sees no other agent.",
+    toolPrefix: TOOL_PREFIX,
+    operations: AGENT_TOOLS,
+  },
+  {
+    command: "cosmix-mcp",
+    audience: "For any Claude Code session. A failure's text begins with `ERROR`. See [cosmix](cosmix.md).",
+    toolPrefix: "",
+    operations: cosmixTools,
+  },
+];
