@@ -2,11 +2,13 @@ import { join } from "node:path";
 import { readJson } from "../../host/files.ts";
 
 /** The files in COSAW_HOME through which the engine and the orchestrator find each other. */
-export function sharedFiles(home: string): { token: string; orchestrator: string; repos: string } {
+export function sharedFiles(home: string): Record<"token" | "orchestrator" | "repos" | "sessions", string> {
   return {
     token: join(home, "token"),
     orchestrator: join(home, "orchestrator.json"),
     repos: join(home, "repos.json"),
+    // A session's name is taken by making a folder of that name here.
+    sessions: join(home, "sessions"),
   };
 }
 

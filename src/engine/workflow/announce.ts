@@ -1,6 +1,7 @@
 import { readJson, readText, writeAtomically } from "../../host/files.ts";
 import { type Environment, run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
+import type { Commands } from "../config/config.ts";
 import { type OrchestratorAddress, sharedFiles } from "../contract/home.ts";
 import type { Workflow, WorkflowReport } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
@@ -55,10 +56,12 @@ export function isNewsworthy({ store }: Runtime, workflow: Workflow): boolean {
   return occasionOf(workflow) !== (readText(store.localPath("notified")) ?? "");
 }
 
-/** Runs the notify command once for each time that the workflow needs input or ends. */
-export async function notify(runtime: Runtime, workflow: Workflow): Promise<void> {
-  const { store } = runtime;
-  const occasion = occasionOf(workflow);
+/** Runs notify commands about a workflow, and logs how each went. */
+export async function runNotifyCommands(
+  { store, env }: Runtime,
+  commands: Commands,
+  workflow: Workflow,
+): Promise<void> {
   const about = {
     COSAW_WORKFLOW_ID: workflow.id,
     COSAW_STATUS: workflow.status,
@@ -66,16 +69,23 @@ export async function notify(runtime: Runtime, workflow: Workflow): Promise<void
   };
   const options = {
     cwd: store.repo.root,
-    env: { ...runtime.env, ...about },
+    env: { ...env, ...about },
     input: `${JSON.stringify(workflow)}\n`,
     timeoutMs: NOTIFY_TIMEOUT_MS,
   };
-  for (const command of occasion ? store.read().config.notify : []) {
+  for (const command of commands) {
     const outcome = await run(command, options).then(
       ({ code }) => (code === 0 ? "sent" : `exit ${code}`),
       messageOf,
     );
     store.log({ type: "notify", status: workflow.status, detail: outcome });
   }
+}
+
+/** Runs the notify command once for each time that the workflow needs input or ends. */
+export async function notify(runtime: Runtime, workflow: Workflow): Promise<void> {
+  const { store } = runtime;
+  const occasion = occasionOf(workflow);
+  if (occasion) await runNotifyCommands(runtime, store.read().config.notify, workflow);
   writeAtomically(store.localPath("notified"), occasion);
 }

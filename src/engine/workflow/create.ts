@@ -17,9 +17,9 @@ import { WorkflowStore } from "../store/workflow-store.ts";
 
 const LONGEST_ID_STEM = 24;
 const LONGEST_PURPOSE = 100;
-/** They describe the caller's own place, or are the orchestrator's secret. None is any agent's business. */
+/** They describe the caller's own place, or are the orchestrator's secrets. None is any agent's business. */
 const CALLER_VARIABLES =
-  /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|SLOT|PORT_BASE|WORKFLOW_ID))$/;
+  /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|NATS_\w+|SLOT|PORT_BASE|WORKFLOW_ID))$/;
 
 export function checkSize(what: string, text: string): void {
   const bytes = Buffer.byteLength(text);
