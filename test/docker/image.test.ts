@@ -11,8 +11,10 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { validate } from "dockerfile-utils";
-import { ROOT } from "../../scripts/compile.ts";
+import { compile, ROOT } from "../../scripts/compile.ts";
 import { start } from "../../src/host/program.ts";
+import { startOrchestrator } from "../orchestrator/support/process.ts";
+import { compiledBinary } from "../support/binary.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 /** Only root can become the image's user. Anyone else is already an ordinary user. */
@@ -53,6 +55,14 @@ const WHICH = '"$COSAW_MCP_BIN"; cosaw-mcp';
 
 test("the Dockerfile passes its linter", () => {
   expect(validate(readFileSync(join(ROOT, "Dockerfile"), "utf8"))).toEqual([]);
+});
+
+test("the orchestrator works compiled, as the image has it, with the cosaw-mcp beside it", async () => {
+  const binary = join(await compiledBinary("cosaw-mcp"), "../phase-orchestrator");
+  await compile("phase-orchestrator", binary);
+  await using api = await startOrchestrator({ HOME: scratchFolder("home"), PATH: "/usr/bin:/bin" }, [binary]);
+  // Only the engine can say that there is no such workflow.
+  expect((await api.get("/api/workflows/none")).status).toBe(404);
 });
 
 test("the entrypoint becomes its command, so that signals reach it", async () => {

@@ -28,7 +28,7 @@ export function checkAddress(
   settings: Pick<Settings, "host" | "allowedHosts">,
 ): void {
   const host = (headers.get("host") ?? URL.parse(url)?.host ?? "").toLowerCase();
-  if (!isListed(host, [...LOOPBACK_NAMES, settings.host, ...settings.allowedHosts])) {
+  if (!URL.canParse(url) || !isListed(host, [...LOOPBACK_NAMES, settings.host, ...settings.allowedHosts])) {
     throw new Denial("forbidden", `The Host ${quote(host)} is not allowed. Add it to COSAW_ALLOWED_HOSTS.`);
   }
   const origin = headers.get("origin");

@@ -53,6 +53,7 @@ test.each([
   ["COSAW.internal:80", 200],
   ["proxy.example:8443", 200],
   ["proxy.example:8444", 403],
+  ["localhost:99999999", 403],
   ["rebound.example", 403],
   ["localhost.rebound.example", 403],
   ["localhost:1@rebound.example", 403],

@@ -9,8 +9,8 @@ import { apiClient } from "./api.ts";
 export const ORCHESTRATOR = [process.execPath, "--no-env-file", join(ROOT, "src/bin/phase-orchestrator.ts")];
 
 /** The orchestrator as `bun run start` runs it, on a free loopback port. `env` should name a throwaway home. */
-export async function startOrchestrator(env: Record<string, string>) {
-  const child = start(ORCHESTRATOR, {
+export async function startOrchestrator(env: Record<string, string>, command = ORCHESTRATOR) {
+  const child = start(command, {
     cwd: ROOT,
     env: { COSAW_PORT: "0", ...env },
     stdout: "pipe",
