@@ -22,6 +22,9 @@ async function runCommand(): Promise<number> {
   return runCli({ ...PROGRAM, operations: CLI_COMMANDS, context: createEngine() }, words);
 }
 
+// Every task agent has a server of its own, which only ever waits. Waking the JIT compiler would cost each 8 MB.
+if (command === "agent") Bun.unsafe.setJITPolicy(1000);
+
 // What other programs start comes first, and loads only what it needs.
 if (command === "hook") await (await import("../cosaw/hooks.ts")).runHook(first);
 else if (command === "statusline") (await import("../cosaw/hooks.ts")).runStatusline(first);
