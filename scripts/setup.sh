@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 
 if [ ! -x node_modules/.bin/bun ] || ! cmp -s bun.lock node_modules/.installed-lock; then
   version=$(sed -n 's/.*"bun": "\([0-9.]*\)".*/\1/p' package.json)
-  if [ "$(bun --version 2>/dev/null)" = "$version" ]; then installer=bun
+  if [ "$(node_modules/.bin/bun --version 2>/dev/null)" = "$version" ]; then installer=node_modules/.bin/bun
+  elif [ "$(bun --version 2>/dev/null)" = "$version" ]; then installer=bun
   elif command -v npx >/dev/null; then installer="npx -y bun@$version"
   else installer="bun x bun@$version"
   fi
@@ -14,12 +15,12 @@ if [ ! -x node_modules/.bin/bun ] || ! cmp -s bun.lock node_modules/.installed-l
   cp bun.lock node_modules/.installed-lock
 fi
 
-apt_packages= brew_packages=
+apt_packages='' brew_packages=''
 for program in "$@"; do
   # Debian puts servers in /usr/sbin, which an ordinary user's PATH leaves out.
   if PATH="$PATH:/usr/sbin" command -v "$program" >/dev/null; then continue; fi
   case $program in
-    ps) apt=procps brew= ;;
+    ps) apt=procps brew='' ;;
     ssh-keygen) apt=openssh-client brew=openssh ;;
     chromium)
       if [ -d "/Applications/Google Chrome.app" ] || command -v google-chrome >/dev/null; then continue; fi
