@@ -128,6 +128,13 @@ export async function createSandbox(options: SandboxOptions = {}) {
     cosaw,
     planFile,
     processes,
+    /** Kills all of them at once, as a reboot would. */
+    powerCut: () =>
+      until("every process to be gone", async () => {
+        const pids = await processes();
+        for (const signal of ["STOP", "KILL"]) await run(["kill", `-${signal}`, ...pids.map(String)]);
+        return pids.length === 0;
+      }),
     configure: (config: object) => commit(configFile(config), "Configure"),
     read: (path: string) => readFileSync(join(repo, path), "utf8"),
     has: (path: string) => existsSync(join(repo, path)),

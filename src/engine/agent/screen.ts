@@ -38,18 +38,35 @@ const STARTUP_DIALOGS: [RegExp, string][] = [
   [/Choose the text style|Select login method|Unable to connect to Anthropic services/, ONBOARDING],
 ];
 
-/** Placeholders and suggestions are drawn dim or grey; only what a person or a paste put there is plain. */
+interface Style {
+  dim: boolean;
+  coloured: boolean;
+  inverse: boolean;
+}
+
+const UNSTYLED: Style = { dim: false, coloured: false, inverse: false };
+const STYLE_CHANGES: Record<string, Partial<Style>> = {
+  0: UNSTYLED,
+  2: { dim: true },
+  7: { inverse: true },
+  22: { dim: false },
+  27: { inverse: false },
+  38: { coloured: true },
+  39: { coloured: false },
+  90: { coloured: true },
+};
+
+/** Placeholders and suggestions are drawn dim or grey, under the cursor; only a draft is plain. */
 function plainText(coloured: string): string {
   const [first = "", ...runs] = coloured.split("\x1b[");
+  const style = { ...UNSTYLED };
   let plain = first;
-  let faint = false;
-  let cursor = false;
   for (const run of runs) {
-    const code = run.slice(0, run.indexOf("m"));
-    if (/^(0|22|39)(;|$)/.test(code)) faint = false;
-    if (/^(0;)?2$|^38;|^90$/.test(code)) faint = true;
-    if (/^(0|7|27)(;|$)/.test(code)) cursor = /(^|;)7$/.test(code);
-    if (!faint && !cursor) plain += run.slice(code.length + 1);
+    const codes = run.slice(0, run.indexOf("m"));
+    // The numbers after 38 and 48 are a colour's, not more codes.
+    for (const code of codes.replace(/([34]8);.*/, "$1").split(";"))
+      Object.assign(style, STYLE_CHANGES[code]);
+    if (!style.dim && !style.coloured && !style.inverse) plain += run.slice(codes.length + 1);
   }
   return plain;
 }

@@ -1,13 +1,13 @@
 import { Refusal } from "../../host/refusal.ts";
 import { didYouMean } from "../../operation/suggest.ts";
 import { Bus, MAIN } from "../bus/bus.ts";
+import { checkSize } from "../contract/fields.ts";
 import type { Message } from "../contract/shapes.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
 import { inboxOf } from "../session/observe.ts";
 import { taskOf, tasksOf } from "../store/record.ts";
 import { wake } from "../store/repo.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
-import { checkSize } from "../workflow/create.ts";
 import { locateSession, locateWorkflow } from "../workflow/locate.ts";
 import type { Caller, Handlers } from "./handler.ts";
 import { currentTask } from "./tasks.ts";

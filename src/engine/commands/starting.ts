@@ -1,18 +1,20 @@
 import { Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
 import type { InputOf } from "../contract/commands/index.ts";
-import { checkPhaseGraph, type Plan, type PlannedPhase } from "../contract/plan.ts";
+import { checkSize } from "../contract/fields.ts";
+import { purposeOf } from "../contract/names.ts";
+import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import { markDriven } from "../own/driven.ts";
+import { importWorkflow } from "../portable/resume.ts";
 import { Runtime } from "../runtime.ts";
 import { feedbackName } from "../session/opening.ts";
 import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
-import { type Creation, checkSize, createWorkflow, purposeOf } from "../workflow/create.ts";
+import { type Creation, createWorkflow } from "../workflow/create.ts";
 import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
-import { parsePlan } from "../workflow/plan-file.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
 import { claimName } from "../workflow/start-task.ts";
 import { sight, viewWorkflow } from "../workflow/views.ts";
@@ -120,7 +122,8 @@ export const startingHandlers: Handlers<
 
   async workflow_feedback(input, caller) {
     checkSize("feedback", input.text);
-    const store = await locateWorkflow(caller, input);
+    const found = await locateWorkflow(caller, input);
+    const store = found.isSnapshot ? await importWorkflow(caller, found.repo, found.id) : found;
     const before = store.read();
     if (input.iteration !== undefined && before.iteration >= input.iteration) return handOver(caller, store);
     if (!hasEnded(before.status) && !before.ending) {

@@ -11,6 +11,7 @@ import { findPane } from "../session/observe.ts";
 import { briefOf } from "../session/opening.ts";
 import { lastScreen } from "../session/process.ts";
 import { patchSignals, readSignals } from "../session/signals.ts";
+import { Terminal } from "../session/terminal.ts";
 import { localOwner } from "../store/owner.ts";
 import {
   branchOf,
@@ -133,8 +134,7 @@ export const taskHandlers: Handlers<Names> = {
     const pane = await findPane(runtime, session);
     if (!pane || pane.dead)
       throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
-    // One at a time: keys that arrive together read as pasted text.
-    for (const key of keys) await runtime.tmux.sendKeys(pane.id, key);
+    await new Terminal(runtime, session, pane).pressInTurn(keys);
     runtime.store.log({ type: "keys", session, detail: `${keys.length} pressed` });
     patchSignals(runtime.folderOf(session), { inspected_at: 0 });
     wake(runtime.store.repo.live);

@@ -1,4 +1,5 @@
 import { type TObject, type TProperties, type TString, Type } from "typebox";
+import { Refusal } from "../../host/refusal.ts";
 
 export const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_IDENTIFIER = 64;
@@ -10,7 +11,7 @@ export function identifier(description: string, maxLength = MAX_IDENTIFIER): TSt
   return Type.String({ description, pattern: "^[A-Za-z0-9_][A-Za-z0-9_-]*$", maxLength, expected });
 }
 
-/** The bound here counts characters; the engine holds the same text to that many bytes. */
+/** The bound here counts characters; `checkSize` holds the same text to that many bytes. */
 export function text(description: string): TString {
   return Type.String({
     description,
@@ -18,6 +19,15 @@ export function text(description: string): TString {
     maxLength: MAX_TEXT_BYTES,
     expected: "text of at most 1 MiB, not empty",
   });
+}
+
+export function checkSize(what: string, text: string): void {
+  const bytes = Buffer.byteLength(text);
+  if (bytes > MAX_TEXT_BYTES)
+    throw new Refusal(
+      "invalid",
+      `The ${what} is ${bytes} bytes, over the limit of 1 MiB. Nothing was changed.`,
+    );
 }
 
 export function revision(description: string): TString {

@@ -1,6 +1,7 @@
 import { type Static, Type } from "typebox";
-import { Refusal } from "../../host/refusal.ts";
-import { Brief, closed, PhaseId, Purpose, Slug } from "./fields.ts";
+import { messageOf, Refusal } from "../../host/refusal.ts";
+import { validate } from "../../operation/validate.ts";
+import { Brief, checkSize, closed, PhaseId, Purpose, Slug } from "./fields.ts";
 
 const MAX_PHASES = 200;
 
@@ -77,4 +78,24 @@ export function checkPhaseGraph(phases: readonly Node[]): void {
   }
   const cycle = findCycle(byId);
   if (cycle) refuse(`The phases form a dependency cycle: ${cycle.join(" → ")}.`);
+}
+
+function parseYaml(text: string, source: string): unknown {
+  try {
+    return Bun.YAML.parse(text);
+  } catch (error) {
+    const hint = /^ *\t/m.test(text) ? " YAML is indented with spaces, not tabs." : "";
+    throw new Refusal(
+      "invalid",
+      `${source} is not valid YAML or JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,
+    );
+  }
+}
+
+/** JSON is YAML too. */
+export function parsePlan(text: string, source = "The plan"): Plan {
+  const plan = validate(Plan, normalisePlan(parseYaml(text, source)), source);
+  checkPhaseGraph(plan.phases);
+  for (const { phase, brief } of plan.phases) checkSize(`brief of phase ${phase}`, brief);
+  return plan;
 }

@@ -50,6 +50,9 @@ export const Task = Type.Object({
   reason: Reason,
   alive: Type.Boolean(),
   pid: Type.Optional(Count),
+  auto_merge: Type.Optional(
+    Type.Boolean({ description: "False if, once complete, it waits for task-merge." }),
+  ),
   branch: Text,
   worktree: Text,
   attempts: Type.Integer({ description: "Which try at passing the merge queue this is, from 1." }),

@@ -5,7 +5,7 @@ import { fastForward, isAncestor, requireBranchTip } from "../../host/git/refs.t
 import { Refusal } from "../../host/refusal.ts";
 import { describeCommands } from "../config/config.ts";
 import { commitForHistory, NeedsPerson } from "../merge/commit.ts";
-import { describeRed, runGate } from "../merge/gate.ts";
+import { describeRed, FLAKY_NOTE, runGate } from "../merge/gate.ts";
 import { styledSubject } from "../merge/message.ts";
 import { endQueueProcesses } from "../merge/scratch.ts";
 import { writeCheckpoint } from "../portable/checkpoint.ts";
@@ -25,6 +25,7 @@ const ROUNDS = 10;
 /** One attempt to land on the target as it stands now. */
 class Landing {
   private readonly record: WorkflowRecord;
+  private flaky = false;
   private readonly way: "merge" | "branch" | "pr";
 
   constructor(
@@ -78,6 +79,7 @@ class Landing {
     const { runtime, onto, record, signal } = this;
     const commands = record.config.gate;
     const verdict = await runGate(runtime, { commit, commands, subject: "landing", signal });
+    if (verdict.flaky) this.flaky = true;
     if (verdict.passed) return undefined;
     const base = await runGate(runtime, { commit: onto, commands, subject: "base", signal });
     if (!base.passed) {
@@ -105,7 +107,7 @@ class Landing {
         reason: `${integrationBranch(record.id)} is ready for review. To land it, run: ${landIt}`,
       };
     if (way === "pr") {
-      const url = await publish(runtime, record, this.signal);
+      const url = await publish(runtime, record, this.flaky, this.signal);
       store.update((stored) => Object.assign(stored, { pr_url: url }));
       return { status: "ready", reason: `The pull request is open: ${url}` };
     }
@@ -151,7 +153,10 @@ class Landing {
     const objection = await fastForward(git, branch, commit);
     if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
     if (record.config.record === "branch") await writeCheckpoint(runtime, this.finalRecord);
-    return this.deliver(commit);
+    const ending = await this.deliver(commit);
+    return ending && this.flaky
+      ? { ...ending, reason: `${FLAKY_NOTE} ${ending.reason ?? ""}`.trim() }
+      : ending;
   }
 }
 

@@ -2,6 +2,7 @@ import { run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { describeCommands } from "../config/config.ts";
 import { NeedsPerson } from "../merge/commit.ts";
+import { FLAKY_NOTE } from "../merge/gate.ts";
 import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
 import { paragraphs } from "../prompts/compose.ts";
 import type { Runtime } from "../runtime.ts";
@@ -13,7 +14,7 @@ const LONGEST_BODY = 30_000;
 const LONGEST_TITLE = 200;
 const PULL_REQUEST_URL = /https?:\/\/\S+\/pull\/\d+/;
 
-function bodyOf(runtime: Runtime, record: WorkflowRecord): string {
+function bodyOf(runtime: Runtime, record: WorkflowRecord, flaky: boolean): string {
   const { gate } = record.config;
   const reports = record.phases.flatMap(
     (phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? [],
@@ -23,6 +24,7 @@ function bodyOf(runtime: Runtime, record: WorkflowRecord): string {
   const body = paragraphs(
     ...reports.map((report) => `#${report.trimEnd()}`),
     `---\nMade by the COSAW workflow \`${record.id}\`. ${checked}`,
+    flaky && FLAKY_NOTE,
   );
   return withoutPaths(runtime)(withoutSecrets(runtime)(body)).slice(0, LONGEST_BODY);
 }
@@ -50,6 +52,7 @@ async function gh({ store, env }: Runtime, args: string[], signal?: AbortSignal)
 export async function publish(
   runtime: Runtime,
   record: WorkflowRecord,
+  flaky: boolean,
   signal?: AbortSignal,
 ): Promise<string> {
   const { git } = runtime;
@@ -64,7 +67,7 @@ export async function publish(
       `Pushing ${branch} to ${remote} failed: ${pushed.stderr.trim() || "it timed out."} Put that right`,
     );
 
-  const body = ["--body", bodyOf(runtime, record)];
+  const body = ["--body", bodyOf(runtime, record, flaky)];
   if (record.pr_url) {
     await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
     return record.pr_url;

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { writeAtomically } from "../../host/files.ts";
 import { appendLine, readLastLines } from "../../host/json-lines.ts";
 import type { LoggedResult } from "../../host/logged-command.ts";
@@ -9,6 +9,8 @@ import { now } from "../store/record.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { runIn } from "../worktree/furnish.ts";
 import { endQueueProcesses, prepareScratch, queueMark, scratchName } from "./scratch.ts";
+
+export const FLAKY_NOTE = "The gate was flaky: it failed, then passed on a rerun.";
 
 export interface GateRequest {
   commit: string;
@@ -61,10 +63,6 @@ async function runOnce(
 
 export function readGateRuns(store: WorkflowStore, limit: number): GateRun[] {
   return readLastLines(store.localPath("gates.jsonl"), limit);
-}
-
-export function forgetPasses(store: WorkflowStore): void {
-  rmSync(store.localPath("passes"), { recursive: true, force: true });
 }
 
 /** Runs a gate on a commit in the scratch worktree, with the configured retries. No commands is a pass. */

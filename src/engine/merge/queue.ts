@@ -20,7 +20,7 @@ import {
 import { beginMerge, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable, type Setback } from "./deliverable.ts";
-import { describeRed, runGate } from "./gate.ts";
+import { describeRed, FLAKY_NOTE, runGate } from "./gate.ts";
 import { commitMessage } from "./message.ts";
 import { changesBetween, composeReport, notesOnTests } from "./report.ts";
 import { endQueueProcesses } from "./scratch.ts";
@@ -133,10 +133,7 @@ class Turn {
     // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
     const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
     const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
-    const notes = [
-      ...(phase.repairs ? [] : notesOnTests(changes)),
-      ...(flaky ? ["The gate was flaky: it failed, then passed on a rerun."] : []),
-    ];
+    const notes = [...(phase.repairs ? [] : notesOnTests(changes)), ...(flaky ? [FLAKY_NOTE] : [])];
     store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
     store.updateTask(session, (stored) => Object.assign(stored, { merge }));
     this.signal?.throwIfAborted();

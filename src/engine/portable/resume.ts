@@ -113,7 +113,7 @@ function rehome(task: TaskRecord, isMain: boolean): void {
 
 async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRecord): Promise<void> {
   takeOwnership(store);
-  keepEnvironment(store, await workflowEnvironment(store.repo));
+  if (!hasEnded(record.status)) keepEnvironment(store, await workflowEnvironment(store.repo));
   rememberRepo(store.repo);
   const runtime = new Runtime(engine, store);
   // These were for conversations that are over.

@@ -8,7 +8,7 @@ import { formatMessages } from "../bus/bus.ts";
 import type { Runtime } from "../runtime.ts";
 import { now } from "../store/record.ts";
 import { WAKE_FILE } from "../store/repo.ts";
-import { body, leadIn, newDeliveryId } from "./envelope.ts";
+import { body, isOurDraft, leadIn, newDeliveryId } from "./envelope.ts";
 import { inboxOf } from "./observe.ts";
 import { briefOf, openingPrompt } from "./opening.ts";
 import { readSignals, type Signals, updateSignals } from "./signals.ts";
@@ -98,7 +98,8 @@ class Delivery {
       if (screen.kind === "dialog" || !isRunning(this.pane.pid)) return this.received();
       // Anything but a waiting composer means that the prompt is on its way to a slow hook.
       if (screen.kind !== "composer" || screen.working || this.received()) continue;
-      if (enters++ < ENTERS_PER_PASTE) {
+      const holdsTheirDraft = screen.draft !== "" && !isOurDraft(screen.draft);
+      if (!holdsTheirDraft && enters++ < ENTERS_PER_PASTE) {
         await this.terminal.submit();
         this.log("enter_resent");
       } else if (await this.paste("repasted")) {

@@ -1,7 +1,7 @@
 import type { Pane } from "../../host/tmux.ts";
 import { wantsAttention } from "../bus/bus.ts";
 import type { Runtime } from "../runtime.ts";
-import { tasksOf, type WorkflowRecord } from "../store/record.ts";
+import type { WorkflowRecord } from "../store/record.ts";
 import { readSignals, type Signals } from "./signals.ts";
 
 /** What can be seen of one open session at one moment. */
@@ -29,7 +29,9 @@ export async function findPane(runtime: Runtime, session: string): Promise<Pane 
 }
 
 export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonly Pane[]): Observations {
-  const open = tasksOf(record).filter((task) => !task.closed);
+  const tasks = record.phases.map(({ task }) => task);
+  // The main session last, so that a question which shows in a task's signals also shows in its inbox.
+  const open = [...tasks, record.main].filter((task) => task !== undefined).filter(({ closed }) => !closed);
   return new Map(
     open.map(({ session }): [string, Observation] => {
       // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.

@@ -1,3 +1,4 @@
+import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { KEYS, readScreen, type Screen } from "../agent/screen.ts";
 import type { Runtime } from "../runtime.ts";
@@ -20,14 +21,17 @@ export class Terminal {
     return this.runtime.tmux.capture(this.pane.id, { colour: true });
   }
 
+  private noteDialog(reason: string): void {
+    updateSignals(this.runtime.folderOf(this.session), (signals) => {
+      // Once it is running, a hook has told a dialog's cause better than its title can.
+      if (!signals.dialog || !isReady(signals)) signals.dialog = reason;
+    });
+  }
+
   /** A dialog that it finds is recorded, which makes the task `needs_input`. */
   async look(): Promise<Screen> {
     const screen = readScreen((await this.capture()) ?? "");
-    if (screen.kind !== "dialog") return screen;
-    updateSignals(this.runtime.folderOf(this.session), (signals) => {
-      // Once it is running, a hook has told a dialog's cause better than its title can.
-      if (!signals.dialog || !isReady(signals)) signals.dialog = screen.reason;
-    });
+    if (screen.kind === "dialog") this.noteDialog(screen.reason);
     return screen;
   }
 
@@ -38,9 +42,13 @@ export class Terminal {
   async clearComposer(): Promise<boolean> {
     let ours = false;
     let stashed = false;
-    for (let looks = 0; looks < MAX_LOOKS; looks++) {
+    for (let looks = 1; isRunning(this.pane.pid); looks++) {
       const screen = await this.look();
-      if (screen.kind === "dialog") return false;
+      const isLast = looks === MAX_LOOKS;
+      if (screen.kind === "unknown" && isLast)
+        this.noteDialog("Its terminal is not at Claude Code's prompt, so nothing is typed.");
+      // A draft that will not go is less harm than a message that never arrives.
+      if (screen.kind === "dialog" || isLast) return screen.kind === "composer";
       if (screen.kind === "composer") {
         if (!screen.draft) return true;
         ours ||= isOurDraft(screen.draft);
@@ -52,6 +60,16 @@ export class Terminal {
       await Bun.sleep(SETTLE_MS);
     }
     return false;
+  }
+
+  /** For a person's keys. Each waits to be drawn: keys that arrive together act on a screen that has not caught up. */
+  async pressInTurn(keys: readonly string[]): Promise<void> {
+    for (const key of keys) {
+      const before = await this.capture();
+      await this.press(key);
+      for (let looks = 0; looks < MAX_LOOKS && before === (await this.capture()); looks++)
+        await Bun.sleep(SETTLE_MS / 2);
+    }
   }
 
   press(...keys: string[]): Promise<void> {

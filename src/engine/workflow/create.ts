@@ -8,27 +8,16 @@ import { findClaude, refusalAsRoot } from "../agent/installation.ts";
 import { withoutParentSession } from "../agent/wiring.ts";
 import type { Config } from "../config/config.ts";
 import { loadConfig } from "../config/load.ts";
-import { MAX_TEXT_BYTES } from "../contract/fields.ts";
+import { newWorkflowId } from "../contract/names.ts";
 import { targetTip } from "../landing/upstream.ts";
 import { keepEnvironment, takeOwnership } from "../store/owner.ts";
 import { integrationBranch, now, RECORD_FORMAT, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, rememberRepo } from "../store/repo.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 
-const LONGEST_ID_STEM = 24;
-const LONGEST_PURPOSE = 100;
 /** They describe the caller's own place, or are the orchestrator's secrets. None is any agent's business. */
 const CALLER_VARIABLES =
   /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|NATS_\w+|SLOT|PORT_BASE|WORKFLOW_ID))$/;
-
-export function checkSize(what: string, text: string): void {
-  const bytes = Buffer.byteLength(text);
-  if (bytes > MAX_TEXT_BYTES)
-    throw new Refusal(
-      "invalid",
-      `The ${what} is ${bytes} bytes, over the limit of 1 MiB. Nothing was changed.`,
-    );
-}
 
 /** Refuses, before anything is made, a launch that could only fail. */
 export function checkCanLaunch(config: Config, env: Environment): void {
@@ -48,28 +37,6 @@ export async function workflowEnvironment(repo: Repo): Promise<Environment> {
   const inherited = Object.entries(withoutGitLocation(withoutParentSession(repo.env)));
   const env = Object.fromEntries(inherited.filter(([name]) => !CALLER_VARIABLES.test(name)));
   return { ...env, ...(await identityFallback(new Git(repo.root, env))) };
-}
-
-/** A prompt's first line, which stands for it in lists. */
-export function purposeOf(prompt: string): string {
-  const [line = ""] = Bun.stripANSI(prompt)
-    .trim()
-    .split(/[\r\n]/);
-  const characters = [...line];
-  return characters.length > LONGEST_PURPOSE
-    ? `${characters.slice(0, LONGEST_PURPOSE - 1).join("")}…`
-    : line || "A goal";
-}
-
-function newId(purpose: string): string {
-  const words =
-    purpose
-      .normalize("NFKD")
-      .replace(/\p{M}/gu, "")
-      .toLowerCase()
-      .match(/[a-z0-9]+/g) ?? [];
-  const stem = `${words.join("-")}-`.slice(0, LONGEST_ID_STEM + 1).replace(/-[^-]*$/, "");
-  return `${stem || "workflow"}-${crypto.randomUUID().slice(0, 6)}`;
 }
 
 export async function defaultTarget(repo: Repo): Promise<string> {
@@ -95,7 +62,7 @@ export interface Creation {
 
 /** Freezes the config and the target into a new workflow. With an id that exists, returns that workflow. */
 export async function createWorkflow(repo: Repo, creation: Creation): Promise<WorkflowStore> {
-  const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose));
+  const store = new WorkflowStore(repo, creation.id ?? newWorkflowId(creation.purpose));
   if (store.exists()) return store;
   const config = loadConfig(repo);
   const git = new Git(repo.root, repo.env);

@@ -1,33 +1,10 @@
 import { writeAtomically } from "../../host/files.ts";
-import { messageOf, Refusal } from "../../host/refusal.ts";
-import { validate } from "../../operation/validate.ts";
-import { checkPhaseGraph, normalisePlan, Plan } from "../contract/plan.ts";
+import type { Plan } from "../contract/plan.ts";
 import { phaseKey } from "../store/record.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
-import { checkSize } from "./create.ts";
 import { beginEnding } from "./ending.ts";
 import { currentPhases } from "./phases.ts";
 import { planFileOf } from "./views.ts";
-
-function parseYaml(text: string, source: string): unknown {
-  try {
-    return Bun.YAML.parse(text);
-  } catch (error) {
-    const hint = /^ *\t/m.test(text) ? " YAML is indented with spaces, not tabs." : "";
-    throw new Refusal(
-      "invalid",
-      `${source} is not valid YAML or JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,
-    );
-  }
-}
-
-/** JSON is YAML too. */
-export function parsePlan(text: string, source = "The plan"): Plan {
-  const plan = validate(Plan, normalisePlan(parseYaml(text, source)), source);
-  checkPhaseGraph(plan.phases);
-  for (const { phase, brief } of plan.phases) checkSize(`brief of phase ${phase}`, brief);
-  return plan;
-}
 
 /** A literal block where it reads back exactly, since that is what people can edit. */
 function briefAsYaml(brief: string): string {

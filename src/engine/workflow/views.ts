@@ -124,6 +124,7 @@ export function viewTask({ store, record, observations }: Sighting, task: TaskRe
     reason,
     alive,
     pid: alive ? pane?.pid : undefined,
+    auto_merge: task.auto_merge,
     branch: branchOf(record, session),
     worktree: worktrees ? join(worktrees, session) : "",
     attempts,

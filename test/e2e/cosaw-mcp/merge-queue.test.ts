@@ -1,0 +1,190 @@
+import { describe, expect, test } from "bun:test";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fakeAgent } from "../../support/fake-agent.ts";
+import { bash, createSandbox, finish, writeFiles } from "../../support/sandbox.ts";
+
+const phase = (id, line, after = []) => ({ phase: id, slug: "p", brief: `RUN: ${line}`, after });
+const statuses = ({ phases }) => phases.map(({ status }) => status);
+const sh = (line) => ["sh", "-c", line];
+
+describe.concurrent("the merge queue", () => {
+  test("two phases that pass alone and fail together never reach the target together", async () => {
+    await using box = await createSandbox({
+      config: { gate: sh("! [ -e a -a -e b ] || { echo A AND B CLASH; exit 1; }"), max_attempts: 2 },
+      scenes: [
+        { cue: "Make a.", steps: [bash("touch a"), ...finish("Add a")] },
+        { cue: "Make b.", steps: [bash("touch b"), ...finish("Add b")] },
+        { cue: "A AND B CLASH\n", steps: finish("Nothing to do, I think") },
+      ],
+    });
+    const before = await box.git("rev-parse", "main");
+    const workflow = await box.runPlan([
+      { phase: 1, slug: "a", brief: "Make a." },
+      { phase: 2, slug: "b", brief: "Make b." },
+    ]);
+    expect(workflow.status).toBe("failed");
+    expect(statuses(workflow).sort()).toEqual(["failed", "merged"]);
+    expect(await box.git("rev-parse", "main")).toBe(before);
+    expect((await box.git("ls-tree", "--name-only", workflow.branch, "a", "b")).split("\n")).toHaveLength(1);
+    expect(box.timesTold("<output>\nA AND B CLASH")).toBe(1);
+  });
+
+  test("a conflict goes back with its files, and markers that are left in go back again", async () => {
+    await using box = await createSandbox({
+      files: { "list.txt": "start\n" },
+      scenes: [
+        { cue: "Add one.", steps: [bash("echo one >> list.txt"), ...finish("Add one")] },
+        { cue: "Add two.", steps: [bash("echo two >> list.txt"), ...finish("Add two")] },
+        { cue: "conflict markers in:\n\n- list.txt", steps: finish("Too hasty") },
+        {
+          cue: "still unresolved in:\n\n- list.txt",
+          steps: [bash("sed -i.bak '/^[<=>]/d' list.txt; rm list.txt.bak"), ...finish("Keep both")],
+        },
+      ],
+    });
+    const workflow = await box.runPlan([
+      { phase: 1, slug: "one", brief: "Add one." },
+      { phase: 2, slug: "two", brief: "Add two." },
+    ]);
+    expect(workflow).toMatchObject({
+      status: "merged",
+      gated: false,
+      reason: expect.stringContaining("ungated"),
+    });
+    expect(box.read("list.txt").split("\n").sort()).toEqual(["", "one", "start", "two"]);
+    expect((await box.cosaw("task-list")).map(({ attempts }) => attempts).sort()).toEqual([1, 3]);
+  });
+
+  test("a task that runs out of attempts keeps its branch and skips its dependents, and a retry runs them", async () => {
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { gate: sh("! grep -s bad one"), max_attempts: 2 },
+    });
+    writeFileSync(join(box.home, "content"), "bad");
+    const failed = await box.runPlan([
+      phase(1, "cp ~/content one"),
+      phase(2, "cp one two", [1]),
+      phase(3, "cp two three", [2]),
+      phase(4, "touch four"),
+    ]);
+    expect([failed.status, ...statuses(failed)]).toEqual([
+      "failed",
+      "failed",
+      "skipped",
+      "skipped",
+      "merged",
+    ]);
+    expect(failed.reason).toMatch(/phase-1-p failed\. The gate failed.*attempt 2 of 2/);
+    expect(await box.git("show", `cosaw/${failed.id}/task/1-p:one`)).toBe("bad");
+    expect(await box.processes()).toEqual([]);
+
+    writeFileSync(join(box.home, "content"), "good");
+    await box.cosaw("task-retry", "phase-1-p");
+    expect(statuses(await box.cosaw("workflow-wait", failed.id))).toEqual([
+      "merged",
+      "merged",
+      "merged",
+      "merged",
+    ]);
+    expect(box.read("three")).toBe("good");
+    expect(
+      (await box.events(failed.id, "task_status")).filter(
+        ({ session, status }) => session === "phase-4-p" && status === "starting",
+      ),
+    ).toHaveLength(1);
+  });
+
+  test("a base that was red already costs no attempt, and fixing the target lets the work through", async () => {
+    await using box = await createSandbox({ claude: fakeAgent(), config: { gate: sh("test -e fixed") } });
+    const stuck = await box.runPlan([phase(1, "touch one")]);
+    expect(stuck).toMatchObject({
+      status: "needs_input",
+      reason: expect.stringMatching(/red already.*task-retry phase-1-p/),
+    });
+    expect(await box.cosaw("task-status", "phase-1-p")).toMatchObject({ status: "needs_input", attempts: 1 });
+    await box.commit({ fixed: "" });
+    await box.cosaw("task-retry", "phase-1-p");
+    expect(await box.cosaw("workflow-wait", stuck.id)).toMatchObject({ status: "merged" });
+    expect((await box.cosaw("workflow-diff", stuck.id)).stat).toMatch(/^ one \| 0\n 1 file/);
+  });
+
+  test("a task may not change .cosaw/, so it cannot loosen the gate", async () => {
+    await using box = await createSandbox({ claude: fakeAgent(), config: { max_attempts: 1 } });
+    const workflow = await box.runPlan([phase(1, "echo {} > .cosaw/config.json")]);
+    expect(workflow.phases[0]).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining("changed .cosaw/config.json"),
+    });
+  });
+
+  test("max_parallel holds across a repo's workflows, and each agent has its own slot and ports", async () => {
+    await using box = await createSandbox({ claude: fakeAgent(), config: { max_parallel: 2 } });
+    const line = (name) =>
+      `mkdir ~/slot-$COSAW_SLOT-$COSAW_PORT_BASE && { ls -d ~/slot-* | wc -l >> ~/counts; sleep 0.3; touch ${name}; rmdir ~/slot-$COSAW_SLOT-*; }`;
+    const workflows = await Promise.all(
+      ["a", "b"].map((name) => box.runPlan([1, 2, 3].map((id) => phase(id, line(name + id))))),
+    );
+    expect(workflows.map(({ status }) => status)).toEqual(["merged", "merged"]);
+    const counts = readFileSync(join(box.home, "counts"), "utf8").trim().split("\n").map(Number);
+    expect(counts).toHaveLength(6);
+    expect(Math.max(...counts)).toBeLessThanOrEqual(2);
+  });
+
+  test("max_agents, from the user's own config, holds across repos", async () => {
+    await using first = await createSandbox({ claude: fakeAgent() });
+    await using second = await createSandbox();
+    writeFiles(first.home, { ".config/cosaw/config.json": '{"max_agents": 1}' });
+    const line = (name) => `mkdir ~/busy && { sleep 0.3; touch ${name}; rmdir ~/busy; }`;
+    const plan = first.planFile([phase(1, line("one")), phase(2, line("two"))]);
+    await Promise.all(
+      [first.repo, second.repo].map((repo) => first.cosaw("run", "--plan", plan, "--repo", repo)),
+    );
+    expect([first.has("one"), first.has("two"), second.has("one"), second.has("two")]).toEqual([
+      true,
+      true,
+      true,
+      true,
+    ]);
+  });
+
+  test("the gate's worktree stays warm, is set up again when a manifest changes, and never gates a tree twice", async () => {
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      files: { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" },
+      config: {
+        setup: sh("touch made; case $PWD in */gate-*) echo setup >> ~/log; esac"),
+        gate: sh("test -e made -a -e .env && echo gate >> ~/log"),
+      },
+    });
+    writeFiles(box.repo, { ".env": "SECRET=1", "CLAUDE.local.md": "Mine" });
+    const workflow = await box.runPlan([
+      phase(1, "cat .env CLAUDE.local.md > one; rm made"),
+      phase(2, "touch two; rm made", [1]),
+      phase(3, "echo {} > package.json; rm made", [2]),
+    ]);
+    expect(workflow.status).toBe("merged");
+    expect(readFileSync(join(box.home, "log"), "utf8")).toBe("setup\ngate\ngate\nsetup\ngate\n");
+    expect(box.read("one")).toBe("SECRET=1Mine");
+    expect(await box.git("ls-files", ".env", "CLAUDE.local.md")).toBe("");
+  });
+
+  test("a hung gate and a hung setup time out, and leave no process", async () => {
+    const hang = "nohup sleep 600 & sleep 600";
+    const config = {
+      gate: sh(`if [ -e hang ]; then ${hang}; fi`),
+      setup: sh(`case $PWD in */phase-2-*) ${hang}; esac`),
+      max_attempts: 1,
+    };
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { ...config, timeouts: { gate: 2, setup: 2 } },
+    });
+    const { phases } = await box.runPlan([phase(1, "touch hang"), phase(2, "true")]);
+    expect(phases.map(({ reason }) => reason)).toEqual([
+      expect.stringContaining("gate timed out"),
+      expect.stringMatching(/Setup failed.*timed out after 2 s/),
+    ]);
+    expect(await box.processes()).toEqual([]);
+  });
+});
