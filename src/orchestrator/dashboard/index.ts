@@ -1,0 +1,98 @@
+import { type Context, Elysia } from "elysia";
+import { failureOf } from "../http/failure.ts";
+import { readBodyText } from "../http/input.ts";
+import type { Orchestrator } from "../orchestrator.ts";
+import { ACTIONS, type Action, type Outcome } from "./actions.ts";
+import { assetResponse } from "./assets.ts";
+import { Form } from "./form.ts";
+import { Streams } from "./live/streams.ts";
+import { failureDocument, signInDocument } from "./pages/errors.tsx";
+import { openPage, PAGES, pageDocument } from "./pages/index.tsx";
+import { Notice } from "./parts/controls.tsx";
+import { documentResponse, fragmentResponse, redirect } from "./responses.ts";
+import { SignIn, TOKEN_PARAMETER } from "./sign-in.ts";
+
+type Handler = (context: Context, visitor: string) => Promise<Response>;
+
+const WRONG_TOKEN = "That token is not this orchestrator's.";
+
+function isFromHtmx({ headers }: Request): boolean {
+  return headers.has("hx-request");
+}
+
+function outcomeResponse(request: Request, outcome: Outcome): Response {
+  if (!isFromHtmx(request)) return redirect("goTo" in outcome ? outcome.goTo : "/");
+  if ("goTo" in outcome) return fragmentResponse("", { "hx-redirect": outcome.goTo });
+  return fragmentResponse(Notice({ kind: "done", text: outcome.said }), { "hx-trigger": "done" });
+}
+
+function failureResponse(request: Request, error: unknown): Response {
+  const { status, message } = failureOf(error);
+  if (request.method === "GET" || !isFromHtmx(request))
+    return documentResponse(failureDocument(status, message), status);
+  // A refusal is a form's ordinary answer. An error status would have the browser log it as a fault.
+  return fragmentResponse(Notice({ kind: "refused", text: message }));
+}
+
+/** The pages, their streams, their forms' actions and their assets. */
+export function dashboard(orchestrator: Orchestrator) {
+  const signIn = new SignIn(orchestrator.settings.token);
+  const streams = new Streams(orchestrator.feed);
+
+  function exchange(request: Request, token: string, destination: string): Response {
+    if (!signIn.accepts(token)) return documentResponse(signInDocument(WRONG_TOKEN), 401);
+    return redirect(destination, { "set-cookie": signIn.begin(request) });
+  }
+
+  function guarded(handler: Handler): (context: Context) => Promise<Response> {
+    return async (context) => {
+      const { request, server } = context;
+      const { pathname, searchParams } = new URL(request.url);
+      const token = searchParams.get(TOKEN_PARAMETER);
+      // The redirect takes the token out of the address bar.
+      if (token !== null) return exchange(request, token, pathname);
+      const visitor = signIn.visitorOf(request);
+      if (!visitor) return documentResponse(signInDocument(), 401);
+      // A launch or a landing can outlast the time for which Bun lets a connection stay quiet.
+      server?.timeout(request, 0);
+      return handler(context, visitor).catch((error: unknown) => {
+        const { status, message } = failureOf(error);
+        if (status === 500) orchestrator.log("error", "dashboard", { path: pathname, failure: message });
+        return failureResponse(request, error);
+      });
+    };
+  }
+
+  function perform(action: Action): Handler {
+    return async ({ request, params }) => {
+      const outcome = await action(orchestrator, params, new Form(await readBodyText(request)));
+      streams.redraw();
+      return outcomeResponse(request, outcome);
+    };
+  }
+
+  async function signInByForm({ request }: Context): Promise<Response> {
+    const offered = new Form(await readBodyText(request)).line(TOKEN_PARAMETER) ?? "";
+    // People paste the whole link as readily as its token.
+    return exchange(request, URL.parse(offered)?.searchParams.get(TOKEN_PARAMETER) ?? offered, "/");
+  }
+
+  const app = new Elysia()
+    .get("/assets/:name", ({ params }) => assetResponse(params.name))
+    .post("/sign-in", signInByForm, { parse: "none" })
+    .post("/sign-out", ({ request }) => redirect("/", { "set-cookie": signIn.end(request) }));
+
+  for (const [path, source] of Object.entries(PAGES)) {
+    const open = ({ params, query }: Context) => openPage(source, orchestrator, { ...query, ...params });
+    const show: Handler = async (context) => {
+      const { pathname, search } = new URL(context.request.url);
+      return documentResponse(await pageDocument(await open(context), `/live${pathname}${search}`));
+    };
+    const stream: Handler = async (context, visitor) =>
+      streams.respond(context.request.url, await open(context), visitor);
+    app.get(path, guarded(show)).get(`/live${path}`, guarded(stream));
+  }
+  for (const [path, action] of Object.entries(ACTIONS))
+    app.post(path, guarded(perform(action)), { parse: "none" });
+  return app;
+}

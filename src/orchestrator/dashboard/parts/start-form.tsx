@@ -1,0 +1,93 @@
+/** @jsxImportSource ../jsx */
+import type { Orchestrator } from "../../orchestrator.ts";
+import type { StoredBrief } from "../../shapes.ts";
+import type { Markup } from "../jsx/jsx-runtime.ts";
+import { ActionForm, Field } from "./controls.tsx";
+
+const SOURCES = { prompt: "Prompt", plan: "Plan", brief: "Stored brief" };
+
+const EXAMPLE_PLAN = `purpose: Add rate limiting
+phases:
+  - phase: 1
+    slug: limiter
+    brief: Add a token bucket, with tests.
+  - phase: 2
+    slug: docs
+    after: [1]
+    brief: Document the limiter.`;
+
+/** Where work could start, the most recently used first. */
+export function knownWorkspaces({ workspaces, mirror }: Orchestrator): string[] {
+  const allowed = workspaces.candidates();
+  const recent = mirror.workflows().map(({ repo }) => repo);
+  return [...new Set([...recent.filter((repo) => allowed.includes(repo)), ...allowed])];
+}
+
+/** The fields that say where a workflow runs, and how it ends. */
+export function Destination({ workspaces }: { workspaces: readonly string[] }): Markup {
+  return (
+    <>
+      <input type="hidden" name="nonce" value={crypto.randomUUID()} />
+      <Field label="Workspace" hint="a git repo, or an empty folder">
+        <input
+          name="workspace"
+          list="workspaces"
+          value={workspaces[0]}
+          placeholder="/path/to/repo"
+          required
+        />
+      </Field>
+      <datalist id="workspaces">
+        {workspaces.map((path) => (
+          <option value={path} />
+        ))}
+      </datalist>
+      <Field label="Target branch" hint="optional">
+        <input name="target" placeholder="The one that is checked out" />
+      </Field>
+      <label class="choice">
+        <input type="checkbox" name="review" />
+        Hold for my review before landing
+      </label>
+    </>
+  );
+}
+
+export function StartForm(props: { workspaces: readonly string[]; briefs: readonly StoredBrief[] }): Markup {
+  return (
+    <ActionForm action="/workflows" class="stack start">
+      <fieldset class="segments" aria-label="Start from">
+        {Object.entries(SOURCES).map(([source, label]) => (
+          <label>
+            <input type="radio" name="source" value={source} checked={source === "prompt"} />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+      <div data-source="prompt">
+        <Field label="Goal" hint="a main session splits it into phases">
+          <textarea name="prompt" rows="5" placeholder="Add rate limiting to the API, and document it" />
+        </Field>
+      </div>
+      <div data-source="plan">
+        <Field label="Phases" hint="YAML or JSON">
+          <textarea name="plan" class="code" rows="10" spellcheck="false" placeholder={EXAMPLE_PLAN} />
+        </Field>
+      </div>
+      <div data-source="brief">
+        <Field label="Brief" hint={<a href="/briefs">write or edit one</a>}>
+          <select name="brief_id">
+            {props.briefs.length === 0 && <option value="">None is stored yet</option>}
+            {props.briefs.map(({ id, title }) => (
+              <option value={id}>{title}</option>
+            ))}
+          </select>
+        </Field>
+      </div>
+      <Destination workspaces={props.workspaces} />
+      <button type="submit" class="primary">
+        Start workflow
+      </button>
+    </ActionForm>
+  );
+}
