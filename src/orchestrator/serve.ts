@@ -5,6 +5,7 @@ import { readJson, writeJson } from "../host/files.ts";
 import { type Lock, tryLock } from "../host/flock.ts";
 import type { Environment } from "../host/program.ts";
 import { messageOf, Refusal } from "../host/refusal.ts";
+import { SignIn } from "./dashboard/sign-in.ts";
 import { createApp } from "./http/app.ts";
 import { jsonLog, type Log } from "./log.ts";
 import { createOrchestrator, type Orchestrator } from "./orchestrator.ts";
@@ -70,6 +71,9 @@ export async function serveUntilSignalled(env: Environment): Promise<void> {
   const log = jsonLog([settings.token, settings.engineToken]);
   await using serving = await startServing(settings, log);
   const token = env.COSAW_TOKEN ? "COSAW_TOKEN" : sharedFiles(settings.home).token;
-  console.log(`phase-orchestrator is at ${serving.url}\nIts bearer token is in ${token}`);
+  const link = new SignIn(settings.token).link(serving.url);
+  console.log(
+    `phase-orchestrator is at ${serving.url}\nIts bearer token is in ${token}\nSign in to the dashboard: ${link}`,
+  );
   log("info", "stopping", { signal: await signalled });
 }

@@ -39,8 +39,12 @@ export function checkAddress(
   throw new Denial("forbidden", `The Origin ${quote(origin)} is another site, and may not call this one.`);
 }
 
-export function checkBearer({ headers }: Request, ...tokens: string[]): void {
-  const [, offered = ""] = headers.get("authorization")?.match(/^Bearer +(.*)$/i) ?? [];
+export function bearerOf({ headers }: Request): string {
+  return headers.get("authorization")?.match(/^Bearer +(.*)$/i)?.[1] ?? "";
+}
+
+export function checkBearer(request: Request, ...tokens: string[]): void {
+  const offered = bearerOf(request);
   if (tokens.some((token) => isSecret(offered, token))) return;
   throw new Denial(
     "unauthorized",

@@ -2,6 +2,7 @@ import { type Context, Elysia } from "elysia";
 import { Refusal } from "../../host/refusal.ts";
 import { invoke } from "../../operation/operation.ts";
 import { quote } from "../../operation/validate.ts";
+import { dashboard } from "../dashboard/index.ts";
 import { DEFAULT_PAGE_SIZE } from "../database/page.ts";
 import type { Orchestrator } from "../orchestrator.ts";
 import { checkAddress, checkBearer } from "./access.ts";
@@ -76,7 +77,7 @@ export function createApp(orchestrator: Orchestrator) {
 
   for (const route of ROUTES)
     app.route(route.method, route.path, handlerOf(route, orchestrator), { parse: "none" });
-  return app;
+  return app.use(dashboard(orchestrator));
 }
 
 /** Without the token, a caller does not even learn which routes exist. */

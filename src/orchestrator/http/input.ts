@@ -11,7 +11,7 @@ export function checkBodySize(bytes: number): void {
 }
 
 /** Counts as it reads, because a chunked body declares no length. */
-async function readBodyText({ body }: Request): Promise<string> {
+export async function readBodyText({ body }: Request): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readKnownRepos } from "../../engine/contract/home.ts";
 import { Git } from "../../host/git/git.ts";
@@ -51,6 +51,18 @@ export class Workspaces {
   /** The folders under which a launch is allowed, as callers name them. */
   roots(): string[] {
     return this.localRoots().map((root) => this.paths.toHost(root));
+  }
+
+  /** Workspaces to offer a person: each root that is a repo, and the folders in each that is not. */
+  candidates(): string[] {
+    const folders = this.localRoots().flatMap((root) => {
+      if (existsSync(join(root, ".git"))) return root;
+      const entries = existsSync(root)
+        ? [...new Bun.Glob("*/").scanSync({ cwd: root, onlyFiles: false })]
+        : [];
+      return entries.sort().map((name) => resolve(root, name));
+    });
+    return folders.map((folder) => this.paths.toHost(folder));
   }
 
   /** Turns a caller's path into a repo that the engine may work in. An empty folder becomes one. */
