@@ -12,13 +12,14 @@ export function purposeOf(prompt: string): string {
     : line || "A goal";
 }
 
-export function newWorkflowId(purpose: string): string {
+/** An id that people can read and nobody else has, such as add-rate-limiting-3f9c2a. */
+export function newId(text: string, fallback: string): string {
   const words =
-    purpose
+    text
       .normalize("NFKD")
       .replace(/\p{M}/gu, "")
       .toLowerCase()
       .match(/[a-z0-9]+/g) ?? [];
   const stem = `${words.join("-")}-`.slice(0, LONGEST_ID_STEM + 1).replace(/-[^-]*$/, "");
-  return `${stem || "workflow"}-${crypto.randomUUID().slice(0, 6)}`;
+  return `${stem || fallback}-${crypto.randomUUID().slice(0, 6)}`;
 }

@@ -139,7 +139,7 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
   }
   const record = store.read();
   checkCanLaunch(record.config, engine.env);
-  const git = new Git(store.repo.root, engine.env);
+  const git = new Git(store.repo.root, await workflowEnvironment(store.repo));
   const prefix = `cosaw/${store.id}/`;
   for (const { path, branch } of await listWorktrees(git)) {
     if (!branch?.startsWith(prefix) || !owner || !path.startsWith(owner.worktrees)) continue;

@@ -8,7 +8,7 @@ import { findClaude, refusalAsRoot } from "../agent/installation.ts";
 import { withoutParentSession } from "../agent/wiring.ts";
 import type { Config } from "../config/config.ts";
 import { loadConfig } from "../config/load.ts";
-import { newWorkflowId } from "../contract/names.ts";
+import { newId } from "../contract/names.ts";
 import { targetTip } from "../landing/upstream.ts";
 import { keepEnvironment, takeOwnership } from "../store/owner.ts";
 import { integrationBranch, now, RECORD_FORMAT, type WorkflowRecord } from "../store/record.ts";
@@ -62,7 +62,7 @@ export interface Creation {
 
 /** Freezes the config and the target into a new workflow. With an id that exists, returns that workflow. */
 export async function createWorkflow(repo: Repo, creation: Creation): Promise<WorkflowStore> {
-  const store = new WorkflowStore(repo, creation.id ?? newWorkflowId(creation.purpose));
+  const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose, "workflow"));
   if (store.exists()) return store;
   const config = loadConfig(repo);
   const git = new Git(repo.root, repo.env);

@@ -1,9 +1,9 @@
 import { MAX_TEXT_BYTES } from "../../engine/contract/fields.ts";
+import { newId } from "../../engine/contract/names.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { BriefTable } from "../database/briefs.ts";
 import type { Page } from "../database/page.ts";
 import type { StoredBrief } from "../shapes.ts";
-import { newId } from "./names.ts";
 import type { BriefRequest } from "./requests.ts";
 
 const LONGEST_DEFAULT_TITLE = 80;

@@ -1,3 +1,4 @@
+import { newId } from "../../engine/contract/names.ts";
 import { checkPhaseGraph, type Plan } from "../../engine/contract/plan.ts";
 import type { Task } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -8,7 +9,6 @@ import type { Workspaces } from "../workspace/workspaces.ts";
 import type { Briefs } from "./briefs.ts";
 import type { Idempotency } from "./idempotency.ts";
 import type { Mirror } from "./mirror.ts";
-import { newId } from "./names.ts";
 import type { TaskRequest, WorkflowRequest } from "./requests.ts";
 
 interface Parts {

@@ -108,7 +108,7 @@ describe.concurrent("the portable record", () => {
 
     await box.powerCut();
     writeFileSync(join(box.home, "go"), "");
-    await inContainer("workflow-resume", id);
+    expect(await inContainer("workflow-resume", id)).toMatchObject({ code: 0, stderr: "" });
     expect(JSON.parse((await inContainer("workflow-wait", id)).stdout).status).toBe("merged");
     expect(box.read("one")).toBe("line\nline\n");
   });

@@ -1,0 +1,213 @@
+import { expect, test } from "bun:test";
+import * as fc from "fast-check";
+import { DEFAULT_CONFIG } from "../../src/engine/config/config.ts";
+import { DEFAULT_THRESHOLDS } from "../../src/engine/context/thresholds.ts";
+import { hasEnded } from "../../src/engine/contract/statuses.ts";
+import { fold } from "../../src/engine/session/fold.ts";
+import { freshSignals } from "../../src/engine/session/signals.ts";
+import { endTask, newTask, taskOf } from "../../src/engine/store/record.ts";
+import { applyVerdicts, situationOf } from "../../src/engine/supervisor/assess.ts";
+import { awakeSince } from "../../src/engine/supervisor/clock.ts";
+import { decide } from "../../src/engine/supervisor/decide.ts";
+import { beginEnding } from "../../src/engine/workflow/ending.ts";
+
+/** A model of the world around `decide`: agents behave as the dice say, and actions are performed, or lost to a crash. */
+class Simulation {
+  now = 0;
+  records = [];
+  agents = new Map();
+  merged = [];
+
+  constructor(
+    plans,
+    readonly cap: number,
+    private readonly dice: Iterator<number>,
+  ) {
+    this.records = plans.map((plan, index) => ({
+      id: `w${index}`,
+      status: "running",
+      target: "main",
+      released: true,
+      iteration: 1,
+      created_at: new Date(index).toISOString(),
+      config: { ...DEFAULT_CONFIG, max_parallel: cap },
+      // Each phase may come after any that precede it, which gives every acyclic graph.
+      phases: plan.map((after, id) => ({
+        phase: `${id}`,
+        slug: "s",
+        iteration: 1,
+        after: [...new Set(after)].filter((other) => other < id).map(String),
+      })),
+    }));
+  }
+
+  roll = (sides: number) => this.dice.next().value % sides;
+
+  boot(session: string, briefed = false) {
+    const { crashes = 0, failures = 0 } = this.agents.get(session)?.signals ?? {};
+    const signals = {
+      ...freshSignals(this.now),
+      read_at: this.now,
+      tools_listed: true,
+      briefed,
+      crashes,
+      failures,
+    };
+    this.agents.set(session, { signals, pane: { dead: false }, unread: briefed });
+  }
+
+  letAgentsWork() {
+    for (const { signals, pane } of this.agents.values()) {
+      if (pane.dead || signals.turn !== "working") continue;
+      const outcome = this.roll(10);
+      if (outcome === 0) pane.dead = true;
+      else if (outcome === 1) fold(signals, { type: "failed", failure: "busy", message: "529" }, this.now);
+      else if (outcome === 2) fold(signals, { type: "stopped", message: "Hm.", background: 0 }, this.now);
+      else if (outcome < 7)
+        fold(signals, { type: "stopped", message: "===PHASE_COMPLETE===", background: 0 }, this.now);
+    }
+  }
+
+  step(record, session, step) {
+    const task = taskOf(record, session);
+    const agent = this.agents.get(session);
+    if (step === "launch") {
+      expect(this.agents.has(session)).toBe(false);
+      this.boot(session);
+      task.stage = "live";
+    } else if (step === "revive") {
+      expect(agent.pane.dead).toBe(true);
+      task.healing.restarts++;
+      agent.signals.crashes++;
+      this.boot(session, agent.signals.briefed);
+    } else if (step === "brief" || step === "deliver") {
+      expect(agent.signals.turn).toBe("stopped");
+      Object.assign(agent, { unread: false }).signals.briefed = true;
+      fold(agent.signals, { type: "prompt", text: "", automatic: false }, this.now);
+    } else if (step === "nudge") {
+      agent.unread = true;
+      task.healing.nudges++;
+    } else if (step === "carry_on") {
+      agent.unread = true;
+      agent.signals.continued_at = this.now;
+    } else if (step === "enqueue") {
+      Object.assign(task, { stage: "merging", queued_at: new Date(this.now).toISOString() });
+    } else if (step === "fail") {
+      endTask(task, "failed");
+    } else if (step === "close") {
+      this.agents.delete(session);
+      task.closed = true;
+    }
+  }
+
+  perform(action) {
+    const record = this.records.find(({ id }) => id === action.workflow);
+    if (action.type === "step") return this.step(record, action.session, action.step);
+    if (action.type === "start") {
+      const phase = record.phases.find(({ phase }) => phase === action.phase);
+      expect(phase.task).toBeUndefined();
+      expect(phase.after.filter((id) => !this.merged.includes(`${record.id}-${id}`))).toEqual([]);
+      phase.task = newTask(`${record.id}-${phase.phase}`, true);
+    } else if (action.type === "merge") {
+      const task = taskOf(record, action.session);
+      expect(this.merged).not.toContain(action.session);
+      if (this.roll(3) > 0) {
+        endTask(task, "merged");
+        this.merged.push(action.session);
+      } else if (task.attempts++ >= record.config.max_attempts) endTask(task, "failed");
+      else
+        Object.assign(task, { stage: "live" }) &&
+          Object.assign(this.agents.get(action.session), { unread: true });
+    } else if (action.type === "land") {
+      expect(record.phases.every(({ task }) => task?.stage === "merged")).toBe(true);
+      beginEnding(record, { status: "merged" });
+    } else if (action.type === "end") beginEnding(record, action.ending);
+    else if (action.type === "finish") Object.assign(record, record.ending, { ending: undefined });
+  }
+
+  tick() {
+    this.now += 20_000;
+    this.letAgentsWork();
+    const clock = { now: this.now, gaps: [] };
+    const situations = this.records.map((record) => {
+      const open = record.phases.flatMap(({ task }) => (task && !task.closed ? [task.session] : []));
+      const seen = open.map((session) => [
+        session,
+        this.agents.get(session) ?? { signals: freshSignals(this.now), unread: false },
+      ]);
+      return situationOf(record, new Map(seen), { clock, thresholds: DEFAULT_THRESHOLDS });
+    });
+    for (const situation of situations) {
+      applyVerdicts(situation);
+      // The person answers whatever needs them.
+      for (const [session, { status }] of situation.verdicts)
+        if (status === "needs_input") this.agents.get(session).unread = true;
+    }
+    const before = structuredClone(this.records);
+    const actions = decide({ situations, clock, tasksOnHost: 0 });
+    expect(this.records).toEqual(before);
+    for (const action of actions) if (this.roll(5) > 0) this.perform(action);
+    expect(
+      this.records.flatMap(({ phases }) => phases).filter(({ task }) => task && !task.closed).length,
+    ).toBeLessThanOrEqual(this.cap);
+  }
+}
+
+test("never two agents on a phase, never past the cap, never a start before its dependencies merged, and always an end", () => {
+  const plan = fc.array(fc.array(fc.nat(5), { maxLength: 3 }), { minLength: 1, maxLength: 6 });
+  const endings = new Set();
+  const property = fc.property(
+    fc.array(plan, { minLength: 1, maxLength: 3 }),
+    fc.integer({ min: 1, max: 4 }),
+    fc.noBias(fc.infiniteStream(fc.nat(9999))),
+    (plans, cap, dice) => {
+      const world = new Simulation(plans, cap, dice);
+      const isOver = () => world.records.every(({ status }) => hasEnded(status));
+      for (let ticks = 0; ticks < 2000 && !isOver(); ticks++) world.tick();
+      expect([isOver(), world.agents.size]).toEqual([true, 0]);
+      for (const { status, phases } of world.records) {
+        expect(status).toBe(phases.some(({ task }) => task?.stage === "failed") ? "failed" : "merged");
+        endings.add(status);
+      }
+    },
+  );
+  fc.assert(property, { seed: 2027, numRuns: 150 });
+  expect(endings).toEqual(new Set(["merged", "failed"]));
+});
+
+test("time that the host slept counts toward neither a stall nor a deadline", () => {
+  const hour = 3_600_000;
+  const task = { ...newTask("phase-1-a", true), stage: "live" };
+  const record = {
+    id: "w",
+    status: "running",
+    released: true,
+    iteration: 1,
+    created_at: new Date(0).toISOString(),
+    config: { ...DEFAULT_CONFIG, timeouts: { ...DEFAULT_CONFIG.timeouts, workflow: 7200 } },
+    phases: [{ phase: "1", slug: "a", after: [], iteration: 1, task }],
+  };
+  const signals = { ...freshSignals(0), read_at: 0, tools_listed: true, briefed: true, turn: "working" };
+  const actionsAt = (clock) => {
+    const situation = situationOf(
+      record,
+      new Map([[task.session, { signals, pane: { dead: false }, unread: false }]]),
+      { clock, thresholds: DEFAULT_THRESHOLDS },
+    );
+    return decide({ situations: [situation], clock, tasksOnHost: 0 }).map(
+      (action) => action.step ?? action.type,
+    );
+  };
+  expect(actionsAt({ now: hour, gaps: [] })).toEqual(["unstall"]);
+  expect(actionsAt({ now: 9 * hour, gaps: [] })).toEqual(["end"]);
+  expect(actionsAt({ now: 9 * hour, gaps: [[1000, 9 * hour]] })).toEqual(["inspect"]);
+  expect(
+    awakeSince(50, {
+      now: 100,
+      gaps: [
+        [0, 60],
+        [90, 95],
+      ],
+    }),
+  ).toBe(35);
+});
