@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { bin, dependencies, version } from "../../package.json";
 import { ROOT } from "../../scripts/compile.ts";
@@ -41,3 +41,14 @@ test.each(Object.entries(bin))(
     expect(await run(bundle, { cwd: installed, env })).toMatchObject({ code: 0, stderr: "" });
   },
 );
+
+test("without its optional ONNX Runtime, search is lexical and says why", async () => {
+  const cosmix = (...words) => run([join(installed, bin["cosmix-mcp"]), ...words], { cwd: home, env });
+  writeFileSync(join(home, "rollback.md"), "# Rollback\n\nPull the blue lever.");
+  await cosmix("index", ".", "--wait");
+  expect(JSON.parse((await cosmix("search", "lever")).stdout)).toMatchObject({
+    mode: "lexical",
+    notice: expect.stringContaining("ONNX Runtime"),
+    docs: [{ filename: "rollback.md" }],
+  });
+});

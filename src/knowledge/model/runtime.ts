@@ -19,9 +19,15 @@ function unpacked(library: string, cacheFolder: string): string {
   return path;
 }
 
-/** Whether ONNX Runtime is built for this platform at all. */
-export async function hasRuntime(): Promise<boolean> {
-  return (await bundledLibrary()) !== undefined;
+/** Why there is no ONNX Runtime here, if there is none. */
+export async function missingRuntime(): Promise<string | undefined> {
+  try {
+    if (await bundledLibrary()) return undefined;
+    return `ONNX Runtime has no build for ${process.platform}-${process.arch}.`;
+  } catch {
+    // npm drops an optional package whose install script fails, and this one's needs the internet.
+    return "ONNX Runtime is not installed. Install COSAW again, with npm's --ignore-scripts.";
+  }
 }
 
 export async function loadRuntime(cacheFolder: string): Promise<Runtime> {

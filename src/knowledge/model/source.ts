@@ -6,7 +6,7 @@ import type { Call } from "../../operation/operation.ts";
 import { downloadModel, type HubModel } from "./download.ts";
 import type { Embedder, EmbedderSource, NoModel } from "./embedder.ts";
 import { weightsIn } from "./files.ts";
-import { hasRuntime, loadRuntime } from "./runtime.ts";
+import { loadRuntime, missingRuntime } from "./runtime.ts";
 
 export const DEFAULT_MODEL: HubModel = {
   name: "Xenova/all-MiniLM-L6-v2",
@@ -53,8 +53,8 @@ async function download(
 async function locate(env: Environment, progress: Call["progress"]): Promise<ModelFolder | NoModel> {
   const name = env.COSMIX_MODEL || DEFAULT_MODEL.name;
   if (name === "off") return { unavailable: "COSMIX_MODEL is off." };
-  if (!(await hasRuntime()))
-    return { unavailable: `ONNX Runtime has no build for ${process.platform}-${process.arch}.` };
+  const missing = await missingRuntime();
+  if (missing) return { unavailable: missing };
   const models = resolve(env.COSMIX_MODEL_DIR || join(cacheFolder(env), "models"));
   if (weightsIn(models)) return { name: basename(models), folder: models };
   if (!HUB_NAME.test(name)) {
