@@ -11,7 +11,7 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
   const self = session ? openSelf(sessionFolder(cosawHome(), session)) : undefined;
   const onToolsListed = (): void => {
     if (!self) return;
-    patchSignals(self.folder, { tools_listed: true });
+    patchSignals(self.folder, { tools_listed: true, server_pid: process.pid });
     wake(self.store.repo.live);
   };
   const common = { name: "cosaw", toolPrefix: TOOL_PREFIX, onToolsListed };

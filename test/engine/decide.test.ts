@@ -21,7 +21,7 @@ class Simulation {
   constructor(
     plans,
     readonly cap: number,
-    private readonly dice: Iterator<number>,
+    private readonly seed: number,
   ) {
     this.records = plans.map((plan, index) => ({
       id: `w${index}`,
@@ -41,7 +41,8 @@ class Simulation {
     }));
   }
 
-  roll = (sides: number) => this.dice.next().value % sides;
+  rolls = 0;
+  roll = (sides: number) => Number(Bun.hash(`${this.seed} ${this.rolls++}`) % BigInt(sides));
 
   boot(session: string, briefed = false) {
     const { crashes = 0, failures = 0 } = this.agents.get(session)?.signals ?? {};
@@ -159,9 +160,9 @@ test("never two agents on a phase, never past the cap, never a start before its 
   const property = fc.property(
     fc.array(plan, { minLength: 1, maxLength: 3 }),
     fc.integer({ min: 1, max: 4 }),
-    fc.noBias(fc.infiniteStream(fc.nat(9999))),
-    (plans, cap, dice) => {
-      const world = new Simulation(plans, cap, dice);
+    fc.nat(),
+    (plans, cap, seed) => {
+      const world = new Simulation(plans, cap, seed);
       const isOver = () => world.records.every(({ status }) => hasEnded(status));
       for (let ticks = 0; ticks < 2000 && !isOver(); ticks++) world.tick();
       expect([isOver(), world.agents.size]).toEqual([true, 0]);

@@ -8,6 +8,7 @@ import { findClaude } from "./installation.ts";
 import { mcpApprovals } from "./user-config.ts";
 
 export const SERVER_NAME = "cosaw";
+const METER_SECONDS = 3;
 
 /** Untracked files that Claude Code reads from a checkout, and that a new worktree therefore lacks. */
 export const PERSONAL_FILES = ["CLAUDE.local.md"];
@@ -25,6 +26,8 @@ export interface Wiring {
   caveman: boolean;
   /** Claude Code's own compaction waits until about here. */
   compactWindow: number;
+  /** Report the cost at intervals too: a fast tool loop postpones the usual readings. */
+  metered: boolean;
   /** The conversation to continue. */
   resume?: string;
 }
@@ -54,15 +57,20 @@ export function serverEntry(program: readonly string[], mode: string): object {
   return { type: "stdio", command, args, alwaysLoad: true };
 }
 
-function writeSettings({ folder, root, program, config, env }: Wiring): string {
+function writeSettings({ folder, root, program, config, env, metered }: Wiring): string {
   const approvals = mcpApprovals(root, env);
   const deliveries = join(folder, "deliveries").replace(/[[\]*?\\]/g, "\\$&");
+  const { hooks, statusLine } = monitoringSettings(
+    [...program, "hook", folder],
+    [...program, "statusline", folder],
+  );
   const path = join(folder, "settings.json");
   writeJson(path, {
     ...approvals,
     // A cosaw entry in the repo's .mcp.json is the main session's; ours comes by flag.
     disabledMcpjsonServers: [...(approvals.disabledMcpjsonServers ?? []), SERVER_NAME],
-    ...monitoringSettings([...program, "hook", folder], [...program, "statusline", folder]),
+    hooks,
+    statusLine: { ...statusLine, refreshInterval: metered ? METER_SECONDS : undefined },
     disableAllHooks: false,
     skipDangerousModePermissionPrompt: true,
     permissions: {

@@ -1,4 +1,4 @@
-import { Refusal } from "../../host/refusal.ts";
+import { messageOf, Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
@@ -11,9 +11,10 @@ import { importWorkflow } from "../portable/resume.ts";
 import { Runtime } from "../runtime.ts";
 import { feedbackName } from "../session/opening.ts";
 import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
+import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
-import { type Creation, createWorkflow } from "../workflow/create.ts";
+import { type Creation, createWorkflow, discardWorkflow } from "../workflow/create.ts";
 import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
 import { claimName } from "../workflow/start-task.ts";
@@ -59,6 +60,7 @@ async function launchWorkflow(
   creation: Pick<Creation, "purpose" | "prepare">,
 ): Promise<Workflow> {
   const repo = await locateRepo(caller, options.repo);
+  let isNew = false;
   const store = await createWorkflow(repo, {
     ...options,
     purpose: creation.purpose,
@@ -67,7 +69,18 @@ async function launchWorkflow(
       if (options.trust) await trust(repo.root, repo.env);
       Object.assign(record, { review: options.land === false, started_at: now() });
       await creation.prepare?.(record, created);
+      isNew = true;
     },
+  });
+  // If tmux cannot even start the supervisor, the workflow would only wait for ever.
+  await reviveSupervisors(repo).catch(async (error) => {
+    const { main } = store.read();
+    if (isNew && main) releaseSessionName(repo.home, main.session);
+    if (isNew) await discardWorkflow(store);
+    throw new Refusal(
+      "unavailable",
+      `${messageOf(error)}. Nothing was started; check this host with: cosaw-mcp doctor`,
+    );
   });
   return handOver(caller, store);
 }

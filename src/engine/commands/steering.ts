@@ -1,3 +1,4 @@
+import { isLocked } from "../../host/flock.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
 import { describeCommands } from "../config/config.ts";
@@ -8,9 +9,10 @@ import { enqueue } from "../merge/queue.ts";
 import { writeCheckpoint } from "../portable/checkpoint.ts";
 import { adoptWorkflow, importWorkflow } from "../portable/resume.ts";
 import { Runtime } from "../runtime.ts";
-import { environmentOf, localOwner } from "../store/owner.ts";
-import { checkpointBranch, integrationBranch, type WorkflowRecord } from "../store/record.ts";
-import { WorkflowStore } from "../store/workflow-store.ts";
+import { environmentOf, localOwner, ownerOf, requireOwner } from "../store/owner.ts";
+import { checkpointBranch, type Ending, integrationBranch, type WorkflowRecord } from "../store/record.ts";
+import { needsSupervisor, WorkflowStore } from "../store/workflow-store.ts";
+import { supervisorFiles } from "../supervisor/presence.ts";
 import { reportUp } from "../workflow/announce.ts";
 import { workflowEnvironment } from "../workflow/create.ts";
 import { beginEnding } from "../workflow/ending.ts";
@@ -121,13 +123,17 @@ export const steeringHandlers: Handlers<Names> = {
 
   async workflow_cancel(input, caller) {
     const store = await locateWorkflow(caller, input);
+    const owner = ownerOf(store);
+    if (store.isActive() && owner && !isLocked(supervisorFiles(store.repo, owner).lock)) requireOwner(store);
     store.update((record) => {
       const isOver = record.ending !== undefined || (hasEnded(record.status) && record.status !== "ready");
-      if (!isOver)
-        beginEnding(record, {
-          status: "cancelled",
-          reason: "It was cancelled. Each task's work is kept on its branch.",
-        });
+      if (isOver) return;
+      const ending: Ending = {
+        status: "cancelled",
+        reason: "It was cancelled. Each task's work is kept on its branch.",
+      };
+      if (needsSupervisor(record)) beginEnding(record, ending);
+      else Object.assign(record, ending);
     });
     return viewWorkflow(await followToRest(caller, store));
   },

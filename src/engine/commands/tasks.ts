@@ -152,7 +152,8 @@ export const taskHandlers: Handlers<Names> = {
     const runtime = localOwner(store) && new Runtime(caller, store);
     const open = runtime && openWorktree(runtime, session);
     const tip =
-      (open ? await commitUnfinished(open.git, branch, open.copied) : await branchTip(git, branch)) ?? base;
+      (open ? await commitUnfinished(open.git, branch, open.furnishings) : await branchTip(git, branch)) ??
+      base;
     // Other phases' work may have been merged into its worktree, and is not its own.
     const from = (await git.ask(["merge-base", tip, base, integrationBranch(store.id)])) ?? base;
     return diffOf(git, from, tip, caller.viaTool);

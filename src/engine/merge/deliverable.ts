@@ -75,7 +75,7 @@ async function commitWithHooks(
     checkForPrompt(result);
   } catch (error) {
     const branch = branchOf(runtime.store.read(), task.session);
-    await setBranch(runtime.git, branch, await commitUnfinished(worktree.git, branch, worktree.copied));
+    await setBranch(runtime.git, branch, await commitUnfinished(worktree.git, branch, worktree.furnishings));
     await worktree.git.attempt(["reset", "--quiet"]);
     throw error;
   }
@@ -92,10 +92,10 @@ export async function commitDeliverable(
   signal?: AbortSignal,
 ): Promise<string | Setback> {
   const { task, worktree } = deliverable;
-  const { git, copied } = worktree;
+  const { git, furnishings } = worktree;
   await reopenUnfinished(git);
   await git.run(["add", "--all"]);
-  await unstage(git, copied);
+  await unstage(git, furnishings);
   const [tree, headTree, merging, marked] = await Promise.all([
     git.run(["write-tree"]),
     git.run(["rev-parse", "HEAD^{tree}"]),

@@ -1,6 +1,7 @@
 import { mergeTrees } from "../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../host/git/git.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../host/git/refs.ts";
+import { wantsAttention } from "../bus/bus.ts";
 import { type Commands, describeCommands } from "../config/config.ts";
 import { creditSkills, learnFrom } from "../knowledge.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
@@ -127,9 +128,23 @@ class Turn {
     });
   }
 
+  /** Someone spoke to it while its work was in the queue, so that work may not be its last word. */
+  private agentHasGoneOn(): boolean {
+    const { runtime, session } = this;
+    const { turn } = readSignals(runtime.folderOf(session));
+    return turn === "working" || runtime.bus.unread(session).messages.some(wantsAttention);
+  }
+
   private async accept(commit: string, work: string, flaky: boolean): Promise<void> {
     const { runtime, phase, session, task, onto } = this;
     const { store, git } = runtime;
+    if (this.agentHasGoneOn()) {
+      store.updateTask(
+        session,
+        (stored) => stored.stage === "merging" && Object.assign(stored, { stage: "live" }),
+      );
+      return;
+    }
     // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
     const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
     const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);

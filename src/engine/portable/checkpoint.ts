@@ -15,7 +15,7 @@ async function unfinishedWork(
   const branch = branchOf(record, session);
   const open = openWorktree(runtime, session);
   // The worktree may be closing just now, in which case its work is on its branch.
-  const live = open && (await commitUnfinished(open.git, branch, open.copied).catch(() => undefined));
+  const live = open && (await commitUnfinished(open.git, branch, open.furnishings).catch(() => undefined));
   return live ?? branchTip(runtime.git, branch);
 }
 

@@ -1,6 +1,6 @@
 import type { Pane } from "../../host/tmux.ts";
 import type { Runtime } from "../runtime.ts";
-import { isReady, readSignals, updateSignals } from "./signals.ts";
+import { hasFinished, isReady, readSignals, updateSignals } from "./signals.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Longer than a frame of the spinner and a tick of its timer. */
@@ -29,4 +29,28 @@ export async function inspect(runtime: Runtime, session: string, pane: Pane): Pr
     Object.assign(signals, { dialog: undefined, retrying: screen.retrying });
     if (interrupted) Object.assign(signals, { turn: "stopped", claim: undefined, active_at: Date.now() });
   });
+}
+
+/** Claude Code's own limit on a hook. */
+const STOP_HOOKS_MS = 600_000;
+
+/**
+ * The repo's own Stop hooks run beside ours, and one of them may yet set the agent going again. No event says that
+ * they are through, but the screen does.
+ */
+export async function hasSettled(
+  runtime: Runtime,
+  session: string,
+  pane: Pane | undefined,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const began = performance.now();
+  while (hasFinished(readSignals(runtime.folderOf(session)))) {
+    signal?.throwIfAborted();
+    const screen = pane && !pane.dead ? await new Terminal(runtime, session, pane).look() : undefined;
+    const waited = performance.now() - began;
+    if (screen?.kind !== "composer" || !screen.working || waited > STOP_HOOKS_MS) return true;
+    await Bun.sleep(Math.min(500, 10 + waited / 10));
+  }
+  return false;
 }

@@ -51,12 +51,19 @@ export async function launch(
   });
 }
 
+interface Restart {
+  fresh?: boolean;
+  /** Tell it to carry on even though it was at rest. */
+  prompt?: boolean;
+  signal?: AbortSignal;
+}
+
 /** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
 export async function restart(
   runtime: Runtime,
   session: string,
   cause: string,
-  options: { fresh?: boolean; signal?: AbortSignal } = {},
+  options: Restart = {},
 ): Promise<void> {
   const { store, bus } = runtime;
   const folder = runtime.folderOf(session);
@@ -69,7 +76,7 @@ export async function restart(
   // What it was told just before it died may never have reached its conversation.
   if (unconfirmed_from !== undefined)
     updateSignals(folder, () => bus.moveCursor(inboxOf(store.read(), session), unconfirmed_from));
-  if (resume && (!isAtRest(before) || before.failure))
+  if (resume && (options.prompt || !isAtRest(before) || before.failure))
     instruct(runtime, session, INSTRUCTIONS.restarted(cause));
   store.log({
     type: "restart",

@@ -1,3 +1,4 @@
+import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { wantsAttention } from "../bus/bus.ts";
 import type { Runtime } from "../runtime.ts";
@@ -10,6 +11,7 @@ export interface Observation {
   signals: Signals;
   /** It has messages that it should be woken for. */
   unread: boolean;
+  toolsLost?: boolean;
 }
 
 export type Observations = ReadonlyMap<string, Observation>;
@@ -36,10 +38,9 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
     open.map(({ session }): [string, Observation] => {
       // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
       const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
-      return [
-        session,
-        { unread, signals: readSignals(runtime.folderOf(session)), pane: paneOf(runtime, session, panes) },
-      ];
+      const signals = readSignals(runtime.folderOf(session));
+      const toolsLost = signals.server_pid !== undefined && !isRunning(signals.server_pid);
+      return [session, { unread, signals, toolsLost, pane: paneOf(runtime, session, panes) }];
     }),
   );
 }

@@ -45,7 +45,7 @@ async function diffSoFar(
 ): Promise<string | undefined> {
   const open = openWorktree(runtime, task.session);
   if (!open || !task.base) return undefined;
-  const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.copied);
+  const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.furnishings);
   const diff = await open.git.run([
     "diff",
     "--no-color",

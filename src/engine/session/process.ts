@@ -66,6 +66,7 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
     env: { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home },
     caveman: phase?.caveman ?? false,
     compactWindow,
+    metered: record.config.budget_usd !== undefined,
     resume: conversation,
   });
   leaveLaunch(folder, launch);

@@ -26,6 +26,8 @@ export interface Signals {
   /** The last statusline call. The first one shows that the terminal takes input. */
   read_at?: number;
   tools_listed: boolean;
+  /** Of our MCP server, which Claude Code does not start again if it dies. */
+  server_pid?: number;
   /** This conversation has been given its brief. */
   briefed: boolean;
   turn: "working" | "compacting" | "stopped";

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
@@ -64,7 +64,10 @@ export function ownerOf(store: WorkflowStore): Owner | undefined {
 /** Its owner, if that is this user on this host. */
 export function localOwner(store: WorkflowStore): Owner | undefined {
   const owner = ownerOf(store);
-  return owner?.home_id === homeId(store.repo.home) ? owner : undefined;
+  if (owner?.home_id !== homeId(store.repo.home)) return undefined;
+  // An upgrade may have moved cosaw-mcp since the workflow began.
+  const isThere = owner.program.every((word) => !word.startsWith("/") || existsSync(word));
+  return isThere ? owner : { ...owner, program: cosawProgram(store.repo.env) };
 }
 
 export function requireOwner(store: WorkflowStore): Owner {

@@ -18,6 +18,7 @@ export type Step =
   | "carry_on"
   | "resume_after_limit"
   | "unstall"
+  | "rewire"
   | "compact"
   | "ask_handoff"
   | "migrate"
@@ -186,6 +187,13 @@ function judgeLive(subject: Case): Verdict {
   if (signals.blocked && !unread)
     return needsInput(`It asks: "${signals.blocked}" Answer with: cosaw-mcp task-send <session> <text>`);
   if (signals.turn !== "stopped") return judgeWork(subject);
+  if (subject.toolsLost && signals.background === 0 && task.healing.restarts < LIMITS.restarts) {
+    return {
+      status: "starting",
+      reason: "Its MCP server is gone, so it is being restarted.",
+      step: "rewire",
+    };
+  }
   if (!signals.briefed) return { status: "starting", step: "brief" };
   if (signals.failure && !unread) return judgeFailure(subject, signals.failure);
   const ladder = signals.background === 0 && !signals.failure ? judgeContext(subject) : undefined;

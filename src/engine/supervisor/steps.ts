@@ -3,7 +3,7 @@ import { enqueue } from "../merge/queue.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
-import { inspect } from "../session/inspect.ts";
+import { hasSettled, inspect } from "../session/inspect.ts";
 import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
 import type { Observation } from "../session/observe.ts";
 import { patchSignals, updateSignals } from "../session/signals.ts";
@@ -79,6 +79,13 @@ export async function performStep(
     case "unstall":
       runtime.store.updateTask(session, (task) => task.healing.stalls++);
       return restart(runtime, session, "it had stalled", { signal });
+    case "rewire":
+      runtime.store.updateTask(session, (task) => task.healing.restarts++);
+      // A main session whose plan is running has nothing to carry on with.
+      return restart(runtime, session, "its cosaw tools had stopped answering", {
+        signal,
+        prompt: !(isMain && situation.record.released),
+      });
     case "compact":
       return pane && compact(runtime, session, new Terminal(runtime, session, pane));
     case "ask_handoff":
@@ -86,7 +93,7 @@ export async function performStep(
     case "migrate":
       return migrate(runtime, session, signal);
     case "enqueue":
-      return enqueue(runtime, session);
+      return (await hasSettled(runtime, session, pane, signal)) ? enqueue(runtime, session) : undefined;
     case "fail":
       return failTask(runtime, session, reason ?? "It failed.");
     case "close":

@@ -1,4 +1,4 @@
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { listFolder, readJson, writeJson } from "../../host/files.ts";
 import { type Git, WITHOUT_HOOKS } from "../../host/git/git.ts";
@@ -15,10 +15,46 @@ import { claimSlot } from "./slots.ts";
 /** Written once a worktree is complete. Without it, whatever is there is half-made and holds nobody's work. */
 interface Furnished {
   copied: string[];
+  /** The files that setup made and git does not ignore, with their modification times. */
+  made: Record<string, number | undefined>;
 }
 
-export interface TaskWorktree extends Furnished {
+export interface TaskWorktree {
   git: Git;
+  /** What was put there for the agent, and is no part of its work. */
+  furnishings: string[];
+}
+
+function modifiedAt(worktree: string, file: string): number | undefined {
+  return lstatSync(join(worktree, file), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+function asWorktree(git: Git, { copied, made }: Furnished): TaskWorktree {
+  const untouched = Object.keys(made).filter((file) => made[file] === modifiedAt(git.folder, file));
+  return { git, furnishings: [...copied, ...untouched] };
+}
+
+function untrackedFiles(git: Git): Promise<string[]> {
+  return git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
+}
+
+async function setUp(runtime: Runtime, session: string, signal?: AbortSignal): Promise<Furnished["made"]> {
+  const git = runtime.git.in(runtime.worktreeOf(session));
+  const { setup, timeouts } = runtime.store.read().config;
+  const commands = [...submoduleCommands(git.folder), ...setup];
+  if (commands.length === 0) return {};
+  const before = new Set(await untrackedFiles(git));
+  const result = await runIn(runtime, {
+    name: session,
+    purpose: "setup",
+    commands,
+    timeoutSeconds: timeouts.setup,
+    signal,
+  });
+  const lastLines = result.tail.split("\n").filter(Boolean).slice(-4).join(" ").slice(-600);
+  if (!result.ok) throw new Refusal("unavailable", `Setup failed in the new worktree: ${lastLines}`);
+  const made = (await untrackedFiles(git)).filter((file) => !before.has(file));
+  return Object.fromEntries(made.map((file) => [file, modifiedAt(git.folder, file)]));
 }
 
 function markerOf(runtime: Runtime, session: string): string {
@@ -30,7 +66,7 @@ export function openWorktree(runtime: Runtime, session: string): TaskWorktree | 
   const path = runtime.worktreeOf(session);
   const furnished = readJson<Furnished>(markerOf(runtime, session));
   return furnished && existsSync(join(path, ".git"))
-    ? { git: runtime.git.in(path), ...furnished }
+    ? asWorktree(runtime.git.in(path), furnished)
     : undefined;
 }
 
@@ -70,25 +106,15 @@ export async function ensureWorktree(
   const open = openWorktree(runtime, session);
   if (open) return open;
   const path = runtime.worktreeOf(session);
-  const { setup, timeouts } = runtime.store.read().config;
   rmSync(markerOf(runtime, session), { force: true });
   if (listFolder(path).length > 0) await endMarked(MARK, runtime.markOf(session));
   await checkOut(runtime, session);
-  const copied = await copyPersonalFiles(runtime, path);
-  const commands = [...submoduleCommands(path), ...setup];
-  if (commands.length > 0) {
-    const result = await runIn(runtime, {
-      name: session,
-      purpose: "setup",
-      commands,
-      timeoutSeconds: timeouts.setup,
-      signal,
-    });
-    const lastLines = result.tail.split("\n").filter(Boolean).slice(-4).join(" ").slice(-600);
-    if (!result.ok) throw new Refusal("unavailable", `Setup failed in the new worktree: ${lastLines}`);
-  }
-  writeJson(markerOf(runtime, session), { copied } satisfies Furnished, { durable: true });
-  return { git: runtime.git.in(path), copied };
+  const furnished: Furnished = {
+    copied: await copyPersonalFiles(runtime, path),
+    made: await setUp(runtime, session, signal),
+  };
+  writeJson(markerOf(runtime, session), furnished, { durable: true });
+  return asWorktree(runtime.git.in(path), furnished);
 }
 
 /** Only once all of the task's processes have ended, so that the lock can be nobody's. */
@@ -107,7 +133,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
   const open = openWorktree(runtime, session);
   if (open) {
     try {
-      const saved = await commitUnfinished(open.git, branch, open.copied);
+      const saved = await commitUnfinished(open.git, branch, open.furnishings);
       const unsaved = await unsavedSubmodules(open.git, saved, base);
       await setBranch(runtime.git, branch, saved);
       if (unsaved.length > 0) throw new Error(`the submodule ${unsaved.join(", ")} has unsaved work`);

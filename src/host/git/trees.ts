@@ -31,10 +31,10 @@ export function treeOfWorktree(git: Git, leaveOut: readonly string[] = []): Prom
 
 export async function unstage(git: Git, paths: readonly string[], options?: GitOptions): Promise<void> {
   if (paths.length === 0) return;
-  await git.run(
-    ["--literal-pathspecs", "rm", "-r", "-q", "-f", "--cached", "--ignore-unmatch", "--", ...paths],
-    options,
-  );
+  await git.run(["update-index", "--force-remove", "-z", "--stdin"], {
+    ...options,
+    input: `${paths.join("\0")}\0`,
+  });
 }
 
 /** A commit's tree with files from `source` laid over one folder, byte for byte and whatever is ignored. */

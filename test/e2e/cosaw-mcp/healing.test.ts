@@ -212,6 +212,39 @@ describe.concurrent("self-healing", () => {
     expect([box.timesTold('"Which database?"="Postgres"'), box.timesTold("Not an answer")]).toEqual([1, 1]);
   });
 
+  test("a main session whose MCP server is killed gets it back, and plans", async () => {
+    const killServer = bash(
+      `kill -9 $(sed -n 's/.*"server_pid": \\([0-9]*\\).*/\\1/p' $COSAW_HOME/sessions/$COSAW_SESSION/signals.json)`,
+    );
+    await using box = await createSandbox({
+      scenes: [
+        { cue: "# Plan this goal", steps: [killServer, say("My tools are gone.")] },
+        {
+          cue: "tools had stopped answering",
+          steps: [cosawTool("phase_add", { phase: "1", slug: "a", brief: "A task." }), say("Planned.")],
+        },
+        { cue: "## Brief\n\nA task.", steps: finish("Finish") },
+      ],
+    });
+    expect(await box.cosaw("run", "a goal")).toMatchObject({ status: "merged" });
+  });
+
+  test("work that the repo's own Stop hook asks for is merged too", async () => {
+    const command = `[ -e formatted ] || { sleep 1; echo '{"decision": "block", "reason": "FORMAT IT"}'; }`;
+    await using box = await createSandbox({
+      files: {
+        ".claude/settings.json": JSON.stringify({
+          hooks: { Stop: [{ hooks: [{ type: "command", command }] }] },
+        }),
+      },
+      scenes: [
+        { cue: "FORMAT IT", steps: [bash("touch formatted"), ...finish("Finish")] },
+        { cue: "the brief", steps: finish("Finish") },
+      ],
+    });
+    expect([(await box.runPlan(plan())).status, box.has("formatted")]).toEqual(["merged", true]);
+  });
+
   test("a main session that plans nothing fails the workflow", async () => {
     await using box = await createSandbox({ script: () => say("I cannot see how.") });
     const { code, stdout } = await box.attempt(["run", "a goal"]);

@@ -159,14 +159,14 @@ describe.concurrent("the merge queue", () => {
     });
     writeFiles(box.repo, { ".env": "SECRET=1", "CLAUDE.local.md": "Mine" });
     const workflow = await box.runPlan([
-      phase(1, "cat .env CLAUDE.local.md > one; rm made"),
-      phase(2, "touch two; rm made", [1]),
-      phase(3, "echo {} > package.json; rm made", [2]),
+      phase(1, "cat .env CLAUDE.local.md > one"),
+      phase(2, "touch two", [1]),
+      phase(3, "echo {} > package.json", [2]),
     ]);
     expect(workflow.status).toBe("merged");
     expect(readFileSync(join(box.home, "log"), "utf8")).toBe("setup\ngate\ngate\nsetup\ngate\n");
     expect(box.read("one")).toBe("SECRET=1Mine");
-    expect(await box.git("ls-files", ".env", "CLAUDE.local.md")).toBe("");
+    expect(await box.git("ls-files", ".env", "CLAUDE.local.md", "made")).toBe("");
   });
 
   test("a hung gate and a hung setup time out, and leave no process", async () => {
