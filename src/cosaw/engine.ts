@@ -4,6 +4,7 @@ import type { Engine } from "../engine/runtime.ts";
 export function createEngine(env = process.env): Engine {
   return {
     env,
+    warn: (message) => console.error(message),
     openKnowledge: async (workflowEnv) =>
       (await import("../knowledge/loop.ts")).openKnowledgeLoop(workflowEnv),
   };

@@ -22,6 +22,8 @@ export interface KnowledgeSource {
 /** What a program gives the engine. */
 export interface Engine {
   env: Environment;
+  /** For what a caller should hear of, but that fails nothing. */
+  warn?(message: string): void;
   openKnowledge?(env: Environment): Promise<KnowledgeSource>;
 }
 

@@ -10,5 +10,7 @@ export function markDriven(store: WorkflowStore): void {
 
 /** The workflows whose main session is a person's own Claude. */
 export function drivenStores(repo: Repo): WorkflowStore[] {
-  return activeStores(repo).filter((store) => existsSync(store.localPath("driven")) && !store.read().main);
+  return activeStores(repo).filter(
+    (store) => existsSync(store.localPath("driven")) && !store.readIfAble()?.main,
+  );
 }

@@ -27,7 +27,7 @@ import {
   type WorkflowRecord,
 } from "../store/record.ts";
 import { type Repo, rememberRepo } from "../store/repo.ts";
-import { checkFormat, RECORD_FILE, WorkflowStore } from "../store/workflow-store.ts";
+import { parseRecord, RECORD_FILE, WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { checkCanLaunch, workflowEnvironment } from "../workflow/create.ts";
 import { claimName, reopenTask } from "../workflow/start-task.ts";
@@ -51,7 +51,7 @@ async function tipsOf(git: Git, branch: string): Promise<string[]> {
 function sourceOf(files: Map<string, string>, id: string, checkpoint?: string): Source[] {
   const text = files.get(RECORD_FILE);
   if (text === undefined) return [];
-  const record = checkFormat(JSON.parse(text) as WorkflowRecord, `The record of ${id}`);
+  const record = parseRecord(text, `The record of ${id}`);
   checkNames(record, id);
   return [{ files, record, checkpoint }];
 }

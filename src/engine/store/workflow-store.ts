@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readJson, unlessMissing, writeAtomically, writeJson } from "../../host/files.ts";
+import { listFolder, readText, unlessMissing, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines } from "../../host/json-lines.ts";
-import { Refusal } from "../../host/refusal.ts";
+import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { WorkflowEvent } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import {
@@ -19,7 +19,16 @@ import { type Repo, wake } from "./repo.ts";
 
 export const RECORD_FILE = "workflow.json";
 
-export function checkFormat(record: WorkflowRecord, where: string): WorkflowRecord {
+export function parseRecord(text: string, where: string): WorkflowRecord {
+  let record: WorkflowRecord;
+  try {
+    record = JSON.parse(text) as WorkflowRecord;
+  } catch (error) {
+    throw new Refusal(
+      "conflict",
+      `${where} is damaged (${messageOf(error)}). It is untouched. Restore it from git.`,
+    );
+  }
   if (record.format <= RECORD_FORMAT) return record;
   const problem = `${where} was written by a newer COSAW (format ${record.format}; this one reads ${RECORD_FORMAT})`;
   throw new Refusal("conflict", `${problem}. It is untouched. Upgrade cosaw-mcp to open it.`);
@@ -51,9 +60,20 @@ export class WorkflowStore {
   }
 
   read(): WorkflowRecord {
-    const record = readJson<WorkflowRecord>(this.path(RECORD_FILE));
-    if (!record) throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
-    return checkFormat(record, this.path(RECORD_FILE));
+    const text = readText(this.path(RECORD_FILE));
+    if (text === undefined)
+      throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
+    return parseRecord(text, this.path(RECORD_FILE));
+  }
+
+  /** For searches: one workflow's unreadable record is no reason to refuse work on another. */
+  readIfAble(): WorkflowRecord | undefined {
+    try {
+      return this.read();
+    } catch (error) {
+      if (error instanceof Refusal) return undefined;
+      throw error;
+    }
   }
 
   /** The record is the last file of a new workflow to be written: until then, the workflow does not exist. */

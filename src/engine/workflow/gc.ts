@@ -61,7 +61,7 @@ async function collectBranches({ git, store }: Runtime, collected: Collected): P
 export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collected> {
   const collected: Collected = { worktrees: [], branches: [], processes: [], kept: [] };
   const env = await workflowEnvironment(repo);
-  for (const store of liveStores(repo).filter(localOwner)) {
+  for (const store of liveStores(repo).filter((each) => localOwner(each) && each.readIfAble())) {
     const runtime = new Runtime({ ...engine, env }, store);
     await collectSessions(runtime, collected);
     if (store.isActive()) continue;

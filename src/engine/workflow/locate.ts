@@ -64,7 +64,8 @@ export async function locateWorkflow(engine: Engine, address: WorkflowAddress): 
 }
 
 function holds(store: WorkflowStore, session: string): boolean {
-  return store.exists() && tasksOf(store.read()).some((task) => task.session === session);
+  const record = store.readIfAble();
+  return record !== undefined && tasksOf(record).some((task) => task.session === session);
 }
 
 /** By the session index, from any folder. The repo is searched only for a session that ran on another host. */
@@ -76,7 +77,7 @@ export async function locateSession(
   const indexed = entry?.workflow_id
     ? new WorkflowStore(repoAt(entry, engine.env), entry.workflow_id)
     : undefined;
-  if (indexed && holds(indexed, session)) {
+  if (indexed?.exists() && tasksOf(indexed.read()).some((task) => task.session === session)) {
     await reviveSupervisors(indexed.repo);
     return indexed;
   }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { readThresholds } from "../context/thresholds.ts";
 import type { Phase, Task, Workflow, WorkflowReport } from "../contract/shapes.ts";
@@ -53,9 +54,11 @@ export async function sight(engine: Engine, store: WorkflowStore): Promise<Sight
   return { store, ...situation };
 }
 
-/** Newest first. A record that cannot be read is left out here, and explained when asked for by its id. */
+/** Newest first. A record that cannot be read is left out, with a warning. */
 export async function sightAll(engine: Engine, stores: readonly WorkflowStore[]): Promise<Sighting[]> {
   const outcomes = await Promise.allSettled(stores.map((store) => sight(engine, store)));
+  for (const outcome of outcomes)
+    if (outcome.status === "rejected") engine.warn?.(`Left out: ${messageOf(outcome.reason)}`);
   const sightings = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
   return sightings.sort((a, b) => b.record.created_at.localeCompare(a.record.created_at));
 }

@@ -122,6 +122,20 @@ describe("bad input gets one clear line and changes nothing", () => {
   });
 });
 
+test("a damaged or newer record is named in lists, and stops no other work", async () => {
+  const files = {
+    ".cosaw/newer/workflow.json": '{"format": 99}',
+    ".cosaw/damaged/workflow.json": "<<<<<<< HEAD",
+  };
+  await using box = await createSandbox({ claude: fakeAgent(), files });
+  const { workflow_id } = await box.cosaw("task-launch", ".", "1", "a", "STAY");
+  const { stdout, stderr } = await box.attempt(["workflow-list"]);
+  expect(JSON.parse(stdout).map(({ id }) => id)).toEqual([workflow_id]);
+  expect(stderr).toMatch(
+    /damaged.workflow.json is damaged.*\n.*newer.workflow.json was written by a newer COSAW/,
+  );
+});
+
 test("a plan and a config saved on Windows just work", async () => {
   const windows = (text) => `\ufeff${text.replaceAll("\n", "\r\n")}`;
   const config = windows(JSON.stringify({ gate: ["test", "-e", "README.md"], agent: ALLOW_LIST }, null, 2));
