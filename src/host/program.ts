@@ -49,6 +49,27 @@ export function signalGroup(leader: number, signal: NodeJS.Signals): void {
   }
 }
 
+const LAST_OUTPUT_MS = 300;
+
+/** What a program wrote. Once it has exited, silence ends the wait: a daemon that it started may hold the pipe for ever. */
+async function collect(stream: ReadableStream<Uint8Array>, exited: Promise<unknown>): Promise<string> {
+  const reader = stream.getReader();
+  const chunks: Uint8Array[] = [];
+  const reading = (async () => {
+    for (let next = await reader.read(); !next.done; next = await reader.read()) chunks.push(next.value);
+  })();
+  await exited;
+  // Two quiet turns, since on a busy host one timer can fire before output that is already waiting has been read.
+  let [seen, quiet] = [chunks.length, 0];
+  const watch = setInterval(() => {
+    [seen, quiet] = [chunks.length, chunks.length === seen ? quiet + 1 : 0];
+    if (quiet === 2) void reader.cancel();
+  }, LAST_OUTPUT_MS);
+  await reading.finally(() => clearInterval(watch));
+  // A Buffer keeps a leading byte order mark, and output may be a file's exact bytes.
+  return Buffer.concat(chunks).toString();
+}
+
 /** Runs a program to its end. A non-zero exit is a result, not an error. */
 export async function run(command: readonly string[], options: RunOptions = {}): Promise<RunResult> {
   const { cwd, env = process.env, input, timeoutMs, signal } = options;
@@ -71,10 +92,10 @@ export async function run(command: readonly string[], options: RunOptions = {}):
   };
   const timer = timeoutMs === undefined ? undefined : setTimeout(expire, timeoutMs);
   signal?.addEventListener("abort", stop);
-  // Through a Buffer, which keeps a leading byte order mark: output may be a file's exact bytes.
-  const printed = child.stdout.bytes().then((bytes) => Buffer.from(bytes).toString());
-  const [stdout, stderr, code] = await Promise.all([printed, child.stderr.text(), child.exited]);
+  const outputs = [child.stdout, child.stderr].map((stream) => collect(stream, child.exited));
+  const code = await child.exited;
   clearTimeout(timer);
+  const [stdout = "", stderr = ""] = await Promise.all(outputs);
   signal?.removeEventListener("abort", stop);
   signal?.throwIfAborted();
   return { code, stdout, stderr, timedOut };

@@ -4,7 +4,7 @@ import { isTrusted } from "../../engine/agent/user-config.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
 import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
 import { describeCommands } from "../../engine/config/config.ts";
-import { configPaths, loadConfig } from "../../engine/config/load.ts";
+import { configPaths, loadConfigFor } from "../../engine/config/load.ts";
 import { proposeCommands } from "../../engine/config/propose.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
@@ -45,8 +45,7 @@ async function agrees(question: string): Promise<boolean> {
 async function proposeGate(repo: Repo): Promise<void> {
   const proposal = proposeCommands(repo.root);
   const paths = configPaths(repo);
-  if (!proposal.gate || loadConfig(repo).gate.length > 0 || [paths.shared, paths.local].some(existsSync))
-    return;
+  if (!proposal.gate || [paths.shared, paths.local].some(existsSync)) return;
   const setup = proposal.setup ? `, after ${describeCommands([proposal.setup])}` : "";
   const accepted = await agrees(
     `This repo has no COSAW config. Merge only what passes ${describeCommands([proposal.gate])}${setup}?`,
@@ -124,14 +123,15 @@ export async function runGoal(
   const repo = await openRepo(options.repo, caller.env);
   const target = options.target || (await defaultTarget(repo));
   // Bad input gets its one line before anything is asked or stated.
-  await targetTip(new Git(repo.root, repo.env), { target, config: loadConfig(repo) });
-  checkCanLaunch(loadConfig(repo), caller.env);
+  const found = await loadConfigFor(repo, target);
+  await targetTip(new Git(repo.root, repo.env), { target, config: found });
+  checkCanLaunch(found, caller.env);
   if (process.stdin.isTTY && process.stderr.isTTY) {
-    await proposeGate(repo);
+    if (found.gate.length === 0) await proposeGate(repo);
     if (!options.trust && !isTrusted(repo.root, repo.env))
       options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
   }
-  stateTerms({ target, config: loadConfig(repo), review: options.land === false });
+  stateTerms({ target, config: await loadConfigFor(repo, target), review: options.land === false });
 
   const started = await (plan
     ? submitPlan(caller, plan, options)

@@ -35,9 +35,11 @@ const LOGIN_CHECK_SECONDS = 2;
 
 function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | undefined {
   const matches = liveStores(repo).filter((store) => {
-    const record = store.read();
+    const record = store.readIfAble();
     return (
-      !hasEnded(record.status) && record.phases.some((each) => each.phase === phase && each.slug === slug)
+      record &&
+      !hasEnded(record.status) &&
+      record.phases.some((each) => each.phase === phase && each.slug === slug)
     );
   });
   return matches.length === 1 ? matches[0] : undefined;

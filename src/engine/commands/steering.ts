@@ -158,7 +158,7 @@ export const steeringHandlers: Handlers<Names> = {
     const live = new WorkflowStore(repo, id);
     if (live.exists() && live.isActive() && !localOwner(live)) await adoptWorkflow(caller, live);
     if (input.trust) await trust(repo.root, repo.env);
-    const store = live.exists() ? live : await importWorkflow(caller, repo, id);
+    const store = await importWorkflow(caller, repo, id);
     const { status, released, main } = store.read();
     const isPlanning = main !== undefined && !released && !hasEnded(status);
     return status === "ready" || isPlanning ? handOver(caller, store) : release(caller, store);

@@ -1,27 +1,60 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { xdgFolder } from "../../host/folders.ts";
+import { Git } from "../../host/git/git.ts";
+import { currentBranch } from "../../host/git/refs.ts";
 import { validate } from "../../operation/validate.ts";
 import type { Repo } from "../store/repo.ts";
 import { type Config, DEFAULT_CONFIG, overlay } from "./config.ts";
-import { readEditedJson } from "./edited-json.ts";
+import { parseEditedJson, readEditedJson } from "./edited-json.ts";
 import { ConfigFile } from "./schema.ts";
+
+const SHARED_CONFIG = ".cosaw/config.json";
 
 /** Later files override earlier ones. */
 export function configPaths(repo: Repo): { shared: string; user: string; local: string } {
   return {
-    shared: join(repo.root, ".cosaw", "config.json"),
+    shared: join(repo.root, SHARED_CONFIG),
     user: join(xdgFolder("config", repo.env), "cosaw", "config.json"),
     local: join(repo.live, "config.json"),
   };
 }
 
-export function readConfigFiles(repo: Repo): ConfigFile[] {
-  return Object.values(configPaths(repo)).flatMap((path) => {
-    const content = readEditedJson(path);
-    return content === undefined ? [] : [validate(ConfigFile, content, path)];
-  });
+function readConfigFile(path: string): ConfigFile | undefined {
+  const content = readEditedJson(path);
+  return content === undefined ? undefined : validate(ConfigFile, content, path);
 }
 
+function layered(base: Config, files: (ConfigFile | undefined)[]): Config {
+  return files.filter((file) => file !== undefined).reduce(overlay, base);
+}
+
+export function readConfigFiles(repo: Repo): ConfigFile[] {
+  return Object.values(configPaths(repo)).flatMap((path) => readConfigFile(path) ?? []);
+}
+
+/** As the checkout stands. */
 export function loadConfig(repo: Repo): Config {
-  return readConfigFiles(repo).reduce(overlay, DEFAULT_CONFIG);
+  return layered(DEFAULT_CONFIG, readConfigFiles(repo));
+}
+
+async function sharedConfigOf(repo: Repo, target: string): Promise<ConfigFile | undefined> {
+  const git = new Git(repo.root, repo.env);
+  const { shared } = configPaths(repo);
+  if (existsSync(shared) && (await currentBranch(git)) === target) return readConfigFile(shared);
+  const source = `${target}:${SHARED_CONFIG}`;
+  const committed = await git.ask(["cat-file", "blob", `refs/heads/${source}`]);
+  return committed === undefined
+    ? readConfigFile(shared)
+    : validate(ConfigFile, parseEditedJson(committed, source), source);
+}
+
+/**
+ * For a workflow: the repo's file is the target's, whichever branch is checked out. If that file is nowhere to be
+ * found, as after `git clean`, what was frozen stands, so that a retry never drops the gate by accident.
+ */
+export async function loadConfigFor(repo: Repo, target: string, frozen = DEFAULT_CONFIG): Promise<Config> {
+  const { user, local } = configPaths(repo);
+  const shared = await sharedConfigOf(repo, target);
+  return layered(shared ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), readConfigFile(local)]);
 }

@@ -111,7 +111,9 @@ class Landing {
       store.update((stored) => Object.assign(stored, { pr_url: url }));
       return { status: "ready", reason: `The pull request is open: ${url}` };
     }
-    const objection = await fastForward(git, record.target, commit);
+    const objection = await fastForward(git, record.target, commit, {
+      timeoutMs: record.config.timeouts.setup * 1000,
+    });
     if (!objection) return this.merged();
     if ((await targetTip(git, record)) !== this.onto) return undefined;
     const said = objection.replace(/\s*(Please .*|Aborting)/g, "").replace(/\s+/g, " ");

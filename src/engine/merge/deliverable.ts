@@ -1,6 +1,6 @@
 import { changedFiles } from "../../host/git/commits.ts";
 import type { Git } from "../../host/git/git.ts";
-import { resolveCommit, setBranch } from "../../host/git/refs.ts";
+import { currentBranch, resolveCommit, setBranch } from "../../host/git/refs.ts";
 import { unstage } from "../../host/git/trees.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
@@ -93,6 +93,9 @@ export async function commitDeliverable(
 ): Promise<string | Setback> {
   const { task, worktree } = deliverable;
   const { git, furnishings } = worktree;
+  // An agent may have switched to a branch of the user's, even the target. Nothing is ever committed there.
+  const isOnOwnBranch = (await currentBranch(git)) === branchOf(runtime.store.read(), task.session);
+  if (!isOnOwnBranch) await git.run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
   await reopenUnfinished(git);
   await git.run(["add", "--all"]);
   await unstage(git, furnishings);

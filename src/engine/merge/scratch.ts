@@ -9,7 +9,13 @@ import { endMarked } from "../../host/processes/index.ts";
 import type { Commands, Config } from "../config/config.ts";
 import { isManifest } from "../config/propose.ts";
 import { MARK, type Runtime } from "../runtime.ts";
-import { copyPersonalFiles, runIn, submoduleCommands, tearDown } from "../worktree/furnish.ts";
+import {
+  checkoutLimits,
+  copyPersonalFiles,
+  runIn,
+  submoduleCommands,
+  tearDown,
+} from "../worktree/furnish.ts";
 import { claimSlot } from "../worktree/slots.ts";
 import { clearStaleLock } from "../worktree/task-worktree.ts";
 
@@ -47,10 +53,15 @@ async function needsSetup(git: Git, warmth: Warmth, commit: string, setup: Comma
   );
 }
 
-async function create(runtime: Runtime, path: string, commit: string): Promise<Warmth> {
+async function create(runtime: Runtime, path: string, commit: string, signal?: AbortSignal): Promise<Warmth> {
   await removeWorktree(runtime.git, path);
   claimSlot(runtime.store.repo.home, path, false);
-  await addWorktree(runtime.git, path, { detachedAt: commit });
+  await addWorktree(
+    runtime.git,
+    path,
+    { detachedAt: commit },
+    checkoutLimits(runtime, scratchName(runtime), signal),
+  );
   const warmth = { setup: [], keep: await copyPersonalFiles(runtime, path) };
   writeJson(warmthPath(runtime), warmth, { durable: true });
   return warmth;
@@ -78,7 +89,7 @@ export async function prepareScratch(
   const git = runtime.git.in(path);
   let warmth = existsSync(join(path, ".git")) ? readJson<Warmth>(warmthPath(runtime)) : undefined;
   if (warmth) await reset(git, commit, warmth);
-  else warmth = await create(runtime, path, commit);
+  else warmth = await create(runtime, path, commit, signal);
 
   const setup = (await needsSetup(git, warmth, commit, config.setup)) ? config.setup : undefined;
   const commands = [...submoduleCommands(path), ...(setup ?? [])];

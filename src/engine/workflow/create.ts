@@ -7,7 +7,7 @@ import { Refusal } from "../../host/refusal.ts";
 import { findClaude, refusalAsRoot } from "../agent/installation.ts";
 import { withoutParentSession } from "../agent/wiring.ts";
 import type { Config } from "../config/config.ts";
-import { loadConfig } from "../config/load.ts";
+import { loadConfigFor } from "../config/load.ts";
 import { newId } from "../contract/names.ts";
 import { targetTip } from "../landing/upstream.ts";
 import { keepEnvironment, takeOwnership } from "../store/owner.ts";
@@ -64,9 +64,9 @@ export interface Creation {
 export async function createWorkflow(repo: Repo, creation: Creation): Promise<WorkflowStore> {
   const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose, "workflow"));
   if (store.exists()) return store;
-  const config = loadConfig(repo);
   const git = new Git(repo.root, repo.env);
   const target = creation.target || (await defaultTarget(repo));
+  const config = await loadConfigFor(repo, target);
   const [base, env] = await Promise.all([
     targetTip(git, { target, config }),
     creation.launches ? workflowEnvironment(repo) : undefined,

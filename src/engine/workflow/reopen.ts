@@ -1,7 +1,7 @@
 import { mergeTrees } from "../../host/git/commits.ts";
 import { Git } from "../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, setBranch } from "../../host/git/refs.ts";
-import { loadConfig } from "../config/load.ts";
+import { loadConfigFor } from "../config/load.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import { fetchBranch, remoteOf, targetTip } from "../landing/upstream.ts";
 import { commitForHistory } from "../merge/commit.ts";
@@ -32,8 +32,11 @@ export async function takeUp(
   // An agent's retry is not a person's: it must not be able to loosen the gate, or pass on its own environment.
   const rereads = refresh && !engine.env.COSAW_SESSION;
   // Until an agent has started, how agents start may still be put right.
-  const agent = !rereads && tasksOf(record).length === 0 ? loadConfig(repo).agent : record.config.agent;
-  const config = rereads ? loadConfig(repo) : { ...record.config, agent };
+  const current =
+    rereads || tasksOf(record).length === 0
+      ? await loadConfigFor(repo, record.target, record.config)
+      : record.config;
+  const config = rereads ? current : { ...record.config, agent: current.agent };
   const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
   const env = kept ?? (await workflowEnvironment(repo));
   if (launches) checkCanLaunch(config, env);

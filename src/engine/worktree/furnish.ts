@@ -1,6 +1,6 @@
 import { cpSync, existsSync } from "node:fs";
 import { join } from "node:path";
-import type { Git } from "../../host/git/git.ts";
+import type { Git, GitOptions } from "../../host/git/git.ts";
 import { type LoggedResult, runLogged } from "../../host/logged-command.ts";
 import type { Environment } from "../../host/program.ts";
 import { PERSONAL_FILES } from "../agent/wiring.ts";
@@ -16,6 +16,15 @@ export function environmentIn(runtime: Runtime, name: string): Environment {
   const worktree = runtime.worktreeOf(name);
   const own = { PWD: worktree, COSAW_WORKFLOW_ID: store.id, [MARK]: runtime.markOf(name) };
   return { ...env, ...own, ...slotVariables(store.repo.home, worktree) };
+}
+
+/** A checkout runs the repo's post-checkout hook, which is set-up too: it is timed, and what it starts is the worktree's. */
+export function checkoutLimits(runtime: Runtime, name: string, signal?: AbortSignal): GitOptions {
+  return {
+    timeoutMs: runtime.store.read().config.timeouts.setup * 1000,
+    signal,
+    env: { [MARK]: runtime.markOf(name) },
+  };
 }
 
 export interface WorktreeRun {

@@ -8,7 +8,7 @@ import { endMarked } from "../../host/processes/index.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import { branchOf, integrationBranch, phaseOf, taskOf } from "../store/record.ts";
-import { copyPersonalFiles, runIn, submoduleCommands, tearDown } from "./furnish.ts";
+import { checkoutLimits, copyPersonalFiles, runIn, submoduleCommands, tearDown } from "./furnish.ts";
 import { commitUnfinished, reopenUnfinished, unsavedSubmodules } from "./save.ts";
 import { claimSlot } from "./slots.ts";
 
@@ -75,7 +75,7 @@ export async function beginMerge(worktree: Git, commit: string): Promise<void> {
   await worktree.attempt([...WITHOUT_HOOKS, "merge", "--no-commit", "--no-ff", "--no-autostash", commit]);
 }
 
-async function checkOut(runtime: Runtime, session: string): Promise<void> {
+async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal): Promise<void> {
   const { store, git } = runtime;
   const record = store.read();
   const path = runtime.worktreeOf(session);
@@ -91,7 +91,12 @@ async function checkOut(runtime: Runtime, session: string): Promise<void> {
   // Git still has the old one on its books if the folder was deleted, or if making it was interrupted.
   if (existing || listFolder(path).length > 0) await removeWorktree(git, path);
   claimSlot(store.repo.home, path, phaseOf(record, session) !== undefined);
-  await addWorktree(git, path, { branch, createAt: existing ? undefined : (saved ?? base) });
+  await addWorktree(
+    git,
+    path,
+    { branch, createAt: existing ? undefined : (saved ?? base) },
+    checkoutLimits(runtime, session, signal),
+  );
   if (existing || saved) await reopenUnfinished(git.in(path));
   const target = phaseOf(record, session)?.repairs;
   if (target) await beginMerge(git.in(path), target);
@@ -108,7 +113,7 @@ export async function ensureWorktree(
   const path = runtime.worktreeOf(session);
   rmSync(markerOf(runtime, session), { force: true });
   if (listFolder(path).length > 0) await endMarked(MARK, runtime.markOf(session));
-  await checkOut(runtime, session);
+  await checkOut(runtime, session, signal);
   const furnished: Furnished = {
     copied: await copyPersonalFiles(runtime, path),
     made: await setUp(runtime, session, signal),

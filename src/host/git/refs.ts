@@ -1,4 +1,4 @@
-import type { Git } from "./git.ts";
+import type { Git, GitOptions } from "./git.ts";
 import { listWorktrees } from "./worktrees.ts";
 
 export function resolveCommit(git: Git, revision: string): Promise<string | undefined> {
@@ -43,16 +43,25 @@ export async function listRefs(git: Git, ...patterns: string[]): Promise<string[
 }
 
 /** Moves a branch forward, with its checkout if it has one. Returns git's objection if it would not. */
-export async function fastForward(git: Git, branch: string, commit: string): Promise<string | undefined> {
+export async function fastForward(
+  git: Git,
+  branch: string,
+  commit: string,
+  limits?: GitOptions,
+): Promise<string | undefined> {
   const checkout = (await listWorktrees(git)).find(
     (worktree) => worktree.branch === branch && !worktree.missing,
   );
   const result = checkout
     ? await git
         .in(checkout.path)
-        .attempt(["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit])
-    : await git.attempt([...LOCAL_FETCH, ".", `${commit}:refs/heads/${branch}`]);
-  return result.code === 0 ? undefined : result.stderr.trim();
+        .attempt(["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit], limits)
+    : await git.attempt([...LOCAL_FETCH, ".", `${commit}:refs/heads/${branch}`], limits);
+  // By where the branch is: a post-merge hook can hang after it has moved, and a person can switch branch just before.
+  if (await isAncestor(git, commit, `refs/heads/${branch}`)) return undefined;
+  return result.timedOut
+    ? "git timed out."
+    : result.stderr.trim() || "another branch was checked out meanwhile.";
 }
 
 const LOCAL_FETCH = [

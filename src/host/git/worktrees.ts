@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import type { Git } from "./git.ts";
+import type { Git, GitOptions } from "./git.ts";
 
 export interface Worktree {
   path: string;
@@ -25,12 +25,18 @@ export async function listWorktrees(git: Git): Promise<Worktree[]> {
 export type WorktreeStart = { branch: string; createAt?: string } | { detachedAt: string };
 
 /** Locked, so that a `git worktree prune` by someone who cannot see the folder leaves it alone. */
-export async function addWorktree(git: Git, path: string, start: WorktreeStart): Promise<void> {
+export async function addWorktree(
+  git: Git,
+  path: string,
+  start: WorktreeStart,
+  limits?: GitOptions,
+): Promise<void> {
   const add = ["worktree", "add", "--quiet", "--lock", "--reason=cosaw"];
-  if ("detachedAt" in start) await git.run([...add, "--detach", path, start.detachedAt]);
+  if ("detachedAt" in start) await git.run([...add, "--detach", path, start.detachedAt], limits);
   // Tracking would write .git/config, whose lock concurrent adds then fight over.
-  else if (start.createAt) await git.run([...add, "--no-track", "-b", start.branch, path, start.createAt]);
-  else await git.run([...add, path, start.branch]);
+  else if (start.createAt)
+    await git.run([...add, "--no-track", "-b", start.branch, path, start.createAt], limits);
+  else await git.run([...add, path, start.branch], limits);
 }
 
 /** Removes this one worktree in whatever state it is in. The caller has saved what it held. */

@@ -117,6 +117,20 @@ describe.concurrent("landing", () => {
     expect(await box.git("merge-base", "main", moved)).toBe(moved);
   });
 
+  test("hooks that leave a daemon behind, or hang once the target has moved, hold nothing up", async () => {
+    await using box = await createSandbox({ claude: fakeAgent(), config: { timeouts: { setup: 10 } } });
+    const daemon = "#!/bin/sh\nsleep 600 &\n";
+    writeFiles(join(box.repo, ".git/hooks"), {
+      "post-checkout": daemon,
+      "post-commit": daemon,
+      "post-merge": "#!/bin/sh\nsleep 600\n",
+    });
+    expect([(await box.runPlan(onePhase("RUN: touch work"))).status, box.has("work")]).toEqual([
+      "merged",
+      true,
+    ]);
+  });
+
   test("--no-land stops at the gated branch, for review and then landing", async () => {
     await using box = await createSandbox({ claude: fakeAgent() });
     const ready = await box.cosaw(

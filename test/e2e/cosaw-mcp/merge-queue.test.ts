@@ -109,6 +109,28 @@ describe.concurrent("the merge queue", () => {
     expect((await box.cosaw("workflow-diff", stuck.id)).stat).toMatch(/^ one \| 0\n 1 file/);
   });
 
+  test("a retry from a branch that has no config keeps the target's gate", async () => {
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { gate: sh("test ! -e bad"), max_attempts: 1 },
+    });
+    const { id } = await box.runPlan([phase(1, "touch bad")]);
+    await box.git("switch", "--orphan", "elsewhere");
+    await box.cosaw("workflow-run", id);
+    expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "failed", gated: true });
+  });
+
+  test("nothing is committed on the target for an agent that switched to it", async () => {
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { gate: sh("test ! -e bad"), max_attempts: 1 },
+    });
+    await box.git("switch", "-c", "feature");
+    const { id } = await box.runPlan([phase(1, "git switch main; touch bad")], "--target", "main");
+    expect(await box.git("rev-parse", "main")).toBe(await box.git("rev-parse", "feature"));
+    expect(await box.git("ls-tree", "--name-only", `cosaw/${id}/task/1-p`, "bad")).toBe("bad");
+  });
+
   test("a task may not change .cosaw/, so it cannot loosen the gate", async () => {
     await using box = await createSandbox({ claude: fakeAgent(), config: { max_attempts: 1 } });
     const workflow = await box.runPlan([phase(1, "echo {} > .cosaw/config.json")]);

@@ -49,6 +49,38 @@ describe.concurrent("the portable record", () => {
     expect(await other.git("log", "--format=%s")).not.toContain("Save unfinished work");
   });
 
+  test("a workflow that went to another host and came back redoes nothing, and keeps its names through scrubbing", async () => {
+    const env = { DB_PASSWORD: "postgres", API_TOKEN: "planted-Secret-1" };
+    await using laptop = await createSandbox({ claude: fakeAgent(), env });
+    await using server = await createSandbox({ claude: fakeAgent(), env });
+    const stopAt = async (box, file, id) => {
+      await until(file, () => existsSync(join(box.home, file)));
+      await box.cosaw("workflow-cancel", id);
+      await box.cosaw("workflow-checkpoint", id);
+    };
+    const phase = (id, after) => ({
+      phase: id,
+      slug: "postgres",
+      after,
+      brief: `planted-Secret-1\nRUN: echo run >> ${id}; touch ~/began-${id}; until [ -e ~/go-${id} ]; do sleep 0.05; done`,
+    });
+    const { id } = await laptop.startPlan([phase(1, []), phase(2, [1])]);
+    await stopAt(laptop, "began-1", id);
+
+    rmSync(server.repo, { recursive: true });
+    await server.gitIn(server.home, "clone", "-q", laptop.repo, server.repo);
+    writeFileSync(join(server.home, "go-1"), "");
+    await server.cosaw("workflow-resume", id);
+    await stopAt(server, "began-2", id);
+    expect((await server.cosaw("phase-brief", id, "1")).brief).toStartWith("<API_TOKEN>\n");
+
+    await laptop.git("fetch", server.repo, "refs/heads/cosaw/*:refs/remotes/server/cosaw/*");
+    writeFileSync(join(laptop.home, "go-2"), "");
+    await laptop.cosaw("workflow-resume", id);
+    expect(await laptop.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
+    expect([laptop.read("1"), laptop.read("2")]).toEqual(["run\nrun\n", "run\nrun\n"]);
+  });
+
   test("a committed record is read in a fresh clone, and feedback there starts the next iteration", async () => {
     await using origin = await createSandbox({ claude: fakeAgent() });
     const { id } = await origin.runPlan([{ phase: 1, slug: "a", brief: "RUN: echo 500 > health" }]);
