@@ -12,8 +12,11 @@ async function isStill(terminal: Terminal): Promise<boolean> {
   return before === (await terminal.capture());
 }
 
-/** Reads from the screen what no hook tells: start-up dialogs, a dialog's closing, API retries and interrupts. */
-export async function inspect(runtime: Runtime, session: string, pane: Pane): Promise<void> {
+/**
+ * Reads from the screen what no hook tells: start-up dialogs, a dialog's closing, API retries and interrupts.
+ * Returns whether there was any news.
+ */
+export async function inspect(runtime: Runtime, session: string, pane: Pane): Promise<boolean> {
   const folder = runtime.folderOf(session);
   const before = readSignals(folder);
   const terminal = new Terminal(runtime, session, pane);
@@ -29,6 +32,7 @@ export async function inspect(runtime: Runtime, session: string, pane: Pane): Pr
     Object.assign(signals, { dialog: undefined, retrying: screen.retrying });
     if (interrupted) Object.assign(signals, { turn: "stopped", claim: undefined, active_at: Date.now() });
   });
+  return !Bun.deepEquals(before, { ...readSignals(folder), inspected_at: before.inspected_at });
 }
 
 /** Claude Code's own limit on a hook. */

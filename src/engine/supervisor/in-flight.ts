@@ -24,6 +24,8 @@ function isOvertaken(action: Action, record: WorkflowRecord): boolean {
 /** The actions under way, so that a slow gate or launch never holds up the loop, and a failing one never spins it. */
 export class InFlight {
   private readonly running = new Map<string, { action: Action; controller: AbortController }>();
+  /** The keys for which a different action had to wait. */
+  private readonly contended = new Set<string>();
   private readonly errors = new Map<string, { count: number; notBefore: number }>();
 
   constructor(private readonly onChange: () => void) {}
@@ -40,12 +42,14 @@ export class InFlight {
 
   begin(runtime: Runtime, action: Action, basis: Basis): void {
     const key = keyOf(action);
-    if (this.running.has(key) || Date.now() < (this.errors.get(key)?.notBefore ?? 0)) return;
+    const underway = this.running.get(key)?.action;
+    if (underway && !Bun.deepEquals(underway, action)) this.contended.add(key);
+    if (underway || Date.now() < (this.errors.get(key)?.notBefore ?? 0)) return;
     const controller = new AbortController();
     this.running.set(key, { action, controller });
     void this.see(runtime, action, basis, controller.signal).then((changed) => {
       this.running.delete(key);
-      if (changed) this.onChange();
+      if (this.contended.delete(key) || changed) this.onChange();
     });
   }
 

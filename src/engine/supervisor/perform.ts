@@ -6,7 +6,9 @@ import { land } from "../landing/land.ts";
 import { mergeTask } from "../merge/queue.ts";
 import { removeScratch } from "../merge/scratch.ts";
 import type { Runtime } from "../runtime.ts";
+import { inspect } from "../session/inspect.ts";
 import { failTask, haltTask } from "../session/lifecycle.ts";
+import { paneOf } from "../session/observe.ts";
 import { forgetEnvironment } from "../store/owner.ts";
 import { taskOf, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
@@ -50,6 +52,7 @@ function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boo
 async function actOnSession(
   runtime: Runtime,
   action: Action & { session: string },
+  { panes }: Basis,
   signal: AbortSignal,
 ): Promise<boolean> {
   const { session } = action;
@@ -59,6 +62,9 @@ async function actOnSession(
     if (taskOf(runtime.store.read(), session).stage === "merging") await mergeTask(runtime, session, signal);
     return true;
   }
+  // A look at the screen is harmless even if it is no longer due, and too frequent to judge every session again for.
+  const pane = action.step === "inspect" && paneOf(runtime, session, panes);
+  if (pane) return inspect(runtime, session, pane);
   const situation = await currentSituation(runtime);
   const { step, status } = situation.verdicts.get(session) ?? {};
   // The main session's nudge is the workflow's decision, not its own verdict's.
@@ -78,7 +84,7 @@ async function retire(runtime: Runtime): Promise<void> {
   runtime.store.deactivate(() => forgetEnvironment(runtime.store));
 }
 
-/** Returns false if it could not act just now, and nothing has changed. */
+/** Returns false if nothing has changed that the next decision could rest on. */
 export async function perform(
   runtime: Runtime,
   action: Action,
@@ -89,7 +95,7 @@ export async function perform(
   switch (action.type) {
     case "step":
     case "merge":
-      return actOnSession(runtime, action, signal);
+      return actOnSession(runtime, action, basis, signal);
     case "start":
       return startPhase(runtime, action.phase, basis);
     case "release":

@@ -65,7 +65,8 @@ export async function performStep(
     case "revive":
       return revive(runtime, session, pane, signal);
     case "inspect":
-      return pane && inspect(runtime, session, pane);
+      if (pane) await inspect(runtime, session, pane);
+      return;
     case "brief":
       return pane && deliverBrief(runtime, session, pane, signal);
     case "deliver":
