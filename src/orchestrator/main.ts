@@ -22,10 +22,29 @@ const serve = operation({
   },
 });
 
+const worker = operation({
+  name: "worker",
+  description:
+    "Run workflows for a fleet, until SIGINT or SIGTERM drains it. It needs COSAW_NATS_URL and COSAW_REPO_ALLOW; " +
+    "see docs/fleet.md.",
+  input: Type.Object({}, { additionalProperties: false }),
+  output: Type.Void(),
+  cli: { example: "" },
+  async run(_input, env) {
+    const { workUntilSignalled } = await import("./fleet/worker/main.ts");
+    await workUntilSignalled(env);
+  },
+});
+
 /** Runs one command, `serve` unless another is named, and returns the exit code. */
 export function main(words: string[]): Promise<number> {
   return runCli(
-    { program: "phase-orchestrator", description: DESCRIPTION, operations: [serve], context: process.env },
+    {
+      program: "phase-orchestrator",
+      description: DESCRIPTION,
+      operations: [serve, worker],
+      context: process.env,
+    },
     words.length > 0 ? words : [serve.name],
   );
 }

@@ -51,6 +51,10 @@ export async function startServing(settings: Settings, log: Log): Promise<Servin
   await using stack = new AsyncDisposableStack();
   stack.use(claimHome(settings.home));
   const orchestrator = stack.use(createOrchestrator(settings, log));
+  if (settings.env.COSAW_NATS_URL) {
+    const { Fleet } = await import("./fleet/fleet.ts");
+    orchestrator.backends.fleet = new Fleet(orchestrator);
+  }
   const server = listen(orchestrator);
   stack.defer(() => void server.stop(true));
 

@@ -27,29 +27,29 @@ export interface Settings {
   backend: (typeof BACKENDS)[number];
 }
 
-function refuse(variable: string, value: string, expected: string): never {
+export function refuseSetting(variable: string, value: string, expected: string): never {
   throw new Refusal(
     "invalid",
     `${variable} holds ${quote(value)}, but must be ${expected}. Nothing was started.`,
   );
 }
 
-function listOf(text: string | undefined, separator: string): string[] {
+export function listOf(text: string | undefined, separator: string): string[] {
   return (text ?? "").split(separator).flatMap((item) => item.trim() || []);
 }
 
 function parsePort(text: string): number {
   if (/^\d+$/.test(text) && Number(text) <= HIGHEST_PORT) return Number(text);
-  return refuse("COSAW_PORT", text, `a number from 0 (any free port) to ${HIGHEST_PORT}`);
+  return refuseSetting("COSAW_PORT", text, `a number from 0 (any free port) to ${HIGHEST_PORT}`);
 }
 
 function parseBackend(text: string): Settings["backend"] {
-  return BACKENDS.find((name) => name === text) ?? refuse("COSAW_BACKEND", text, "mcp or cli");
+  return BACKENDS.find((name) => name === text) ?? refuseSetting("COSAW_BACKEND", text, "mcp or cli");
 }
 
 function parseHost(text: string): string {
   if (/^([\w.-]+|\[[\da-f:]+\])(:\d+)?$/i.test(text)) return text.toLowerCase();
-  return refuse(
+  return refuseSetting(
     "COSAW_ALLOWED_HOSTS",
     text,
     "host names, each with an optional port, such as cosaw.internal:9763",
@@ -57,13 +57,15 @@ function parseHost(text: string): string {
 }
 
 function parseRoot(text: string): string {
-  return isAbsolute(text) ? text : refuse("COSAW_WORKSPACES", text, "absolute paths, separated by colons");
+  return isAbsolute(text)
+    ? text
+    : refuseSetting("COSAW_WORKSPACES", text, "absolute paths, separated by colons");
 }
 
 function parsePathPair(text: string): PathPair {
   const [host = "", container = "", ...rest] = text.split("=").map((side) => side.trim());
   if (isAbsolute(host) && isAbsolute(container) && rest.length === 0) return { host, container };
-  return refuse("COSAW_PATH_MAP", text, "pairs of absolute paths, such as /srv/apps=/workspace");
+  return refuseSetting("COSAW_PATH_MAP", text, "pairs of absolute paths, such as /srv/apps=/workspace");
 }
 
 function checkToken(token: string): string {

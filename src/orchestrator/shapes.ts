@@ -21,6 +21,18 @@ export const StoredBrief = Type.Object({
 });
 export type StoredBrief = Static<typeof StoredBrief>;
 
+export const FleetWorker = Type.Object({
+  id: Type.String({ description: "New each time that the worker starts." }),
+  host: Type.String({ description: "As its workflows show it." }),
+  version: Type.String(),
+  status: Type.Enum(["up", "draining"]),
+  slots: Type.Integer({ description: "How many workflows it runs at once." }),
+  workflows: Type.Array(Type.String(), { description: "The ids of those that it has now." }),
+  started_at: Time,
+  seen_at: Time,
+});
+export type FleetWorker = Static<typeof FleetWorker>;
+
 /** One second in the life of a session's whole process tree. */
 export const MetricPoint = Type.Object({
   at: Time,

@@ -1,5 +1,6 @@
 import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
 import { REFUSAL_CODES, Refusal } from "../../host/refusal.ts";
+import type { FleetWorker } from "../shapes.ts";
 
 /** A limit on hangs. The slowest honest call is a launch, which waits for the repo's setup command. */
 export const CALL_TIMEOUT_MS = 30 * 60_000;
@@ -8,6 +9,11 @@ export const CALL_TIMEOUT_MS = 30 * 60_000;
 export interface CosawBackend extends AsyncDisposable {
   /** Rejects with the engine's own `Refusal`, or with `unavailable` if the engine gave no answer. */
   call<Name extends CommandName>(name: Name, input: InputOf<Name>): Promise<OutputOf<Name>>;
+}
+
+export interface FleetBackend extends CosawBackend {
+  /** Those that have shown life within the last lease. */
+  workers(): Promise<FleetWorker[]>;
 }
 
 /** Rebuilds, on this side of a transport, the error that the engine threw. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../host/refusal.ts";
-import type { CosawBackend } from "./backend.ts";
+import type { CosawBackend, FleetBackend } from "./backend.ts";
 
 /** Where a workflow runs: on this host, or on whichever worker took it. */
 export type Origin = "local" | "fleet";
@@ -7,7 +7,7 @@ export type Origin = "local" | "fleet";
 /** Each workflow is stored with its origin, and every later call about it goes to that backend. */
 export class Backends implements AsyncDisposable {
   /** Set when there is a fleet. Its commands take a repository's URL as their `repo`. */
-  fleet?: CosawBackend;
+  fleet?: FleetBackend;
 
   constructor(readonly local: CosawBackend) {}
 

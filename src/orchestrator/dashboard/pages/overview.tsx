@@ -12,6 +12,7 @@ import { Command } from "../parts/controls.tsx";
 import { NeedList } from "../parts/needs.tsx";
 import { knownWorkspaces, StartForm } from "../parts/start-form.tsx";
 import { StateIcon } from "../parts/status.tsx";
+import { Workers } from "../parts/workers.tsx";
 import { agentsOf, WorkflowList } from "../parts/workflow-list.tsx";
 import { bytes, count, dollars } from "../text/format.ts";
 
@@ -119,7 +120,7 @@ function Workflows({ orchestrator }: { orchestrator: Orchestrator }): Markup {
 }
 
 export function overviewPage(orchestrator: Orchestrator): Page {
-  const { mirror, briefs } = orchestrator;
+  const { mirror, briefs, backends } = orchestrator;
   return page({
     title: "Overview",
     section: "overview",
@@ -127,8 +128,13 @@ export function overviewPage(orchestrator: Orchestrator): Page {
       needs: { render: () => <Needs mirror={mirror} /> },
       figures: { render: () => <Figures mirror={mirror} />, pollMs: () => LOAD_POLL_MS },
       workflows: { render: () => <Workflows orchestrator={orchestrator} /> },
+      workers: {
+        render: async () =>
+          backends.fleet && <Workers workers={await backends.fleet.workers()} mirror={mirror} />,
+        pollMs: () => backends.fleet && LOAD_POLL_MS,
+      },
     },
-    body: ({ needs, figures, workflows }) => (
+    body: ({ needs, figures, workflows, workers }) => (
       <div class="columns">
         <div>
           {needs}
@@ -139,6 +145,7 @@ export function overviewPage(orchestrator: Orchestrator): Page {
           <Card title="New workflow">
             <StartForm workspaces={knownWorkspaces(orchestrator)} briefs={briefs.list()} />
           </Card>
+          {workers}
         </div>
       </div>
     ),

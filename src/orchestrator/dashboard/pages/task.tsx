@@ -49,9 +49,10 @@ function Actions({ task: { session, role, status, alive } }: { task: Task }): Ma
   );
 }
 
-function Heading({ task, purpose }: { task: Task; purpose: string }): Markup {
+function Heading({ task, purpose, host }: { task: Task; purpose: string; host?: string }): Markup {
   const { session, workflow_id, status, reason, branch, attempts, cost_usd, started_at, ended_at } = task;
   const facts = {
+    Host: host,
     Branch: <code>{branch}</code>,
     Attempt: attempts,
     Cost: dollars(cost_usd),
@@ -114,15 +115,16 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
   const opened = await tasks.get(session);
   const current = (): Task => mirror.findTask(session) ?? opened;
   const purpose = mirror.findWorkflow(opened.workflow_id)?.purpose ?? opened.workflow_id;
+  const host = (): string | undefined => mirror.findWorkflow(opened.workflow_id)?.host;
+  const { origin } = await mirror.locate(opened.workflow_id);
+  const attach =
+    origin === "local" ? <Command text={`cosaw-mcp attach ${session}`} /> : "Live, from its worker";
   const whileAlive = (ms: number) => (): number | undefined => (current().alive ? ms : undefined);
 
   async function terminal(): Promise<Markup> {
     const { screen, alive, status } = await tasks.screen(session, true);
     return (
-      <Card
-        title="Terminal"
-        aside={alive ? <Command text={`cosaw-mcp attach ${session}`} /> : "Its last screen"}
-      >
+      <Card title="Terminal" aside={alive ? attach : "Its last screen"}>
         <div id="screen">
           {screen ? (
             <Terminal text={screen} label="The agent's screen" />
@@ -149,7 +151,7 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
     section: "workflows",
     workflowId: opened.workflow_id,
     regions: {
-      heading: { render: () => <Heading task={current()} purpose={purpose} /> },
+      heading: { render: () => <Heading task={current()} purpose={purpose} host={host()} /> },
       terminal: { render: terminal, pollMs: whileAlive(POLL_MS.screen) },
       brief: { render: async () => <Brief brief={await tasks.read("task_brief", session, {})} /> },
       changes: {

@@ -59,7 +59,8 @@ function Heading({ workflow, needs }: { workflow: TrackedWorkflow; needs: readon
   const pullRequest = webAddress(workflow.pr_url);
   const facts = {
     Repo: <span title={host ? `${host}:${repo}` : repo}>{basename(repo)}</span>,
-    Target: <code>{target}</code>,
+    Host: host,
+    Target: target && <code>{target}</code>,
     Branch: <code>{branch}</code>,
     Cost: dollars(cost_usd),
     Started: <Time at={created_at} />,

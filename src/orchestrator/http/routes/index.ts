@@ -2,6 +2,7 @@ import { Type } from "typebox";
 import { closed, identifier } from "../../../engine/contract/fields.ts";
 import { VERSION } from "../../../host/version.ts";
 import { eventStream } from "../../events/stream.ts";
+import { FleetWorker } from "../../shapes.ts";
 import { openApiDocument } from "../openapi.ts";
 import { type Route, route } from "../route.ts";
 import { BRIEF_ROUTES } from "./briefs.ts";
@@ -12,6 +13,15 @@ export const ROUTES: readonly Route[] = [
   ...WORKFLOW_ROUTES,
   ...TASK_ROUTES,
   ...BRIEF_ROUTES,
+  route({
+    name: "worker_list",
+    method: "GET",
+    path: "/api/workers",
+    description: "List the fleet's live workers, each with its workflows. Without a fleet there are none.",
+    input: closed({}),
+    output: Type.Array(FleetWorker),
+    run: (_input, { backends }) => backends.fleet?.workers() ?? [],
+  }),
   route({
     name: "events",
     method: "GET",

@@ -1,0 +1,13 @@
+import type { Connection } from "./connection.ts";
+import { type Entry, SUBJECTS } from "./protocol.ts";
+
+const NUDGE_MS = 2000;
+
+/** Makes a workflow's holder look at its entry now. False if nobody is at work on it. */
+export async function nudgeHolder({ nats }: Connection, { lease }: Entry): Promise<boolean> {
+  if (!lease) return false;
+  return nats.request(SUBJECTS.nudges(lease), undefined, { timeout: NUDGE_MS }).then(
+    () => true,
+    () => false,
+  );
+}

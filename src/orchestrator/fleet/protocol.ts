@@ -1,0 +1,94 @@
+import type { CommandName } from "../../engine/contract/commands/index.ts";
+import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
+import { Refusal } from "../../host/refusal.ts";
+import type { MetricPoint } from "../shapes.ts";
+
+/** The version of everything that the fleet stores in NATS, or sends through it. */
+export const FLEET_FORMAT = 1;
+
+export const SUBJECTS = {
+  /** The work queue. */
+  jobs: "cosaw.jobs",
+  metrics: "cosaw.metrics",
+  /** Reads of an ended workflow, which any worker can answer from its checkpoint. */
+  anyWorker: "cosaw.reads",
+  calls: (worker: string): string => `cosaw.workers.${worker}.calls`,
+  /** Answered only while the lease's holder is at work. It also makes the holder look at its entry. */
+  nudges: (lease: string): string => `cosaw.leases.${lease}`,
+};
+
+/** How a workflow was asked for. It is written once. */
+export interface Launch {
+  id: string;
+  repo_url: string;
+  /** A plan is its JSON text. */
+  goal: { prompt: string } | { plan: string };
+  target?: string;
+  land?: boolean;
+  created_at: string;
+}
+
+/** What sets an ended workflow going again. */
+export type Order =
+  | { command: "workflow_run" | "workflow_land" }
+  | { command: "workflow_feedback"; text: string; iteration: number }
+  | { command: "task_retry"; phase: string };
+
+/** A workflow's turn on a worker, from its start or an order until it ends. */
+export interface Job {
+  id: string;
+  turn: number;
+  order?: Order;
+}
+
+/** Where a workflow stands. It only ever changes by compare-and-set. */
+export interface Entry {
+  turn: number;
+  stage: "queued" | "held" | "settled";
+  /** Names one worker's hold on it. Whoever finds another name here has lost the workflow. */
+  lease?: string;
+  /** The worker that has it, or had it last. */
+  worker?: string;
+  /** The checkpoint that was last pushed. */
+  checkpoint?: string;
+  cancelling?: boolean;
+  /** How often in this turn a worker could not get it going. */
+  setbacks: number;
+  report: WorkflowReport;
+}
+
+/** A command for a worker's engine. A session goes by its phase, since its name differs from host to host. */
+export interface Call {
+  command: CommandName;
+  workflow_id: string;
+  phase?: string;
+  options: Record<string, unknown>;
+}
+
+export type Reply = { output: unknown } | { code?: string; message: string };
+
+export type SessionKey = Pick<Task, "workflow_id" | "role" | "phase" | "slug">;
+
+export interface Samples {
+  points: { of: SessionKey; point: MetricPoint }[];
+}
+
+/** A phase's id cannot begin with a dash, so this one is nobody else's. */
+const MAIN_SESSION = "-main";
+
+export function phaseIdOf({ role, phase }: Pick<Task, "role" | "phase">): string {
+  return role === "main" ? MAIN_SESSION : phase;
+}
+
+export function encode(value: object): string {
+  return JSON.stringify({ format: FLEET_FORMAT, ...value });
+}
+
+export function decode<T>(message: { string(): string }): T {
+  const { format, ...value } = JSON.parse(message.string()) as { format: number };
+  if (format <= FLEET_FORMAT) return value as T;
+  throw new Refusal(
+    "conflict",
+    `The fleet holds data of format ${format}, and this release reads up to ${FLEET_FORMAT}. It is untouched. Upgrade COSAW here.`,
+  );
+}

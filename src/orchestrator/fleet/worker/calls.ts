@@ -1,0 +1,75 @@
+import type { Msg } from "@nats-io/transport-node";
+import type { Command } from "../../../engine/contract/commands/command.ts";
+import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
+import { hasEnded } from "../../../engine/contract/statuses.ts";
+import { messageOf, Refusal } from "../../../host/refusal.ts";
+import type { Connection } from "../connection.ts";
+import type { Ledger } from "../ledger.ts";
+import { type Call, decode, encode, type Reply } from "../protocol.ts";
+import type { Clones } from "./clones.ts";
+import type { Run } from "./run.ts";
+
+/** All that may be asked of a worker. None of them names a repo, so none gets round the allow-list. */
+const SERVED: readonly CommandName[] = [
+  "workflow_diff",
+  "workflow_events",
+  "workflow_gates",
+  "workflow_run",
+  "workflow_land",
+  "phase_brief",
+  "bus_read",
+  "task_status",
+  "task_brief",
+  "task_diff",
+  "task_send",
+  "task_keys",
+  "task_merge",
+  "task_retry",
+  "task_close",
+  "context_status",
+  "context_history",
+];
+
+interface Parts {
+  connection: Connection;
+  ledger: Ledger;
+  clones: Clones;
+  runs: ReadonlyMap<string, Run>;
+}
+
+async function onRun(run: Run, call: Call, isRead: boolean): Promise<unknown> {
+  if (isRead) return run.clone.call(call);
+  const { id, status } = run.clone.store.read();
+  if (hasEnded(status))
+    throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
+  // The orchestrator waits for a landing itself, since the push comes after the engine's part.
+  const options = call.command === "workflow_land" ? { timeout: 0 } : call.options;
+  const output = await run.clone.call({ ...call, options });
+  await run.refresh();
+  return output;
+}
+
+async function perform({ ledger, clones, runs }: Parts, call: Call): Promise<unknown> {
+  const { command, workflow_id: id } = call;
+  if (!SERVED.includes(command)) throw new Refusal("invalid", `A worker does not serve ${command}.`);
+  const isRead = (COMMANDS[command] as Command).readOnly === true;
+  const run = runs.get(id);
+  if (run) return onRun(run, call, isRead);
+  const entry = await ledger.get(id);
+  if (!isRead || entry.stage !== "settled" || !entry.checkpoint)
+    throw new Refusal("unavailable", `Workflow ${id} is not running on a worker yet. Try again in a moment.`);
+  return clones.using(id, async () => (await clones.ended(entry, () => ledger.launch(id))).call(call));
+}
+
+/** Answers one of the orchestrator's calls with the engine's output, or with its failure. */
+export async function answerCall(parts: Parts, request: Msg): Promise<void> {
+  let reply: string;
+  try {
+    reply = encode({ output: await perform(parts, decode(request)) } satisfies Reply);
+    parts.connection.checkFits("The answer", reply);
+  } catch (error) {
+    const code = error instanceof Refusal ? error.code : undefined;
+    reply = encode({ code, message: messageOf(error) } satisfies Reply);
+  }
+  if (!parts.connection.nats.isClosed()) request.respond(reply);
+}

@@ -1,0 +1,41 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readText } from "../../../../src/host/files.ts";
+import { start } from "../../../../src/host/program.ts";
+import { scratchFolder } from "../../../support/scratch.ts";
+import { until } from "../../../support/until.ts";
+
+/** A real nats-server with JetStream, on a free loopback port. `config` is added to its configuration file. */
+export async function startNats(config = "") {
+  const program = Bun.which("nats-server", { PATH: `${process.env.PATH}:/usr/sbin` });
+  if (!program) throw new Error("nats-server is not installed. Run: sh scripts/setup.sh nats-server");
+  const folder = scratchFolder("nats");
+  const configFile = join(folder, "nats.conf");
+  writeFileSync(configFile, `jetstream { store_dir: "${folder}" }\n${config}\n`);
+  let port = "-1";
+  let runs = 0;
+  let server: Bun.Subprocess;
+
+  async function up() {
+    const log = join(folder, `${++runs}.log`);
+    const options = ["--addr", "127.0.0.1", "--port", port, "--config", configFile, "--log", log];
+    server = start([program, ...options], { env: {}, stdin: "ignore", stdout: "ignore", stderr: "ignore" });
+    const listening = /client connections on 127\.0\.0\.1:(\d+)[\s\S]*Server is ready/;
+    [, port] = await until("nats-server", () => readText(log)?.match(listening));
+  }
+
+  async function down(signal: NodeJS.Signals = "SIGKILL") {
+    server.kill(signal);
+    await server.exited;
+  }
+
+  await up();
+  return {
+    url: `nats://127.0.0.1:${port}`,
+    port,
+    up,
+    down,
+    pid: () => server.pid,
+    [Symbol.asyncDispose]: down,
+  };
+}
