@@ -31,6 +31,7 @@ export function unknownWorkflow(id: string): Refusal {
 
 /** Strictly later than the last, whatever each host's clock says, since the mirror keeps the latest. */
 function stamped(entry: Entry, before: Entry | undefined): Entry {
+  if (Bun.deepEquals(entry.report, before?.report)) return entry;
   const last = Date.parse((before ?? entry).report.workflow.updated_at);
   return withWorkflow(entry, { updated_at: new Date(Math.max(Date.now(), last + 1)).toISOString() });
 }

@@ -47,7 +47,7 @@ export interface Entry {
   stage: "queued" | "held" | "settled";
   /** Names one worker's hold on it. Whoever finds another name here has lost the workflow. */
   lease?: string;
-  /** The worker that has it, or had it last. */
+  /** The worker that has it or, once it has ended, a clone of it. */
   worker?: string;
   /** The checkpoint that was last pushed. */
   checkpoint?: string;

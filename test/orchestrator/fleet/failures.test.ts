@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { until } from "../../support/until.ts";
 import { createFleet } from "./support/fleet.ts";
+import { startCable } from "./support/nats.ts";
 
 /** The first phase merges, and the second waits for the test. */
 function twoPhases({ signals }) {
@@ -81,6 +82,23 @@ test("a worker that is frozen and thawed neither lands nor moves the checkpoint"
   expect(await fleet.landings()).toBe(0);
   expect(await fleet.git("rev-parse", `cosaw/${id}/checkpoint`)).toBe(checkpoint);
   signals.open("go-b");
+  await expectOneLanding(fleet, id, "b");
+});
+
+test("a worker that was cut off from NATS stops its agents once it learns that another has the workflow", async () => {
+  await using fleet = await createFleet();
+  using cable = await startCable(fleet.nats.port);
+  const a = await fleet.worker("a", { COSAW_NATS_URL: cable.url });
+  const id = await halfway(fleet);
+  cable.unplug();
+  await fleet.worker("b");
+  await fleet.signals.noted("second", 2);
+  expect(await a.agents()).toHaveLength(1);
+
+  cable.plug();
+  await a.logs("lease_lost");
+  expect(await a.agents()).toEqual([]);
+  fleet.signals.open("go");
   await expectOneLanding(fleet, id, "b");
 });
 

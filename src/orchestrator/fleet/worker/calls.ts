@@ -31,6 +31,7 @@ const SERVED: readonly CommandName[] = [
 ];
 
 interface Parts {
+  worker: string;
   connection: Connection;
   ledger: Ledger;
   clones: Clones;
@@ -49,7 +50,7 @@ async function onRun(run: Run, call: Call, isRead: boolean): Promise<unknown> {
   return output;
 }
 
-async function perform({ ledger, clones, runs }: Parts, call: Call): Promise<unknown> {
+async function perform({ worker, ledger, clones, runs }: Parts, call: Call): Promise<unknown> {
   const { command, workflow_id: id } = call;
   if (!SERVED.includes(command)) throw new Refusal("invalid", `A worker does not serve ${command}.`);
   const isRead = (COMMANDS[command] as Command).readOnly === true;
@@ -58,7 +59,13 @@ async function perform({ ledger, clones, runs }: Parts, call: Call): Promise<unk
   const entry = await ledger.get(id);
   if (!isRead || entry.stage !== "settled" || !entry.checkpoint)
     throw new Refusal("unavailable", `Workflow ${id} is not running on a worker yet. Try again in a moment.`);
-  return clones.using(id, async () => (await clones.ended(entry, () => ledger.launch(id))).call(call));
+  return clones.using(id, async () => {
+    const clone = await clones.ended(entry, () => ledger.launch(id));
+    // Later reads come here, so that they do not each make another worker clone it.
+    if (entry.worker !== worker)
+      await ledger.update(id, (now = entry) => (now.stage === "settled" ? { ...now, worker } : now));
+    return clone.call(call);
+  });
 }
 
 /** Answers one of the orchestrator's calls with the engine's output, or with its failure. */

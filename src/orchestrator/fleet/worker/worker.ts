@@ -52,7 +52,7 @@ export class Worker {
   /** Until it has drained. */
   async work(): Promise<void> {
     const { settings, connection, clones, log, draining } = this.parts;
-    const serving = { connection, ledger: this.streams.ledger, clones, runs: this.runs };
+    const serving = { worker: this.id, connection, ledger: this.streams.ledger, clones, runs: this.runs };
     for (const subject of [SUBJECTS.calls(this.id), SUBJECTS.anyWorker]) {
       connection.nats.subscribe(subject, {
         queue: "workers",

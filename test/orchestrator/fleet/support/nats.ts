@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { readText } from "../../../../src/host/files.ts";
 import { start } from "../../../../src/host/program.ts";
@@ -35,7 +37,30 @@ export async function startNats(config = "") {
     port,
     up,
     down,
-    pid: () => server.pid,
     [Symbol.asyncDispose]: down,
+  };
+}
+
+/** A way to a server on loopback that a test can cut, for one client alone. */
+export async function startCable(port: string) {
+  const sockets = new Set<Socket>();
+  let isPlugged = true;
+  const proxy = createServer((near) => {
+    if (!isPlugged) return near.destroy();
+    const far = connect(Number(port), "127.0.0.1");
+    for (const socket of [near, far]) sockets.add(socket.on("error", () => {}));
+    near.pipe(far).pipe(near);
+  });
+  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  return {
+    url: `nats://127.0.0.1:${proxy.address().port}`,
+    unplug() {
+      isPlugged = false;
+      for (const socket of sockets) socket.destroy();
+    },
+    plug() {
+      isPlugged = true;
+    },
+    [Symbol.dispose]: () => void proxy.close(),
   };
 }
