@@ -8,6 +8,7 @@ import {
   wireMonitoring,
 } from "../../engine/agent/own-wiring.ts";
 import { editProjectEntry, isTrusted, localSettingsPath, trust } from "../../engine/agent/user-config.ts";
+import { amend } from "../../engine/amend.ts";
 import type { Commands } from "../../engine/config/config.ts";
 import { readEditedJson } from "../../engine/config/edited-json.ts";
 import { configPaths, loadConfig } from "../../engine/config/load.ts";
@@ -124,7 +125,7 @@ export async function undoInit(repo: Repo): Promise<InitResult> {
   }
   if (trusted)
     await editProjectEntry(repo.root, repo.env, (project) =>
-      Object.assign(project, { hasTrustDialogAccepted: false }),
+      amend(project, { hasTrustDialogAccepted: false }),
     );
   rmSync(footprintPath(repo), { force: true });
   rememberRepo(repo, false);

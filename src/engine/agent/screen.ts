@@ -1,3 +1,5 @@
+import { amend } from "../amend.ts";
+
 export type Screen =
   /** The only screen that is safe to type into. */
   | { kind: "composer"; draft: string; working: boolean; retrying: boolean }
@@ -64,8 +66,7 @@ function plainText(coloured: string): string {
   for (const run of runs) {
     const codes = run.slice(0, run.indexOf("m"));
     // The numbers after 38 and 48 are a colour's, not more codes.
-    for (const code of codes.replace(/([34]8);.*/, "$1").split(";"))
-      Object.assign(style, STYLE_CHANGES[code]);
+    for (const code of codes.replace(/([34]8);.*/, "$1").split(";")) amend(style, STYLE_CHANGES[code] ?? {});
     if (!style.dim && !style.coloured && !style.inverse) plain += run.slice(codes.length + 1);
   }
   return plain;

@@ -7,6 +7,7 @@ import { readingHandlers } from "./reading.ts";
 import { startingHandlers } from "./starting.ts";
 import { steeringHandlers } from "./steering.ts";
 import { taskHandlers } from "./tasks.ts";
+import { watchingHandlers } from "./watching.ts";
 
 /** The compiler holds this to the contract: a handler for every command, with that command's types. */
 export const HANDLERS: Handlers<CommandName> = {
@@ -14,6 +15,7 @@ export const HANDLERS: Handlers<CommandName> = {
   ...steeringHandlers,
   ...readingHandlers,
   ...launchingHandlers,
+  ...watchingHandlers,
   ...taskHandlers,
   ...messagingHandlers,
   ...contextHandlers,

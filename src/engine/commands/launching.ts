@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
 import { quote } from "../../operation/validate.ts";
 import { mayBeLoggedOut, trust } from "../agent/user-config.ts";
+import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
@@ -82,7 +83,7 @@ function enter(
   // In a workflow that runs by itself, nobody would be there to merge it.
   const autoMerge = record.released || record.main !== undefined;
   phase.task = { ...(task ?? { ...taskFor(phase, session, autoMerge), base }), closed: false };
-  Object.assign(phase, { caveman: launch.caveman ?? phase.caveman, iteration: record.iteration });
+  amend(phase, { caveman: launch.caveman ?? phase.caveman, iteration: record.iteration });
   markUnderway(record);
 }
 
@@ -108,10 +109,8 @@ async function rollBack(
   isNewWorkflow: boolean,
 ): Promise<void> {
   const { store, git } = runtime;
-  const branch = branchOf(
-    store.updateTask(session, (task) => endTask(task, "cancelled")),
-    session,
-  );
+  const branch = branchOf(store.read(), session);
+  store.updateTask(session, (task) => endTask(task, "cancelled"));
   await close(runtime, session);
   if (before.phases.some(({ task }) => task?.session === session)) return;
   await deleteBranch(git, branch);

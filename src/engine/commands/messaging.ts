@@ -1,5 +1,6 @@
 import { Refusal } from "../../host/refusal.ts";
 import { didYouMean } from "../../operation/suggest.ts";
+import { amend } from "../amend.ts";
 import { Bus, MAIN } from "../bus/bus.ts";
 import { checkSize } from "../contract/fields.ts";
 import type { Message } from "../contract/shapes.ts";
@@ -10,7 +11,7 @@ import { wake } from "../store/repo.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { locateSession, locateWorkflow } from "../workflow/locate.ts";
 import type { Caller, Handlers } from "./handler.ts";
-import { currentTask } from "./tasks.ts";
+import { currentTask } from "./watching.ts";
 
 function send(
   store: WorkflowStore,
@@ -27,8 +28,8 @@ function send(
     const task = tasksOf(record).find(({ session }) => inboxOf(record, session) === inbox);
     if (!task || task.closed) return;
     // Someone has stepped in, so the agent gets its remedies back, and its work too if the queue was stuck on it.
-    Object.assign(task.healing, { nudges: 0, stalls: 0 });
-    if (task.stage === "merging" && task.halt) Object.assign(task, { stage: "live", halt: undefined });
+    amend(task.healing, { nudges: 0, stalls: 0 });
+    if (task.stage === "merging" && task.halt) amend(task, { stage: "live", halt: undefined });
   });
   wake(store.repo.live);
   return message;

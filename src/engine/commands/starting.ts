@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
+import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
@@ -67,7 +68,7 @@ async function launchWorkflow(
     launches: true,
     async prepare(record, created) {
       if (options.trust) await trust(repo.root, repo.env);
-      Object.assign(record, { review: options.land === false, started_at: now() });
+      amend(record, { review: options.land === false, started_at: now() });
       await creation.prepare?.(record, created);
       isNew = true;
     },
@@ -101,7 +102,7 @@ export function submitPlan(
         caveman: true,
         iteration: 1,
       }));
-      Object.assign(record, { status: "running", released: true });
+      amend(record, { status: "running", released: true });
     },
   });
 }
@@ -124,7 +125,7 @@ export const startingHandlers: Handlers<
       async prepare(record, store) {
         store.writeDocument("prompts", "goal", prompt);
         const main = newTask(await mainSessionName(new Runtime(caller, store), record), false);
-        Object.assign(record, { status: "planning", plan_only, main });
+        amend(record, { status: "planning", plan_only, main });
       },
     });
   },
@@ -157,7 +158,7 @@ export const startingHandlers: Handlers<
       store.log({ type: "feedback", status: String(iteration), detail: input.text.slice(0, 2000) });
       markUnderway(record);
       const main = { ...newTask(session, false), cost_usd: record.main?.cost_usd ?? 0 };
-      Object.assign(record, { status: "planning", iteration, released: false, main });
+      amend(record, { status: "planning", iteration, released: false, main });
     });
     return handOver(caller, store);
   },
@@ -169,7 +170,7 @@ export const startingHandlers: Handlers<
       addPhase(store, record, input);
       // It has more to do now, but nothing starts until someone says so.
       if (hasEnded(record.status) && !record.plan_only)
-        Object.assign(record, { status: "open", reason: undefined, released: false });
+        amend(record, { status: "open", reason: undefined, released: false });
     });
     const added = (await handOver(caller, store)).phases.find(({ phase }) => phase === input.phase);
     if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);

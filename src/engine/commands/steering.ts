@@ -1,6 +1,7 @@
 import { isLocked } from "../../host/flock.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
+import { amend } from "../amend.ts";
 import { describeCommands } from "../config/config.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
@@ -65,7 +66,7 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
   for (const session of stuck) await retryTask(runtime, session);
   const record = store.update((stored) => {
     markUnderway(stored);
-    Object.assign(stored, {
+    amend(stored, {
       released: currentPhases(stored).length > 0,
       plan_only: stored.plan_only && currentPhases(stored).length === 0,
     });
@@ -133,7 +134,7 @@ export const steeringHandlers: Handlers<Names> = {
         reason: "It was cancelled. Each task's work is kept on its branch.",
       };
       if (needsSupervisor(record)) beginEnding(record, ending);
-      else Object.assign(record, ending);
+      else amend(record, ending);
     });
     return viewWorkflow(await followToRest(caller, store));
   },

@@ -3,6 +3,7 @@ import { acquireLock } from "../../host/flock.ts";
 import { mergeTrees } from "../../host/git/commits.ts";
 import { fastForward, isAncestor, requireBranchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { amend } from "../amend.ts";
 import { describeCommands } from "../config/config.ts";
 import { commitForHistory, NeedsPerson } from "../merge/commit.ts";
 import { describeRed, FLAKY_NOTE, runGate } from "../merge/gate.ts";
@@ -108,7 +109,7 @@ class Landing {
       };
     if (way === "pr") {
       const url = await publish(runtime, record, this.flaky, this.signal);
-      store.update((stored) => Object.assign(stored, { pr_url: url }));
+      store.update((stored) => amend(stored, { pr_url: url }));
       return { status: "ready", reason: `The pull request is open: ${url}` };
     }
     const objection = await fastForward(git, record.target, commit, {
@@ -150,7 +151,7 @@ class Landing {
 
     // A cancellation, or a phase that was added during the gate, wins.
     this.signal?.throwIfAborted();
-    const current = store.update((stored) => Object.assign(stored, { gated: { commit, onto } }));
+    const current = store.update((stored) => amend(stored, { gated: { commit, onto } }));
     if (current.ending || !allSettled(current)) return undefined;
     const objection = await fastForward(git, branch, commit);
     if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
@@ -187,6 +188,6 @@ export async function land(runtime: Runtime, signal?: AbortSignal): Promise<void
     if (!(error instanceof NeedsPerson || error instanceof Refusal)) throw error;
     await endQueueProcesses(runtime);
     const halt = `${error.message.replace(/\.$/, "")}, then run: cosaw-mcp workflow-run ${store.id}`;
-    store.update((record) => Object.assign(record, { halt }));
+    store.update((record) => amend(record, { halt }));
   }
 }

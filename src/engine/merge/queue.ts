@@ -1,6 +1,7 @@
 import { mergeTrees } from "../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../host/git/git.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../host/git/refs.ts";
+import { amend } from "../amend.ts";
 import { wantsAttention } from "../bus/bus.ts";
 import { type Commands, describeCommands } from "../config/config.ts";
 import { creditSkills, learnFrom } from "../knowledge.ts";
@@ -21,7 +22,7 @@ import {
 import { beginMerge, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable, type Setback } from "./deliverable.ts";
-import { describeRed, FLAKY_NOTE, runGate } from "./gate.ts";
+import { describeRed, FLAKY_NOTE, type GateVerdict, runGate } from "./gate.ts";
 import { commitMessage } from "./message.ts";
 import { changesBetween, composeReport, notesOnTests } from "./report.ts";
 import { endQueueProcesses } from "./scratch.ts";
@@ -30,7 +31,7 @@ export function enqueue(runtime: Runtime, session: string): void {
   const report = readSignals(runtime.folderOf(session)).claim?.report;
   runtime.store.updateTask(session, (task) => {
     if (task.stage !== "live" && task.stage !== "complete") return;
-    Object.assign(task, {
+    amend(task, {
       stage: "merging",
       status: "merging",
       auto_merge: true,
@@ -56,6 +57,12 @@ class Turn {
     this.task = taskOf(runtime.store.read(), session);
   }
 
+  /** A repair is there because the full gate failed, so only the full gate can accept it. */
+  private get gate(): Commands {
+    const { gate, task_gate } = this.runtime.store.read().config;
+    return task_gate.length > 0 && !this.phase.repairs ? task_gate : gate;
+  }
+
   private message(): Promise<string> {
     return commitMessage(this.runtime.git, this.runtime.store.read().base, this.phase.slug, this.task.report);
   }
@@ -68,20 +75,15 @@ class Turn {
     runtime.store.log({ type: "sent_back", session, detail: reason });
     runtime.store.updateTask(session, (stored) => {
       if (stored.stage !== "merging") return;
-      Object.assign(stored, { setback: reason, conflicts: conflicts ?? stored.conflicts });
+      amend(stored, { setback: reason, conflicts: conflicts ?? stored.conflicts });
       if (isLast)
-        endTask(
+        return endTask(
           stored,
           "failed",
           `${reason} That was attempt ${task.attempts} of ${max_attempts}; its branch is kept.`,
         );
-      else
-        Object.assign(stored, {
-          stage: "live",
-          status: "running",
-          attempts: task.attempts + 1,
-          healing: { ...task.healing, nudges: 0 },
-        });
+      amend(stored, { stage: "live", status: "running", attempts: task.attempts + 1 });
+      stored.healing.nudges = 0;
     });
   }
 
@@ -95,14 +97,8 @@ class Turn {
     );
   }
 
-  private async onRed(
-    work: string,
-    tree: string,
-    commands: Commands,
-    problem: string,
-    output: string,
-  ): Promise<void> {
-    const { runtime, onto, signal } = this;
+  private async onRed(work: string, tree: string, verdict: GateVerdict): Promise<void> {
+    const { runtime, onto, signal, gate: commands } = this;
     // A repair is asked for because its base is broken.
     const base = this.phase.repairs
       ? undefined
@@ -122,9 +118,9 @@ class Turn {
       await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
     }
     this.sendBack({
-      reason: `${problem} on its merged work.`,
+      reason: `${describeRed(verdict)} on its merged work.`,
       instruction: INSTRUCTIONS.redGate(describeCommands(commands)),
-      output,
+      output: verdict.output,
     });
   }
 
@@ -139,10 +135,7 @@ class Turn {
     const { runtime, phase, session, task, onto } = this;
     const { store, git } = runtime;
     if (this.agentHasGoneOn()) {
-      store.updateTask(
-        session,
-        (stored) => stored.stage === "merging" && Object.assign(stored, { stage: "live" }),
-      );
+      store.updateTask(session, (stored) => stored.stage === "merging" && amend(stored, { stage: "live" }));
       return;
     }
     // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
@@ -150,15 +143,15 @@ class Turn {
     const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
     const notes = [...(phase.repairs ? [] : notesOnTests(changes)), ...(flaky ? [FLAKY_NOTE] : [])];
     store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
-    store.updateTask(session, (stored) => Object.assign(stored, { merge }));
+    store.updateTask(session, (stored) => amend(stored, { merge }));
     this.signal?.throwIfAborted();
     const objection = await fastForward(git, integrationBranch(store.id), commit);
     if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
     store.updateTask(session, (stored) => {
       endTask(stored, "merged", notes.join(" ") || undefined);
-      Object.assign(stored, { setback: undefined, conflicts: undefined, saved: undefined });
+      amend(stored, { setback: undefined, conflicts: undefined, saved: undefined });
     });
-    if (store.read().config.gate.length > 0) await creditSkills(runtime, task, true);
+    if (this.gate.length > 0) await creditSkills(runtime, task, true);
     await learnFrom(runtime, phase, task);
   }
 
@@ -181,9 +174,8 @@ class Turn {
 
     const message = `Merge phase ${phase.phase}: ${phase.slug}`;
     const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
-    const commands = config.task_gate.length > 0 && !phase.repairs ? config.task_gate : config.gate;
-    const verdict = await runGate(runtime, { commit: merged, commands, subject: session, signal });
-    if (!verdict.passed) return this.onRed(work, tree, commands, describeRed(verdict), verdict.output);
+    const verdict = await runGate(runtime, { commit: merged, commands: this.gate, subject: session, signal });
+    if (!verdict.passed) return this.onRed(work, tree, verdict);
     const squashes = config.squash && !phase.repairs;
     const result = squashes
       ? await commitForHistory(runtime, { tree, parents: [onto], message: await this.message() }, signal)
@@ -199,7 +191,7 @@ export async function mergeTask(runtime: Runtime, session: string, signal?: Abor
   if (!phase) throw new Error(`${session} is not a task.`);
   await endQueueProcesses(runtime);
   // A task that was closed when complete needs its worktree back, for the hooks and in case its work is returned.
-  store.updateTask(session, (task) => Object.assign(task, { closed: false }));
+  store.updateTask(session, (task) => amend(task, { closed: false }));
   const [worktree, onto] = await Promise.all([
     ensureWorktree(runtime, session, signal),
     requireBranchTip(git, integrationBranch(store.id)),

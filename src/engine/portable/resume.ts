@@ -6,6 +6,7 @@ import { Git } from "../../host/git/git.ts";
 import { setBranch } from "../../host/git/refs.ts";
 import { listWorktrees, removeWorktree } from "../../host/git/worktrees.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { amend } from "../amend.ts";
 import { loadConfig, readConfigFiles } from "../config/load.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
 import { type Engine, Runtime } from "../runtime.ts";
@@ -28,7 +29,7 @@ function rehome(task: TaskRecord, isMain: boolean): void {
   if (taskHasEnded(task.stage) || task.stage === "merging" || task.stage === "complete") return;
   const { attempts } = task;
   reopenTask(task);
-  Object.assign(task, { attempts, closed: !isMain });
+  amend(task, { attempts, closed: !isMain });
 }
 
 async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRecord): Promise<void> {
@@ -45,7 +46,7 @@ async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRe
     task.session = claimName(runtime, panes, phase);
     rehome(task, !phase);
   }
-  Object.assign(record, { halt: undefined, started_at: new Date().toISOString() });
+  amend(record, { halt: undefined, started_at: new Date().toISOString() });
 }
 
 /** Takes over a live store that this repo shares with an owner that is gone, such as a container that was removed. */
@@ -69,7 +70,7 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
   }
   await settleIn(engine, store, record);
   store.log({ type: "resumed", detail: `Taken over from ${owner?.host}.` });
-  store.update((stored) => Object.assign(stored, record));
+  store.update((stored) => amend(stored, record));
 }
 
 /** Makes the live store from the newest snapshot that this clone can see, unless the one that is here is as far on. */

@@ -6,6 +6,7 @@ import { treeWithFolder } from "../../host/git/trees.ts";
 import { readLines } from "../../host/json-lines.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { validate } from "../../operation/validate.ts";
+import { amend } from "../amend.ts";
 import { PhaseId, revision, SessionName, Slug, WorkflowId } from "../contract/fields.ts";
 import type { Runtime } from "../runtime.ts";
 import { tasksOf, type WorkflowRecord } from "../store/record.ts";
@@ -66,7 +67,7 @@ export function asEnded(record: WorkflowRecord, status: "merged" | "ready"): Wor
     land_requested: undefined,
   };
   for (const task of tasksOf(ended)) task.closed = true;
-  if (ended.main) Object.assign(ended.main, { stage: "complete", status: "complete", reason: undefined });
+  if (ended.main) amend(ended.main, { stage: "complete", status: "complete", reason: undefined });
   return ended;
 }
 

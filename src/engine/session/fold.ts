@@ -1,4 +1,5 @@
 import type { AgentEvent } from "../agent/events.ts";
+import { amend } from "../amend.ts";
 import type { Signals } from "./signals.ts";
 
 export const SENTINEL = "===PHASE_COMPLETE===";
@@ -9,12 +10,12 @@ const KEPT_MESSAGE_LENGTH = 4000;
 
 /** The model answered, so whatever went wrong before has passed and what it was told is in its conversation. */
 function noteProgress(signals: Signals): void {
-  Object.assign(signals, { failures: 0, crashes: 0, retrying: false, unconfirmed_from: undefined });
+  amend(signals, { failures: 0, crashes: 0, retrying: false, unconfirmed_from: undefined });
 }
 
 /** New words from outside reopen the work, and answer any question. */
 export function noteBeingTold(signals: Signals): void {
-  Object.assign(signals, { claim: undefined, blocked: undefined });
+  amend(signals, { claim: undefined, blocked: undefined });
 }
 
 function noteStop(signals: Signals, message: string, background: number): void {
@@ -22,8 +23,8 @@ function noteStop(signals: Signals, message: string, background: number): void {
   const report =
     signals.claim?.report ?? (SENTINEL_LINE.test(message) ? { summary: lastMessage } : undefined);
   noteProgress(signals);
-  Object.assign(signals, { turn: "stopped", background, last_message: lastMessage, dialog: undefined });
-  if (report) Object.assign(signals, { claim: { report, settled: true }, blocked: undefined });
+  amend(signals, { turn: "stopped", background, last_message: lastMessage, dialog: undefined });
+  if (report) amend(signals, { claim: { report, settled: true }, blocked: undefined });
 }
 
 /** Applies one of the agent's events to what is known of it. */
@@ -31,26 +32,26 @@ export function fold(signals: Signals, event: AgentEvent, now: number): void {
   signals.active_at = now;
   switch (event.type) {
     case "started":
-      Object.assign(signals, {
+      amend(signals, {
         conversation: event.conversation,
         transcript: event.transcript,
         dialog: undefined,
       });
-      if (event.cleared) Object.assign(signals, { briefed: false, turn: "stopped" });
+      if (event.cleared) amend(signals, { briefed: false, turn: "stopped" });
       break;
     case "prompt":
       if (!event.automatic) noteBeingTold(signals);
-      Object.assign(signals, { turn: "working", failure: undefined, dialog: undefined });
+      amend(signals, { turn: "working", failure: undefined, dialog: undefined });
       break;
     case "tool":
       if (event.bySubagent) break;
       noteProgress(signals);
       // It said that it was done, ended its turn, and has now begun new work.
       if (signals.claim?.settled) signals.claim = undefined;
-      Object.assign(signals, { turn: "working", failure: undefined, dialog: undefined });
+      amend(signals, { turn: "working", failure: undefined, dialog: undefined });
       break;
     case "dialog":
-      Object.assign(signals, { dialog: event.reason, inspected_at: now });
+      amend(signals, { dialog: event.reason, inspected_at: now });
       break;
     case "stopped":
       noteStop(signals, event.message, event.background);
@@ -58,7 +59,7 @@ export function fold(signals: Signals, event: AgentEvent, now: number): void {
     case "failed":
       signals.failures++;
       signals.failure = { kind: event.failure, message: event.message, resets_at: event.resetsAt };
-      Object.assign(signals, { turn: "stopped", retrying: false });
+      amend(signals, { turn: "stopped", retrying: false });
       break;
     case "compacting":
       if (signals.turn === "stopped") signals.turn = "compacting";

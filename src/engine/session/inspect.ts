@@ -1,4 +1,5 @@
 import type { Pane } from "../../host/tmux.ts";
+import { amend } from "../amend.ts";
 import type { Runtime } from "../runtime.ts";
 import { hasFinished, isReady, readSignals, updateSignals } from "./signals.ts";
 import { Terminal } from "./terminal.ts";
@@ -29,8 +30,8 @@ export async function inspect(runtime: Runtime, session: string, pane: Pane): Pr
     // If a hook has spoken since the look, it knows better than the screen did.
     if (screen.kind !== "composer" || signals.active_at !== before.active_at) return;
     if (signals.dialog) signals.active_at = Date.now();
-    Object.assign(signals, { dialog: undefined, retrying: screen.retrying });
-    if (interrupted) Object.assign(signals, { turn: "stopped", claim: undefined, active_at: Date.now() });
+    amend(signals, { dialog: undefined, retrying: screen.retrying });
+    if (interrupted) amend(signals, { turn: "stopped", claim: undefined, active_at: Date.now() });
   });
   return !Bun.deepEquals(before, { ...readSignals(folder), inspected_at: before.inspected_at });
 }

@@ -2,6 +2,7 @@ import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { lostItsConversation, remedyForExit } from "../agent/screen.ts";
 import { canResume } from "../agent/transcript.ts";
+import { amend } from "../amend.ts";
 import { ENGINE } from "../bus/bus.ts";
 import { recordTokens } from "../context/readings.ts";
 import { gatherKnowledge } from "../knowledge.ts";
@@ -131,7 +132,7 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
   });
   updateSignals(folder, (signals) => {
     // From here on, a crash also leads to a fresh conversation.
-    Object.assign(signals, { briefed: false, handoff: undefined, transcript: undefined });
+    amend(signals, { briefed: false, handoff: undefined, transcript: undefined });
     recordTokens(folder, signals, 0, "migration");
   });
   store.log({ type: "migration", session, detail: `handoffs/${handoffName(session, migration)}.md` });

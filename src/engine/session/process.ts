@@ -10,40 +10,12 @@ import { phaseOf } from "../store/record.ts";
 import { environmentIn } from "../worktree/furnish.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
 import { findPane } from "./observe.ts";
-import { freshSignals, isReady, readSignals, type Signals, updateSignals } from "./signals.ts";
+import { isReady, readSignals, resetSignals } from "./signals.ts";
 import { Terminal } from "./terminal.ts";
 
 const QUIT_MS = 3000;
 const LAST_READING_MS = 1000;
 const POLL_MS = 25;
-
-/** A new process keeps its task's totals and, if it resumes, what is known of the conversation. */
-function signalsAtLaunch(before: Signals, resume: boolean, compactWindow: number): Signals {
-  const { crashes, failures, cost_usd, continued_at, receipts } = before;
-  const next: Signals = {
-    ...freshSignals(),
-    crashes,
-    failures,
-    cost_usd,
-    continued_at,
-    receipts,
-    resumed: resume,
-  };
-  const { briefed, conversation, transcript, claim, blocked, handoff, last_message, context } = before;
-  if (resume)
-    Object.assign(next, {
-      briefed,
-      conversation,
-      transcript,
-      claim,
-      blocked,
-      handoff,
-      last_message,
-      context,
-    });
-  next.context.compact_window = compactWindow;
-  return next;
-}
 
 /** Starts the agent in its worktree, and does not wait for it to be ready. */
 export async function startProcess(runtime: Runtime, session: string, resume = false): Promise<void> {
@@ -52,11 +24,7 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
   const phase = phaseOf(record, session);
   const folder = runtime.folderOf(session);
   const compactWindow = compactWindowFor(readThresholds(store.repo.home));
-  const conversation = updateSignals(folder, (signals) => {
-    const next = signalsAtLaunch(signals, resume, compactWindow);
-    for (const key of Object.keys(signals)) Reflect.deleteProperty(signals, key);
-    return Object.assign(signals, next).conversation;
-  });
+  const { conversation } = resetSignals(folder, resume, compactWindow);
   const launch = wireAgent({
     folder,
     root: store.repo.root,

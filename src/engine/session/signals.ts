@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { readJson, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import type { FailureKind } from "../agent/events.ts";
+import { amend } from "../amend.ts";
 import { type Capacity, UNTOLD_COMPACT_WINDOW } from "../context/thresholds.ts";
 import type { Report } from "../store/record.ts";
 
@@ -97,7 +98,35 @@ export function updateSignals<T>(folder: string, change: (signals: Signals) => T
 }
 
 export function patchSignals(folder: string, patch: Partial<Signals>): void {
-  updateSignals(folder, (signals) => Object.assign(signals, patch));
+  updateSignals(folder, (signals) => amend(signals, patch));
+}
+
+const OF_THE_TASK = ["crashes", "failures", "cost_usd", "continued_at", "receipts"] as const;
+const OF_THE_CONVERSATION = [
+  "briefed",
+  "conversation",
+  "transcript",
+  "claim",
+  "blocked",
+  "handoff",
+  "last_message",
+  "context",
+] as const;
+
+/** For a new process. It keeps its task's totals and, if it resumes, what is known of the conversation. */
+export function resetSignals(folder: string, resumed: boolean, compactWindow: number): Signals {
+  const kept = [...OF_THE_TASK, ...(resumed ? OF_THE_CONVERSATION : [])];
+  return withLock(join(folder, "signals.lock"), () => {
+    const before = readSignals(folder);
+    const signals: Signals = {
+      ...freshSignals(),
+      ...Object.fromEntries(kept.map((key) => [key, before[key]])),
+      resumed,
+    };
+    signals.context.compact_window = compactWindow;
+    writeJson(join(folder, "signals.json"), signals);
+    return signals;
+  });
 }
 
 /** Without the tool list, the brief could reach a model that cannot yet see the report tools. */

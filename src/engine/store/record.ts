@@ -1,3 +1,4 @@
+import { amend } from "../amend.ts";
 import type { Config } from "../config/config.ts";
 import type { TaskStatus, WorkflowStatus } from "../contract/statuses.ts";
 
@@ -120,7 +121,7 @@ export function newTask(session: string, autoMerge: boolean): TaskRecord {
 }
 
 export function endTask(task: TaskRecord, stage: "merged" | "failed" | "cancelled", reason?: string): void {
-  Object.assign(task, { stage, status: stage, reason, halt: undefined, ended_at: now() });
+  amend(task, { stage, status: stage, reason, halt: undefined, ended_at: now() });
 }
 
 /** The supervisor has something to do for it: it is open, or is to be opened again. */

@@ -1,3 +1,4 @@
+import { amend } from "../amend.ts";
 import type { Thresholds } from "../contract/shapes.ts";
 import { hasEnded, type WorkflowStatus } from "../contract/statuses.ts";
 import type { Observations } from "../session/observe.ts";
@@ -76,5 +77,5 @@ export function applyVerdicts(situation: Situation): void {
       task.receipt ??= { delivery, at: new Date(signals.active_at).toISOString() };
   }
   const { status, reason } = workflowStatus(situation);
-  Object.assign(record, { status, reason });
+  amend(record, { status, reason });
 }

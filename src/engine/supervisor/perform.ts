@@ -2,6 +2,7 @@ import { rmdirSync } from "node:fs";
 import { tryLock } from "../../host/flock.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
+import { amend } from "../amend.ts";
 import { land } from "../landing/land.ts";
 import { mergeTask } from "../merge/queue.ts";
 import { removeScratch } from "../merge/scratch.ts";
@@ -99,7 +100,7 @@ export async function perform(
     case "start":
       return startPhase(runtime, action.phase, basis);
     case "release":
-      store.update((record) => Object.assign(record, { released: true }));
+      store.update((record) => amend(record, { released: true }));
       break;
     case "write_plan":
       writePlan(store);
@@ -127,16 +128,16 @@ export function giveUp(runtime: Runtime, action: Action, error: unknown): void {
   const problem = messageOf(error).replace(/\.?\s*$/, ".");
   if (action.type === "step" && action.step === "close") {
     store.updateTask(action.session, (task) =>
-      Object.assign(task, { closed: true, reason: `Closing it failed: ${problem}` }),
+      amend(task, { closed: true, reason: `Closing it failed: ${problem}` }),
     );
   } else if ("session" in action) {
     haltTask(runtime, action.session, `${problem} Put that right, then run: cosaw-mcp task-retry <session>`);
   } else if (action.type === "finish" || action.type === "retire") {
-    store.update((record) => Object.assign(record, record.ending, { ending: undefined }));
+    store.update((record) => amend(record, { ...record.ending, ending: undefined }));
     store.deactivate(() => forgetEnvironment(store));
   } else {
     store.update((record) =>
-      Object.assign(record, {
+      amend(record, {
         halt: `${problem} Put that right, then run: cosaw-mcp workflow-run ${store.id}`,
       }),
     );

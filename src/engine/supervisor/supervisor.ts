@@ -3,6 +3,7 @@ import { acquireLock, type Lock, tryLock } from "../../host/flock.ts";
 import { appendLine } from "../../host/json-lines.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
+import { amend } from "../amend.ts";
 import { readThresholds } from "../context/thresholds.ts";
 import { type Engine, Runtime } from "../runtime.ts";
 import { observe } from "../session/observe.ts";
@@ -66,7 +67,7 @@ class Supervisor {
     let isCurrent = false;
     const stored = runtime.store.update((current) => {
       isCurrent = current.updated_at === before.updated_at;
-      if (isCurrent) Object.assign(current, record);
+      if (isCurrent) amend(current, record);
     });
     record.updated_at = stored.updated_at;
     return isCurrent;

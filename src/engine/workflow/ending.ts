@@ -1,4 +1,5 @@
 import { branchTip, deleteBranch, isAncestor } from "../../host/git/refs.ts";
+import { amend } from "../amend.ts";
 import { removeScratch } from "../merge/scratch.ts";
 import type { Runtime } from "../runtime.ts";
 import {
@@ -18,10 +19,10 @@ export function beginEnding(record: WorkflowRecord, ending: Ending): void {
   for (const task of tasksOf(record)) {
     if (task.stage !== "starting" && task.stage !== "live" && task.stage !== "merging") continue;
     if (task === record.main && succeeded)
-      Object.assign(task, { stage: "complete", status: "complete", reason: undefined, ended_at: now() });
+      amend(task, { stage: "complete", status: "complete", reason: undefined, ended_at: now() });
     else endTask(task, "cancelled", ending.status === "failed" ? "Its workflow failed." : undefined);
   }
-  Object.assign(record, { ending, halt: undefined, land_requested: undefined });
+  amend(record, { ending, halt: undefined, land_requested: undefined });
 }
 
 /** Only branches whose every change is in the target. */
@@ -47,6 +48,6 @@ export async function finish(runtime: Runtime): Promise<void> {
   if (record.ending?.status === "merged") await deleteLandedBranches(runtime, record);
   store.update((stored) => {
     const { status = stored.status, reason } = stored.ending ?? stored;
-    Object.assign(stored, { status, reason, ending: undefined });
+    amend(stored, { status, reason, ending: undefined });
   });
 }

@@ -1,6 +1,7 @@
 import { mergeTrees } from "../../host/git/commits.ts";
 import { Git } from "../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, setBranch } from "../../host/git/refs.ts";
+import { amend } from "../amend.ts";
 import { loadConfigFor } from "../config/load.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import { fetchBranch, remoteOf, targetTip } from "../landing/upstream.ts";
@@ -48,14 +49,17 @@ export async function takeUp(
   const restart = (await branchTip(git, branch)) ? undefined : await targetTip(git, record);
   if (restart) await setBranch(git, branch, restart);
   keepEnvironment(store, env);
-  store.update((stored) => Object.assign(stored, { config }, restart && { base: restart, gated: undefined }));
+  store.update((stored) => {
+    stored.config = config;
+    if (restart) amend(stored, { base: restart, gated: undefined });
+  });
   return new Runtime(engine, store);
 }
 
 /** Call within the update that gives the workflow something to do. */
 export function markUnderway(record: WorkflowRecord): void {
   if (record.status === "open" || hasEnded(record.status))
-    Object.assign(record, { status: "running", reason: undefined, started_at: now() });
+    amend(record, { status: "running", reason: undefined, started_at: now() });
   record.halt = undefined;
 }
 

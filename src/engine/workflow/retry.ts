@@ -1,3 +1,4 @@
+import { amend } from "../amend.ts";
 import type { Runtime } from "../runtime.ts";
 import { close, restart } from "../session/lifecycle.ts";
 import { updateSignals } from "../session/signals.ts";
@@ -14,7 +15,7 @@ export async function retryTask(runtime: Runtime, session: string): Promise<void
     if (hasEnded && !closed) await close(runtime, session);
     // A conversation that could not be migrated is too full to be worth resuming.
     const fresh = updateSignals(runtime.folderOf(session), (signals) => {
-      Object.assign(signals, { crashes: 0, failures: 0 });
+      amend(signals, { crashes: 0, failures: 0 });
       return signals.context.handoff_asked;
     });
     if (stage === "live") await restart(runtime, session, "a person retried it", { fresh });
@@ -22,7 +23,7 @@ export async function retryTask(runtime: Runtime, session: string): Promise<void
     store.updateTask(session, (task, record) => {
       const { attempts, healing } = newTask(session, task.auto_merge);
       if (hasEnded) reopenTask(task);
-      else Object.assign(task, { attempts, healing, halt: undefined });
+      else amend(task, { attempts, healing, halt: undefined });
       const phase = phaseOf(record, session);
       if (phase) phase.iteration = record.iteration;
       // The main session does not count against the cap, so it need not wait for room.

@@ -1,4 +1,5 @@
 import type { Pane } from "../../host/tmux.ts";
+import { amend } from "../amend.ts";
 import type { Runtime } from "../runtime.ts";
 import { newTask, type PhaseRecord, phaseKey, type TaskRecord } from "../store/record.ts";
 import { claimSessionName } from "../store/sessions.ts";
@@ -21,6 +22,6 @@ export function taskFor(phase: PhaseRecord, session: string, autoMerge: boolean)
 export function reopenTask(task: TaskRecord): void {
   const { status, attempts, healing } = newTask(task.session, task.auto_merge);
   const setback = task.stage === "failed" ? task.reason : task.setback;
-  Object.assign(task, { stage: "starting", status, attempts, healing, setback });
-  Object.assign(task, { reason: undefined, halt: undefined, ended_at: undefined });
+  amend(task, { stage: "starting", status, attempts, healing, setback });
+  amend(task, { reason: undefined, halt: undefined, ended_at: undefined });
 }
