@@ -6,6 +6,7 @@ import { Vectors } from "../../src/knowledge/embedded/vectors.ts";
 import { localModel } from "../../src/knowledge/model/source.ts";
 import { UNATTENDED } from "../../src/operation/operation.ts";
 import { knowledgeHome, withModel } from "../support/knowledge.ts";
+import { median, milliseconds, verdict } from "../support/measure.ts";
 import { removeScratch } from "../support/scratch.ts";
 
 const [CHUNKS = 100_000, SECTIONS_A_FILE = 50] = process.argv.slice(2).map(Number);
@@ -28,16 +29,6 @@ function phrase(length: number) {
   const spell = (digits) =>
     digits.map((digit) => SYLLABLES[Number.parseInt(digit, SYLLABLES.length)]).join("");
   return Array.from({ length }, () => `${spell(word())}n`).join(" ");
-}
-
-function median(values: number[]) {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
-async function timed(work: () => unknown) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
 }
 
 function rawScan(all: Float32Array, query: Float32Array) {
@@ -70,11 +61,6 @@ async function fillVectors(dataFolder: string, embedder) {
   return all;
 }
 
-function report(what: string, ratio: number, target: number) {
-  console.log(`${what}: ${ratio.toFixed(3)} (target: at most ${target})`);
-  if (ratio > target) process.exitCode = 1;
-}
-
 const lexical = knowledgeHome();
 const semantic = knowledgeHome(withModel(), lexical.home);
 for (let file = 0; file < CHUNKS / SECTIONS_A_FILE; file++) {
@@ -89,13 +75,13 @@ await lexical.git("init");
 {
   // Without a model the first run is at its quickest, which makes this ratio its worst.
   await using mcp = await lexical.serve();
-  const index = () => timed(() => mcp.ask("index_workspace", {}, { timeout: 600_000 }));
+  const index = () => milliseconds(() => mcp.ask("index_workspace", {}, { timeout: 600_000 }));
   const first = await index();
   const again = median([await index(), await index(), await index()]);
   console.log(
     `${CHUNKS} chunks: first index ${first.toFixed(0)} ms without vectors, unchanged ${again.toFixed(0)} ms`,
   );
-  report("unchanged / first", again / first, 0.02);
+  verdict("unchanged / first", (100 * again) / first, 2, "%");
 }
 
 const embedder = await localModel(semantic.env)(UNATTENDED);
@@ -103,15 +89,15 @@ if (embedder.unavailable) throw new Error(embedder.unavailable);
 const all = await fillVectors(semantic.env.COSMIX_DATA_DIR, embedder);
 {
   await using mcp = await semantic.serve();
-  const cold = await timed(() => mcp.ask("context_search", { query: phrase(8) }));
+  const cold = await milliseconds(() => mcp.ask("context_search", { query: phrase(8) }));
   const times = { embedding: [], scan: [], search: [] };
   let nearestFound = 0;
   for (let round = 0; round < QUERIES; round++) {
     const query = phrase(3 + (round % 8));
     const vector = await embedder.embedQuery(query);
-    times.embedding.push(await timed(() => embedder.embedQuery(query)));
-    times.scan.push(await timed(() => rawScan(all, vector)));
-    times.search.push(await timed(() => mcp.ask("context_search", { query, limit: 10 })));
+    times.embedding.push(await milliseconds(() => embedder.embedQuery(query)));
+    times.scan.push(await milliseconds(() => rawScan(all, vector)));
+    times.search.push(await milliseconds(() => mcp.ask("context_search", { query, limit: 10 })));
     const { docs } = await mcp.ask("context_search", { query, mode: "dense" });
     nearestFound += Number(docs[0]?.id === rawScan(all, vector));
   }
@@ -121,6 +107,6 @@ const all = await fillVectors(semantic.env.COSMIX_DATA_DIR, embedder);
   );
   console.log(`first search, which loads the model and the sketches: ${cold.toFixed(0)} ms`);
   console.log(`the shortlist held the exact nearest vector for ${nearestFound} of ${QUERIES} queries`);
-  report("search / (2 × embedding + raw scan)", search / (2 * embedding + scan), 1);
+  verdict("search / (2 × embedding + raw scan)", search / (2 * embedding + scan), 1);
 }
 removeScratch();

@@ -5,22 +5,15 @@ import { readProcess, readProcFile } from "../../src/host/processes/proc.ts";
 import { cursorOf } from "../../src/orchestrator/database/page.ts";
 import { startOrchestrator } from "../orchestrator/support/process.ts";
 import { aTask, aWorkflow, timeAt } from "../orchestrator/support/records.ts";
+import { benchmark, median, verdict } from "../support/measure.ts";
 import { ALLOW_LIST, createSandbox } from "../support/sandbox.ts";
-import { removeScratch, scratchFolder } from "../support/scratch.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
 const AGENTS = 50;
 const CLIENTS = 100;
 const SECONDS = Number(process.argv[2] ?? 30);
 const ROUNDS = 300;
-
-function verdict(what: string, value: number, target: number, unit: string) {
-  const met = value <= target;
-  console.log(
-    `${what}: ${value.toFixed(2)}${unit} (target: at most ${target}${unit}) ${met ? "met" : "MISSED"}`,
-  );
-  if (!met) process.exitCode = 1;
-}
 
 const peakMegabytes = (pid: number) => Number(readProcFile(pid, "status").match(/VmHWM:\s+(\d+)/)[1]) / 1024;
 
@@ -98,14 +91,12 @@ async function listPages() {
         if (body.length !== 50) throw new Error(`The ${name} has ${body.length} tasks, not 50.`);
       }
     }
-    const [few, many] = times.map((each) => each.sort((a, b) => a - b)[ROUNDS / 2]);
-    verdict(`List, ${name}, 10,000 tasks against 100 (${many.toFixed(2)} ms)`, many / few, 2, "x");
+    const [few, many] = times.map(median);
+    verdict(`List, ${name}, 10,000 tasks against 100 (${many.toFixed(2)} ms)`, many / few, 2);
   }
 }
 
-try {
+await benchmark(async () => {
   await underLoad();
   await listPages();
-} finally {
-  removeScratch();
-}
+});
