@@ -24,6 +24,6 @@ export const MAIN_TOOLS: Operation<Caller>[] = [...CONTROL_OPERATIONS, sessionMi
 
 export const MAIN_INSTRUCTIONS =
   "COSAW runs task agents in parallel git worktrees, and merges only work that passes the repo's gate. To delegate a " +
-  "goal: cosaw_workflow_create, cosaw_phase_add for each phase, cosaw_workflow_run, then cosaw_workflow_wait. To drive " +
+  "goal: cosaw_workflow_create, cosaw_phase_add for each phase, cosaw_workflow_run, and cosaw_workflow_wait if you need the outcome. To drive " +
   "tasks one by one: cosaw_task_launch, cosaw_task_wait, cosaw_task_send, cosaw_task_merge, then cosaw_workflow_land. " +
   "When something is stuck, its `reason` says what to do.";

@@ -20,14 +20,16 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
     const { AGENT_TOOLS } = await import("./agent-tools.ts");
     return serveMcp({ ...common, operations: AGENT_TOOLS, context: self });
   }
-  const [{ MAIN_INSTRUCTIONS, MAIN_TOOLS }, { createEngine }] = await Promise.all([
+  const [{ MAIN_INSTRUCTIONS, MAIN_TOOLS }, { createEngine }, { normalisePhase }] = await Promise.all([
     import("./main-tools.ts"),
     import("./engine.ts"),
+    import("../engine/contract/plan.ts"),
   ]);
   return serveMcp({
     ...common,
     instructions: MAIN_INSTRUCTIONS,
     operations: MAIN_TOOLS,
+    normalise: normalisePhase,
     context: { ...createEngine(), viaTool: true },
   });
 }

@@ -102,7 +102,8 @@ export function parseArguments(operation: Signature, words: readonly string[]): 
     }
     const text = attached ?? (parameter.schema.type === "boolean" ? "true" : rest.shift());
     if (text === undefined) throw new Refusal("invalid", `--${name} needs a value.`);
-    input[parameter.field] = convert(text, parameter.schema);
+    const [before, value] = [input[parameter.field], convert(text, parameter.schema)];
+    input[parameter.field] = Array.isArray(before) ? before.concat(value) : value;
   };
 
   for (let word = rest.shift(); word !== undefined; word = rest.shift()) {

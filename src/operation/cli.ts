@@ -61,6 +61,12 @@ async function dispatch<Context>(options: CliOptions<Context>, words: readonly s
 
   const twoWords = commands.get(`${first} ${afterFirst[0]}`);
   const operation = twoWords ?? commands.get(first);
+  if (!operation && first.startsWith("--")) {
+    throw new Refusal(
+      "invalid",
+      `Flags go after the command, as in: ${program} <command> ${first.split("=")[0]}`,
+    );
+  }
   if (!operation) {
     const hint = didYouMean(first, [...commands.keys()]) || ` List the commands with: ${program} --help`;
     throw new Refusal("invalid", `There is no command ${quote(first)}.${hint}`);

@@ -24,6 +24,8 @@ export interface McpOptions<Context> {
   operations: readonly Operation<Context>[];
   context: Context;
   onToolsListed?(): void;
+  /** Runs before validation. */
+  normalise?(input: Record<string, unknown>): unknown;
   /** Wraps every call, invalid ones included: the one place for logging and metrics. */
   aroundCall?(tool: string, input: unknown, proceed: () => Promise<unknown>): Promise<unknown>;
 }
@@ -88,7 +90,7 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
     };
     const proceed = async (): Promise<unknown> => {
       const operation = byTool.get(tool);
-      if (operation) return invoke(operation, input, context, call);
+      if (operation) return invoke(operation, options.normalise?.(input) ?? input, context, call);
       throw new Refusal(
         "not_found",
         `There is no tool ${quote(tool)}.${didYouMean(tool, [...byTool.keys()])}`,

@@ -17,6 +17,7 @@ import { tasksOf, type WorkflowRecord } from "../../engine/store/record.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
 import { WorkflowStore } from "../../engine/store/workflow-store.ts";
 import { checkCanLaunch, defaultTarget } from "../../engine/workflow/create.ts";
+import { startablePhases } from "../../engine/workflow/phases.ts";
 import { type Sighting, viewReport, viewWorkflow } from "../../engine/workflow/views.ts";
 import { follow } from "../../engine/workflow/wait.ts";
 import { readText, writeJson } from "../../host/files.ts";
@@ -75,12 +76,21 @@ async function readPlan(path: string): Promise<Plan> {
   return parsePlan(text, path);
 }
 
+/** Whether anything can still move on by itself. */
+function isMoving(record: WorkflowRecord): boolean {
+  const open = tasksOf(record).filter(
+    (task) => !task.closed && !(task === record.main && task.status === "idle"),
+  );
+  const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
+  const mayLaunch = record.released && hasRoom && startablePhases(record).length > 0;
+  return mayLaunch || open.some(({ status }) => status !== "needs_input");
+}
+
 /** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
 function isOver({ record }: Sighting): boolean {
-  const isBusy = tasksOf(record).some(
-    ({ status }) => status === "starting" || status === "running" || status === "merging",
+  return (
+    hasEnded(record.status) || (record.status === "needs_input" && !isMoving(record) && !process.stderr.isTTY)
   );
-  return hasEnded(record.status) || (record.status === "needs_input" && !isBusy && !process.stderr.isTTY);
 }
 
 /** Follows a workflow to its end. Ctrl-C leaves it running. */

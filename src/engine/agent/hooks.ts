@@ -14,6 +14,9 @@ export const HOOK_EVENTS = [
   "SessionEnd",
 ] as const;
 
+/** In characters, a little under the size at which Claude Code shows the model only a preview. */
+export const LONGEST_HOOK_CONTEXT = 9000;
+
 export interface HookPayload {
   hook_event_name: (typeof HOOK_EVENTS)[number];
   session_id: string;

@@ -75,6 +75,7 @@ function enter(
   if (record.plan_only) refuse("is only being planned");
   if (task && (!task.closed || task.stage === "merging" || task.stage === "merged"))
     refuse(`is already ${task.status}, as ${task.session}`);
+  if (task?.base && base && base !== task.base) refuse("already has a branch, from another base");
   const unmet = phase.after.filter((id) => !isMerged(record.phases.find((each) => each.phase === id)));
   if (unmet.length > 0) refuse(`comes after phase ${unmet.join(", ")}, which has not merged yet`);
 
@@ -88,8 +89,17 @@ function enter(
 }
 
 /** Takes the supervisor's own steps, here and now, until the brief has its receipt or a person is needed. */
-async function driveToReceipt(runtime: Runtime, session: string, signal: AbortSignal): Promise<void> {
-  using alarm = new Alarm(runtime.store.repo.live, WAKE_FILE);
+async function driveToReceipt(runtime: Runtime, session: string, given: AbortSignal): Promise<void> {
+  const { store } = runtime;
+  using alarm = new Alarm(store.repo.live, WAKE_FILE);
+  // The session's lock is held here, so a cancellation would otherwise have to wait for a long setup.
+  const cancelled = new AbortController();
+  const watch = setInterval(
+    () => taskOf(store.read(), session).stage === "cancelled" && cancelled.abort(),
+    POLL_MS,
+  );
+  using _watching = { [Symbol.dispose]: () => clearInterval(watch) };
+  const signal = AbortSignal.any([given, cancelled.signal]);
   for (;;) {
     const situation = await currentSituation(runtime);
     const { status, step, reason } = situation.verdicts.get(session) ?? {};
@@ -138,7 +148,13 @@ export const launchingHandlers: Handlers<"task_launch"> = {
     checkSize("brief", launch.brief);
     const { repo, store: found } = await findWorkflow(launch, caller);
     const base = await resolveBase(repo, launch.branch_base);
-    const store = found ?? (await createWorkflow(repo, { purpose: purposeOf(launch.brief), launches: true }));
+    const store =
+      found ??
+      (await createWorkflow(repo, {
+        purpose: purposeOf(launch.brief),
+        target: launch.target,
+        launches: true,
+      }));
     const runtime = found ? await takeUp(caller, store, { launches: true }) : new Runtime(caller, store);
     if (launch.trust) await trust(repo.root, repo.env);
     if (caller.viaTool) markDriven(store);
@@ -155,8 +171,9 @@ export const launchingHandlers: Handlers<"task_launch"> = {
       }
       const supervised = ensureSupervisor(repo, runtime.owner);
       const outcome = await Promise.allSettled([driveToReceipt(runtime, session, signal), supervised]);
-      // If the caller gave up, the supervisor finishes the launch.
-      if (outcome[0].status === "fulfilled" || signal.aborted) return undefined;
+      // If the caller gave up, the supervisor finishes the launch; if it was cancelled, the supervisor closes it.
+      const isCancelled = taskOf(store.read(), session).stage === "cancelled";
+      if (outcome[0].status === "fulfilled" || signal.aborted || isCancelled) return undefined;
       await rollBack(runtime, session, before, !found);
       return messageOf(outcome[0].reason);
     });

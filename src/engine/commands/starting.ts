@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { trust } from "../agent/user-config.ts";
 import { amend } from "../amend.ts";
@@ -11,6 +12,7 @@ import { markDriven } from "../own/driven.ts";
 import { importWorkflow } from "../portable/resume.ts";
 import { Runtime } from "../runtime.ts";
 import { feedbackName } from "../session/opening.ts";
+import { ownerOf } from "../store/owner.ts";
 import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
@@ -20,6 +22,7 @@ import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
 import { claimName } from "../workflow/start-task.ts";
 import { sight, viewWorkflow } from "../workflow/views.ts";
+import { followToRest } from "../workflow/wait.ts";
 import type { Caller, Handlers } from "./handler.ts";
 
 type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan">;
@@ -107,6 +110,14 @@ export function submitPlan(
   });
 }
 
+/** A model names files by absolute path, and in a brief those would send its agent into the planner's worktree. */
+function fromRepoRoot(brief: string, { env }: Caller, store: WorkflowStore): string {
+  const worktrees = ownerOf(store)?.worktrees;
+  if (!env.COSAW_SESSION || !worktrees) return brief;
+  const own = join(worktrees, env.COSAW_SESSION);
+  return brief.replaceAll(`${own}/`, "").replaceAll(own, ".");
+}
+
 async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promise<string> {
   return record.main?.session ?? claimName(runtime, await runtime.tmux.listPanes());
 }
@@ -166,8 +177,10 @@ export const startingHandlers: Handlers<
   async phase_add(input, caller) {
     checkSize("brief", input.brief);
     const store = await locateWorkflow(caller, input);
+    // One that is on its way out would never run the phase, so it is let finish and then opened again.
+    if (store.read().ending) await followToRest(caller, store);
     store.update((record) => {
-      addPhase(store, record, input);
+      addPhase(store, record, { ...input, brief: fromRepoRoot(input.brief, caller, store) });
       // It has more to do now, but nothing starts until someone says so.
       if (hasEnded(record.status) && !record.plan_only)
         amend(record, { status: "open", reason: undefined, released: false });

@@ -82,7 +82,7 @@ function checkCanLand(record: WorkflowRecord): void {
     const names = open.map(({ phase, task }) => `${phase} (${task?.status ?? "pending"})`).join(", ");
     throw new Refusal(
       "conflict",
-      `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first; nothing was landed.`,
+      `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first, or hand them to the supervisor with workflow-run; nothing was landed.`,
     );
   }
   if (!record.phases.some(isMerged))

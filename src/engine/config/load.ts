@@ -50,11 +50,12 @@ async function sharedConfigOf(repo: Repo, target: string): Promise<ConfigFile | 
 }
 
 /**
- * For a workflow: the repo's file is the target's, whichever branch is checked out. If that file is nowhere to be
+ * For a workflow: the repo's file is the target's, whichever branch is checked out. If the repo has no config to be
  * found, as after `git clean`, what was frozen stands, so that a retry never drops the gate by accident.
  */
 export async function loadConfigFor(repo: Repo, target: string, frozen = DEFAULT_CONFIG): Promise<Config> {
   const { user, local } = configPaths(repo);
   const shared = await sharedConfigOf(repo, target);
-  return layered(shared ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), readConfigFile(local)]);
+  const own = readConfigFile(local);
+  return layered(shared || own ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), own]);
 }

@@ -1,6 +1,6 @@
 import { type Static, Type } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
-import { validate } from "../../operation/validate.ts";
+import { quote, validate } from "../../operation/validate.ts";
 import { Brief, checkSize, closed, PhaseId, Purpose, Slug } from "./fields.ts";
 
 const MAX_PHASES = 200;
@@ -29,17 +29,18 @@ function digits(value: unknown): unknown {
   return typeof value === "number" ? String(value) : value;
 }
 
-/** Reads `phase: 1` and `after: 1` as people mean them. Anything else is left for validation to name. */
+/** Reads `phase: 1` and `after: 1` as people and models mean them. Anything else is left for validation to name. */
+export function normalisePhase(entry: unknown): unknown {
+  if (!isObject(entry)) return entry;
+  const identifiers = ["phase", "slug"].filter((key) => key in entry).map((key) => [key, digits(entry[key])]);
+  const after = "after" in entry ? { after: [entry.after ?? []].flat().map(digits) } : {};
+  return { ...entry, ...Object.fromEntries(identifiers), ...after };
+}
+
 export function normalisePlan(plan: unknown): unknown {
-  if (!isObject(plan) || !Array.isArray(plan.phases)) return plan;
-  const phases = plan.phases.map((entry: unknown) => {
-    if (!isObject(entry)) return entry;
-    const identifiers = ["phase", "slug"]
-      .filter((key) => key in entry)
-      .map((key) => [key, digits(entry[key])]);
-    return { ...entry, ...Object.fromEntries(identifiers), after: [entry.after ?? []].flat().map(digits) };
-  });
-  return { ...plan, phases };
+  return isObject(plan) && Array.isArray(plan.phases)
+    ? { ...plan, phases: plan.phases.map(normalisePhase) }
+    : plan;
 }
 
 function findCycle(byId: Map<string, Node>): string[] | undefined {
@@ -92,10 +93,23 @@ function parseYaml(text: string, source: string): unknown {
   }
 }
 
+/** YAML reads `brief: Fix bug #12` as "Fix bug". */
+function checkNothingCutOff(text: string, { purpose, phases }: Plan, source: string): void {
+  const values = [purpose, ...phases.map(({ brief }) => brief)];
+  for (const [, key, kept = "", cut] of text.matchAll(/\b(brief|purpose):[ \t]+(.+?)[ \t]+(#\S+)/g)) {
+    if (!values.includes(kept)) continue;
+    throw new Refusal(
+      "invalid",
+      `${source}: YAML takes ${quote(cut)} for a comment, which cuts that ${key} short. Put it in quotes.`,
+    );
+  }
+}
+
 /** JSON is YAML too. */
 export function parsePlan(text: string, source = "The plan"): Plan {
   const plan = validate(Plan, normalisePlan(parseYaml(text, source)), source);
   checkPhaseGraph(plan.phases);
+  checkNothingCutOff(text, plan, source);
   for (const { phase, brief } of plan.phases) checkSize(`brief of phase ${phase}`, brief);
   return plan;
 }

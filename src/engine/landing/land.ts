@@ -4,7 +4,7 @@ import { mergeTrees } from "../../host/git/commits.ts";
 import { fastForward, isAncestor, requireBranchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { amend } from "../amend.ts";
-import { describeCommands } from "../config/config.ts";
+import { type Config, describeCommands } from "../config/config.ts";
 import { commitForHistory, NeedsPerson } from "../merge/commit.ts";
 import { describeRed, FLAKY_NOTE, runGate } from "../merge/gate.ts";
 import { styledSubject } from "../merge/message.ts";
@@ -27,7 +27,7 @@ const ROUNDS = 10;
 class Landing {
   private readonly record: WorkflowRecord;
   private flaky = false;
-  private readonly way: "merge" | "branch" | "pr";
+  private readonly way: Config["land"];
 
   constructor(
     private readonly runtime: Runtime,
@@ -117,10 +117,26 @@ class Landing {
     });
     if (!objection) return this.merged();
     if ((await targetTip(git, record)) !== this.onto) return undefined;
-    const said = objection.replace(/\s*(Please .*|Aborting)/g, "").replace(/\s+/g, " ");
+    const lock = objection.match(/'([^']+\.lock)'/)?.[1];
+    const said = lock
+      ? "git is locked"
+      : objection.replace(/\s*(Please .*|Aborting)/g, "").replace(/\s+/g, " ");
+    const remedy = lock
+      ? `If no git is running, delete ${lock}`
+      : "Commit, move or stash (git stash -u) those files";
     return {
       status: "ready",
-      reason: `${record.target} could not move, and nothing of yours was touched (${said}). Commit or stash your edits, then run: ${landIt}`,
+      reason: `${record.target} could not move, and nothing of yours was touched (${said}). ${remedy}, then run: ${landIt}`,
+    };
+  }
+
+  private rewritten(): Ending {
+    const { id, target, base } = this.record;
+    const lost = `git log ${this.onto.slice(0, 12)}..${base.slice(0, 12)}`;
+    const problem = `${target} was rewritten after this workflow began, and landing would bring back the commits that it dropped (${lost})`;
+    return {
+      status: "ready",
+      reason: `${problem}. To land all the same, run: cosaw-mcp workflow-land ${id}`,
     };
   }
 
@@ -142,18 +158,23 @@ class Landing {
     // It landed just before a crash, or somebody merged the branch for themselves.
     if (record.gated?.commit === tip && (await isAncestor(git, tip, onto))) return this.merged();
 
+    if (!record.land_requested && !(await isAncestor(git, record.base, onto))) return this.rewritten();
+
     const merged = await this.withTarget(tip);
     if (typeof merged !== "string") return merged;
-    const commit = await this.withRecord(merged);
+    // The very same commit again: an interrupted landing may have left that one's files in the checkout.
+    const gated = { commit: tip, onto, way: this.way };
+    const commit = Bun.deepEquals(record.gated, gated) ? tip : await this.withRecord(merged);
     const breakage = await this.breakageIn(commit);
     if (breakage) return breakage;
     if (this.way === "merge" && (await targetTip(git, record)) !== onto) return undefined;
 
     // A cancellation, or a phase that was added during the gate, wins.
     this.signal?.throwIfAborted();
-    const current = store.update((stored) => amend(stored, { gated: { commit, onto } }));
+    const current = store.update((stored) => amend(stored, { gated: { ...gated, commit } }));
     if (current.ending || !allSettled(current)) return undefined;
     const objection = await fastForward(git, branch, commit);
+    if (objection && (await requireBranchTip(git, branch)) !== tip) return undefined;
     if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
     if (record.config.record === "branch") await writeCheckpoint(runtime, this.finalRecord);
     const ending = await this.deliver(commit);

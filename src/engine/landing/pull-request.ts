@@ -48,6 +48,12 @@ async function gh({ store, env }: Runtime, args: string[], signal?: AbortSignal)
   );
 }
 
+/** Feedback may come after the pull request was merged or closed, and then needs a new one. */
+async function isOpen(runtime: Runtime, url: string, signal?: AbortSignal): Promise<boolean> {
+  const state = await gh(runtime, ["pr", "view", url, "--json", "state"], signal).catch(() => "");
+  return !/"(MERGED|CLOSED)"/.test(state);
+}
+
 /** Pushes the gated branch, never by force, and opens its pull request or brings that up to date. Returns its address. */
 export async function publish(
   runtime: Runtime,
@@ -68,7 +74,7 @@ export async function publish(
     );
 
   const body = ["--body", bodyOf(runtime, record, flaky)];
-  if (record.pr_url) {
+  if (record.pr_url && (await isOpen(runtime, record.pr_url, signal))) {
     await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
     return record.pr_url;
   }

@@ -2,6 +2,7 @@ import { changedFiles } from "../../host/git/commits.ts";
 import type { Git } from "../../host/git/git.ts";
 import { currentBranch, resolveCommit, setBranch } from "../../host/git/refs.ts";
 import { unstage } from "../../host/git/trees.ts";
+import { amend } from "../amend.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
 import { branchOf, type TaskRecord } from "../store/record.ts";
@@ -44,6 +45,23 @@ async function unresolved(git: Git, files: readonly string[]): Promise<string[]>
     ...files,
   ];
   return ((await git.ask(markers)) ?? "").split("\0").filter(Boolean);
+}
+
+/** Repos that were made inside the worktree, as some scaffolders do. Git would commit a dead link in place of their files. */
+async function nestedRepos(git: Git, onto: string): Promise<string[]> {
+  const added = await git.fields([
+    "diff",
+    "--cached",
+    "--raw",
+    "--no-renames",
+    "--diff-filter=A",
+    "-z",
+    onto,
+  ]);
+  const links = added.filter((_, index) => index % 2 === 1 && added[index - 1]?.startsWith(":000000 160000"));
+  if (links.length === 0) return [];
+  const declared = await git.ask(["config", "--file=.gitmodules", "-z", "--get-regexp", "\\.path$"]);
+  return links.filter((path) => !declared?.includes(`\n${path}\0`));
 }
 
 /** A file under .cosaw/ is the task's own change only if it matches none of the commits that the task builds on. */
@@ -97,20 +115,32 @@ export async function commitDeliverable(
   const isOnOwnBranch = (await currentBranch(git)) === branchOf(runtime.store.read(), task.session);
   if (!isOnOwnBranch) await git.run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
   await reopenUnfinished(git);
+  // Staging marks a conflict as resolved, so those of a merge that the agent began are noted first.
+  const unmerged = await git.fields(["diff", "--name-only", "--diff-filter=U", "-z"]);
+  const conflicts = [...new Set([...(task.conflicts ?? []), ...unmerged])];
+  if (unmerged.length > 0) runtime.store.updateTask(task.session, (stored) => amend(stored, { conflicts }));
   await git.run(["add", "--all"]);
   await unstage(git, furnishings);
   const [tree, headTree, merging, marked] = await Promise.all([
     git.run(["write-tree"]),
     git.run(["rev-parse", "HEAD^{tree}"]),
     resolveCommit(git, "MERGE_HEAD"),
-    unresolved(git, task.conflicts ?? []),
+    unresolved(git, conflicts),
   ]);
   if (marked.length > 0)
     return {
       reason: `It left a conflict in ${marked.join(", ")}.`,
       instruction: INSTRUCTIONS.unresolved(marked),
     };
-  const touched = await recordChanges(deliverable, tree);
+  const [touched, nested] = await Promise.all([
+    recordChanges(deliverable, tree),
+    nestedRepos(git, deliverable.onto),
+  ]);
+  if (nested.length > 0)
+    return {
+      reason: `It left a git repository in ${nested.join(", ")}.`,
+      instruction: INSTRUCTIONS.nestedRepo(nested),
+    };
   if (touched.length > 0) {
     const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? deliverable.onto);
     return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };

@@ -5,6 +5,7 @@ import { amend } from "../amend.ts";
 import { wantsAttention } from "../bus/bus.ts";
 import { type Commands, describeCommands } from "../config/config.ts";
 import { creditSkills, learnFrom } from "../knowledge.ts";
+import { withoutSecrets } from "../portable/scrub.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
 import { haltTask, instruct } from "../session/lifecycle.ts";
@@ -19,7 +20,8 @@ import {
   type TaskRecord,
   taskOf,
 } from "../store/record.ts";
-import { beginMerge, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
+import { unsavedSubmodules } from "../worktree/save.ts";
+import { beginMerge, clearStaleLock, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable, type Setback } from "./deliverable.ts";
 import { describeRed, FLAKY_NOTE, type GateVerdict, runGate } from "./gate.ts";
@@ -63,11 +65,14 @@ class Turn {
     return task_gate.length > 0 && !this.phase.repairs ? task_gate : gate;
   }
 
-  private message(): Promise<string> {
-    return commitMessage(this.runtime.git, this.runtime.store.read().base, this.phase.slug, this.task.report);
+  private async message(): Promise<string> {
+    const { runtime, phase, task } = this;
+    return withoutSecrets(runtime)(
+      await commitMessage(runtime.git, runtime.store.read().base, phase.slug, task.report),
+    );
   }
 
-  private sendBack({ reason, instruction, output }: Setback, conflicts?: string[]): void {
+  private sendBack({ reason, instruction, output }: Setback): void {
     const { runtime, session, task } = this;
     const { max_attempts } = runtime.store.read().config;
     const isLast = task.attempts >= max_attempts;
@@ -75,7 +80,7 @@ class Turn {
     runtime.store.log({ type: "sent_back", session, detail: reason });
     runtime.store.updateTask(session, (stored) => {
       if (stored.stage !== "merging") return;
-      amend(stored, { setback: reason, conflicts: conflicts ?? stored.conflicts });
+      stored.setback = reason;
       if (isLast)
         return endTask(
           stored,
@@ -89,12 +94,14 @@ class Turn {
 
   private async onConflict(files: string[]): Promise<void> {
     const { max_attempts } = this.runtime.store.read().config;
+    // First, so that no crash can leave markers that nothing looks for.
+    this.runtime.store.updateTask(this.session, (stored) => amend(stored, { conflicts: files }));
     // A task that is about to fail keeps its branch as its agent left it.
     if (this.task.attempts < max_attempts) await beginMerge(this.worktree.git, this.onto);
-    this.sendBack(
-      { reason: `Merge conflict in ${files.join(", ")}.`, instruction: INSTRUCTIONS.conflict(files) },
-      files,
-    );
+    this.sendBack({
+      reason: `Merge conflict in ${files.join(", ")}.`,
+      instruction: INSTRUCTIONS.conflict(files),
+    });
   }
 
   private async onRed(work: string, tree: string, verdict: GateVerdict): Promise<void> {
@@ -141,11 +148,18 @@ class Turn {
     // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
     const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
     const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
-    const notes = [...(phase.repairs ? [] : notesOnTests(changes)), ...(flaky ? [FLAKY_NOTE] : [])];
+    const submodules = await unsavedSubmodules(this.worktree.git, work, onto);
+    const notes = [
+      ...(phase.repairs ? [] : notesOnTests(changes)),
+      ...submodules.map((path) => `Its work inside the submodule ${path} was not merged.`),
+      ...(flaky ? [FLAKY_NOTE] : []),
+    ];
     store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
     store.updateTask(session, (stored) => amend(stored, { merge }));
     this.signal?.throwIfAborted();
     const objection = await fastForward(git, integrationBranch(store.id), commit);
+    // A retry brought the target in during the gate. The task is still in the queue, and takes its turn again.
+    if (objection && (await requireBranchTip(git, integrationBranch(store.id))) !== onto) return;
     if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
     store.updateTask(session, (stored) => {
       endTask(stored, "merged", notes.join(" ") || undefined);
@@ -197,6 +211,8 @@ export async function mergeTask(runtime: Runtime, session: string, signal?: Abor
     requireBranchTip(git, integrationBranch(store.id)),
   ]);
   try {
+    // Its agent is at rest, so a lock can only be that of a git which was killed.
+    await clearStaleLock(worktree.git);
     await new Turn(runtime, phase, session, worktree, onto, signal).take();
   } catch (error) {
     if (!(error instanceof NeedsPerson)) throw error;

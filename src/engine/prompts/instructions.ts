@@ -26,6 +26,13 @@ export const INSTRUCTIONS = {
     `You changed files under .cosaw/, which a task may not do:\n\n${bullets(files)}\n\nDelete those that you added, and ` +
     `restore the others with \`git checkout ${base} -- <file>\`. ${FINISH_AGAIN}`,
 
+  nestedRepo: (folders: readonly string[]): string =>
+    `These folders are git repositories of their own, so none of their files would be merged:\n\n${bullets(folders)}\n\n` +
+    `Delete the .git in each, and run \`git rm --cached -f <folder>\`. ${FINISH_AGAIN}`,
+
+  longMessage: (): string =>
+    "A message for you is too long to be shown here. End your turn now to receive it, and then carry on.",
+
   nudge: (): string =>
     "Your turn ended, but your phase is not reported complete. If work remains, carry on. If you need an answer, call " +
     "cosaw_report_blocked. If you are done, run `git add -A` and call cosaw_report_complete.",

@@ -1,9 +1,11 @@
 import { basename, join } from "node:path";
 import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
+import { LONGEST_HOOK_CONTEXT } from "../agent/hooks.ts";
 import { tokensInTranscript } from "../agent/transcript.ts";
 import { Bus, formatMessages, MAIN, wantsAttention } from "../bus/bus.ts";
 import { recordReading, recordTokens, takeWarnings } from "../context/readings.ts";
 import type { Message } from "../contract/shapes.ts";
+import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import { repoAt, wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
@@ -62,6 +64,13 @@ export function takeMessages({ bus, inbox }: Self, signals: Signals): Message[] 
   return messages;
 }
 
+/** Claude Code cuts a hook's longer output to a preview. Left unread, such messages are pasted whole when the turn ends. */
+function messagesForHook(self: Self, signals: Signals): string {
+  const { messages } = self.bus.unread(self.inbox);
+  const isTooLong = messages.some(wantsAttention) && formatMessages(messages).length > LONGEST_HOOK_CONTEXT;
+  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals));
+}
+
 /** Keeps the context's size current between statusline calls, which a fast tool loop postpones. */
 export function trackContext(folder: string, signals: Signals, event: AgentEvent): void {
   if (event.type === "compacted") recordTokens(folder, signals, 0, "compaction");
@@ -89,9 +98,7 @@ export function takeEvent(self: Self, event: AgentEvent): HookReply {
     fold(signals, event, Date.now());
     trackContext(self.folder, signals, event);
     warnOfContext(self, signals);
-    return event.type === "tool" && !event.bySubagent
-      ? { context: formatMessages(takeMessages(self, signals)) }
-      : {};
+    return event.type === "tool" && !event.bySubagent ? { context: messagesForHook(self, signals) } : {};
   });
   if (event.type === "dialog" && event.isQuestion && self.role === "task") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;

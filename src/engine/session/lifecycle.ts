@@ -9,6 +9,7 @@ import { gatherKnowledge } from "../knowledge.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
 import { endTask, phaseOf, taskOf } from "../store/record.ts";
+import { releaseAgent } from "../worktree/slots.ts";
 import { clearStaleLock, ensureWorktree, retireWorktree } from "../worktree/task-worktree.ts";
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
@@ -146,6 +147,7 @@ export async function close(runtime: Runtime, session: string): Promise<void> {
   const kept = await retireWorktree(runtime, session).catch(
     (error) => `Its worktree could not be removed: ${messageOf(error)}`,
   );
+  if (kept) releaseAgent(store.repo.home, runtime.worktreeOf(session));
   bus.register(session, undefined);
   store.log({ type: "closed", session, detail: kept });
   store.updateTask(session, (task) => {

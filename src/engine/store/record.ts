@@ -90,8 +90,8 @@ export interface WorkflowRecord {
   halt?: string;
   /** How it ends, once its agents are closed. */
   ending?: Ending;
-  /** The last commit that passed the landing gate, and the target's tip that it was built on. */
-  gated?: { commit: string; onto: string };
+  /** The last commit that passed the landing gate, the target's tip that it was built on, and how it was to land. */
+  gated?: { commit: string; onto: string; way?: Config["land"] };
   pr_url?: string;
   created_at: string;
   /** When it last began or was retried: the deadline counts from here. */

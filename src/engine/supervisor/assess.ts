@@ -3,9 +3,10 @@ import type { Thresholds } from "../contract/shapes.ts";
 import { hasEnded, type WorkflowStatus } from "../contract/statuses.ts";
 import type { Observations } from "../session/observe.ts";
 import { isOutstanding, tasksOf, type WorkflowRecord } from "../store/record.ts";
-import { currentPhases } from "../workflow/phases.ts";
-import type { Clock } from "./clock.ts";
+import { currentPhases, startablePhases } from "../workflow/phases.ts";
+import { awakeSince, type Clock, TICK_MS } from "./clock.ts";
 import { judge, type Verdict } from "./judge.ts";
+import { LIMITS } from "./limits.ts";
 
 export interface Surroundings {
   thresholds: Thresholds;
@@ -17,6 +18,7 @@ export interface Situation {
   record: WorkflowRecord;
   observations: Observations;
   verdicts: ReadonlyMap<string, Verdict>;
+  clock: Clock;
 }
 
 export function situationOf(
@@ -33,10 +35,23 @@ export function situationOf(
         judge({ ...seen, ...surroundings, task, isMain: task === record.main, config: record.config }),
       );
   }
-  return { record, observations, verdicts };
+  return { record, observations, verdicts, clock: surroundings.clock };
 }
 
-function workflowStatus({ record, observations, verdicts }: Situation): {
+const WAITING =
+  "Waiting to launch: other workflows' agents fill max_parallel or max_agents, or are waiting out a rate limit. See task-list.";
+
+/** Said only once the wait has lasted, or it would flash up before every launch. */
+function waitingReason(record: WorkflowRecord, clock: Clock): string | undefined {
+  const isWaiting =
+    record.released &&
+    startablePhases(record).length > 0 &&
+    record.phases.every(({ task }) => task?.closed ?? true);
+  const hasLasted = record.reason === WAITING || clock.now - Date.parse(record.updated_at) > TICK_MS;
+  return isWaiting && hasLasted ? WAITING : undefined;
+}
+
+function workflowStatus({ record, observations, verdicts, clock }: Situation): {
   status: WorkflowStatus;
   reason?: string;
 } {
@@ -48,12 +63,14 @@ function workflowStatus({ record, observations, verdicts }: Situation): {
   const mainMayAnswer = mainStatus === "running" || mainStatus === "starting";
   for (const { session, halt } of tasksOf(record)) {
     const { status, reason } = verdicts.get(session) ?? { status: halt && "needs_input", reason: halt };
-    if (status !== "needs_input" || (mainMayAnswer && observations.get(session)?.signals.blocked)) continue;
+    const { blocked, active_at = 0 } = observations.get(session)?.signals ?? {};
+    const isWithMain = blocked && mainMayAnswer && awakeSince(active_at, clock) < LIMITS.mainAnswersMs;
+    if (status !== "needs_input" || isWithMain) continue;
     return { status, reason: `${session}: ${reason}` };
   }
 
   const paused = [...observations].find(([, { signals }]) => signals.failure?.kind === "usage_limit");
-  const reason = paused && verdicts.get(paused[0])?.reason;
+  const reason = paused ? verdicts.get(paused[0])?.reason : waitingReason(record, clock);
   if (record.main && !record.released && !record.land_requested) {
     return { status: currentPhases(record).some(({ task }) => task) ? "running" : "planning", reason };
   }

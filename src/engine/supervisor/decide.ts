@@ -1,5 +1,12 @@
 import { hasEnded } from "../contract/statuses.ts";
-import { costOf, type Ending, type TaskRecord, tasksOf, type WorkflowRecord } from "../store/record.ts";
+import {
+  costOf,
+  type Ending,
+  type PhaseRecord,
+  type TaskRecord,
+  tasksOf,
+  type WorkflowRecord,
+} from "../store/record.ts";
 import { allSettled, currentPhases, isMerged, startablePhases } from "../workflow/phases.ts";
 import type { Situation } from "./assess.ts";
 import { awakeSince, type Clock } from "./clock.ts";
@@ -33,7 +40,7 @@ function fail(reason: string): Move {
 
 function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
   const { budget_usd: budget = Infinity, timeouts } = record.config;
-  const again = `The work is saved. Raise it in the config, then run: cosaw-mcp workflow-run ${record.id}`;
+  const again = `The work is saved. Raise it in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
   const cost = costOf(record);
   if (cost > budget)
     return fail(
@@ -108,14 +115,18 @@ function movesOf(situation: Situation, clock: Clock): Move[] {
   return [...steps, merge, turningPoint].filter((move) => move !== undefined);
 }
 
-function isHeldUp({ observations }: Situation): boolean {
-  return [...observations.values()].some(({ signals: { failure, failures, retrying } }) => {
-    return (
-      retrying ||
-      failure?.kind === "usage_limit" ||
-      (failure?.kind === "busy" && failures <= LIMITS.failedTurns.busy)
-    );
+/** An agent is waiting out the API. One that has finished, or has been given up on, holds up nobody. */
+function isHeldUp({ observations, verdicts }: Situation): boolean {
+  return [...observations].some(([session, { signals }]) => {
+    const isRefused =
+      signals.retrying || signals.failure?.kind === "usage_limit" || signals.failure?.kind === "busy";
+    return isRefused && ["idle", "running"].includes(verdicts.get(session)?.status ?? "");
   });
+}
+
+/** Finished work that waits for a person's `task-merge` could otherwise keep every other workflow out for ever. */
+function takesRoom({ task }: PhaseRecord): boolean {
+  return task !== undefined && !task.closed && (task.auto_merge || task.status !== "complete");
 }
 
 /** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
@@ -124,7 +135,7 @@ function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string
   const records = situations
     .map(({ record }) => record)
     .toSorted((a, b) => a.created_at.localeCompare(b.created_at));
-  const open = records.flatMap(({ phases }) => phases).filter(({ task }) => task && !task.closed).length;
+  const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
   const actions: Action[] = [];
   for (const record of records) {
     if (record.ending || hasEnded(record.status) || ending.has(record.id)) continue;

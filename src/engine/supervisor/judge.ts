@@ -138,7 +138,9 @@ function judgeWork(subject: Case): Verdict {
 function judgeContext(subject: Case): Verdict | undefined {
   const { task, signals, unread } = subject;
   const { tokens, compactions, compact_asked, handoff_asked } = signals.context;
-  if (signals.handoff !== undefined)
+  const mayMigrate = task.migrations < LIMITS.migrations;
+  const hasHandedOver = signals.handoff !== undefined;
+  if (hasHandedOver && mayMigrate)
     return { status: "running", reason: "Migrating to a fresh session.", step: "migrate" };
   if (compact_asked && quietMs(subject) < LIMITS.compactStartMs)
     return { status: "running", reason: "Compacting its context." };
@@ -148,8 +150,7 @@ function judgeContext(subject: Case): Verdict | undefined {
     effectiveThresholds(subject.thresholds, signals.context),
   );
   if (level === "compact") return { status: "running", reason: "Compacting its context.", step: "compact" };
-  if (level !== "migrate") return undefined;
-  const mayMigrate = task.migrations < LIMITS.migrations;
+  if (level !== "migrate" && !hasHandedOver) return undefined;
   if (mayMigrate && !handoff_asked)
     return { status: "running", reason: "Asking for a handoff.", step: "ask_handoff" };
   if (unread) return undefined;

@@ -13,6 +13,8 @@ export const LIMITS = {
   actionErrors: 4,
   /** A person may be about to speak to a task that they launched, and more so to one that they are watching. */
   nudgeAfterMs: { supervised: 3 * SECOND, byHand: 15 * SECOND, watched: 5 * MINUTE },
+  /** How long a question may stay with a busy main session before the person hears of it. */
+  mainAnswersMs: 3 * MINUTE,
   backgroundMs: 5 * MINUTE,
   firstBackoffMs: 5 * SECOND,
   longestBackoffMs: 5 * MINUTE,

@@ -5,10 +5,12 @@ import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
 import { amend } from "../amend.ts";
 import { readThresholds } from "../context/thresholds.ts";
+import { endQueueProcesses } from "../merge/scratch.ts";
 import { type Engine, Runtime } from "../runtime.ts";
 import { observe } from "../session/observe.ts";
+import { stopProcess } from "../session/process.ts";
 import { localOwner, ownerKey } from "../store/owner.ts";
-import { now, type WorkflowRecord } from "../store/record.ts";
+import { now, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { activeStores } from "../store/workflow-store.ts";
 import { tasksOnHost } from "../worktree/slots.ts";
@@ -27,6 +29,14 @@ const BOOTING_TICK_MS = 400;
 interface Charge {
   runtime: Runtime;
   record: WorkflowRecord;
+}
+
+/** Its record has been deleted, perhaps with the whole repo, so no work can merge. Its agents stop costing money; their worktrees stay. */
+async function abandon({ runtime, record }: Charge): Promise<void> {
+  await Promise.all([
+    endQueueProcesses(runtime),
+    ...tasksOf(record).map(({ session }) => stopProcess(runtime, session)),
+  ]);
 }
 
 /** The thin loop around `decide`. It holds nothing that matters in memory, so `kill -9` is a fine way to stop it. */
@@ -101,9 +111,11 @@ class Supervisor {
 
   /** Until nothing is live. */
   async run(log: string): Promise<void> {
+    let known: Charge[] = [];
     while (existsSync(this.repo.live)) {
       const charges = this.charges();
       const [first] = charges;
+      if (first) known = charges;
       if (!first && this.inFlight.isEmpty) break;
       const pause = await (first ? this.pass(charges, first) : Promise.resolve(BOOTING_TICK_MS)).catch(
         (error) => {
@@ -113,6 +125,7 @@ class Supervisor {
       );
       await this.alarm.sleep(pause);
     }
+    await Promise.all(known.filter(({ runtime }) => !runtime.store.exists()).map(abandon));
     await this.announcer.part();
   }
 }

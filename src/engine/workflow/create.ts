@@ -1,7 +1,7 @@
 import { acquireLock } from "../../host/flock.ts";
 import { identityFallback } from "../../host/git/commits.ts";
 import { Git, withoutGitLocation } from "../../host/git/git.ts";
-import { currentBranch, deleteBranch } from "../../host/git/refs.ts";
+import { branchTip, currentBranch, deleteBranch } from "../../host/git/refs.ts";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { findClaude, refusalAsRoot } from "../agent/installation.ts";
@@ -39,10 +39,12 @@ export async function workflowEnvironment(repo: Repo): Promise<Environment> {
   return { ...env, ...(await identityFallback(new Git(repo.root, env))) };
 }
 
+const OUR_BRANCH = /^cosaw\/[^/]+\/(integration$|checkpoint$|main$|task\/)/;
+
 export async function defaultTarget(repo: Repo): Promise<string> {
   for (const folder of new Set([repo.checkout, repo.root])) {
     const branch = await currentBranch(new Git(folder, repo.env));
-    if (branch && !branch.startsWith("cosaw/")) return branch;
+    if (branch && !OUR_BRANCH.test(branch)) return branch;
   }
   throw new Refusal(
     "invalid",
@@ -98,7 +100,11 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
     await creation.prepare?.(record, store);
   } catch (error) {
     await discardWorkflow(store);
-    throw error;
+    if (!(await branchTip(git, "cosaw"))) throw error;
+    throw new Refusal(
+      "conflict",
+      "A branch named cosaw keeps git from making any under cosaw/. Rename it: git branch -m cosaw try-cosaw",
+    );
   }
   rememberRepo(repo);
   store.create(record);

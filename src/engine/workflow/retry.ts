@@ -15,8 +15,9 @@ export async function retryTask(runtime: Runtime, session: string): Promise<void
     if (hasEnded && !closed) await close(runtime, session);
     // A conversation that could not be migrated is too full to be worth resuming.
     const fresh = updateSignals(runtime.folderOf(session), (signals) => {
+      const isFull = signals.context.handoff_asked || signals.handoff !== undefined;
       amend(signals, { crashes: 0, failures: 0 });
-      return signals.context.handoff_asked;
+      return isFull;
     });
     if (stage === "live") await restart(runtime, session, "a person retried it", { fresh });
     store.log({ type: "retry", session });

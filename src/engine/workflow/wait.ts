@@ -1,9 +1,11 @@
 import { Alarm } from "../../host/watch.ts";
+import { Bus, MAIN, wantsAttention } from "../bus/bus.ts";
 import type { Engine } from "../runtime.ts";
 import { localOwner } from "../store/owner.ts";
 import { WAKE_FILE } from "../store/repo.ts";
 import { needsSupervisor, type WorkflowStore } from "../store/workflow-store.ts";
 import { awaitSupervisorExit, reviveSupervisors } from "../supervisor/presence.ts";
+import { ownWorkflowId } from "./locate.ts";
 import { type Sighting, sight } from "./views.ts";
 
 const TICK_MS = 1000;
@@ -15,6 +17,13 @@ export interface WaitOptions {
   timeout?: number;
   signal?: AbortSignal;
   onSight?(sighting: Sighting): void;
+}
+
+/** A main session cannot hear a question while it waits in a tool call, so its wait ends, and its hook hands that over. */
+function isWanted(engine: Engine, store: WorkflowStore): boolean {
+  return (
+    ownWorkflowId(engine) === store.id && new Bus(store.folder).unread(MAIN).messages.some(wantsAttention)
+  );
 }
 
 /** Follows a workflow until `isOver`, or until the timeout. While it waits, it keeps a supervisor alive. */
@@ -31,7 +40,7 @@ export async function follow(
     const wasActive = store.isActive();
     const sighting = await sight(engine, store);
     options.onSight?.(sighting);
-    const remaining = deadline - performance.now();
+    const remaining = isWanted(engine, store) ? 0 : deadline - performance.now();
     // With nothing left to do, the supervisor still has the notify command to run before it lets the workflow go.
     const isWindingDown = wasActive && !needsSupervisor(sighting.record);
     const owner = localOwner(store);

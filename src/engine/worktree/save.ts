@@ -35,7 +35,7 @@ export async function reopenUnfinished(worktree: Git): Promise<void> {
     await worktree.run(["log", "-1", "--no-show-signature", "--format=%P%n%B"])
   ).split("\n");
   if (message.join("\n").trim() === SAVED_MESSAGE && !parents.includes(" "))
-    await worktree.run(["reset", "--quiet", "HEAD^"]);
+    await worktree.run(["reset", "--quiet", "--soft", "HEAD^"]);
 }
 
 /** Submodules and nested repos with work that exists nowhere else: the outer repo's commits cannot hold it. */

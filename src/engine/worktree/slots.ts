@@ -46,6 +46,17 @@ export function claimSlot(
   });
 }
 
+/** For a worktree that is kept after its agent has gone: it keeps its slot, but no longer counts against the cap. */
+export function releaseAgent(home: string, worktree: string): void {
+  withLock(`${pathOf(home)}.lock`, () => {
+    writeJson(
+      pathOf(home),
+      heldSlots(home).map((each) => (each.worktree === worktree ? { ...each, isTask: false } : each)),
+      { durable: true },
+    );
+  });
+}
+
 export function slotVariables(
   home: string,
   worktree: string,

@@ -70,6 +70,17 @@ export function openWorktree(runtime: Runtime, session: string): TaskWorktree | 
     : undefined;
 }
 
+/** An agent or its tools may have deleted the link to the repo. The work is still there, and must not be taken for litter. */
+async function mendWorktree(runtime: Runtime, session: string): Promise<TaskWorktree | undefined> {
+  const path = runtime.worktreeOf(session);
+  const open = openWorktree(runtime, session);
+  if (open || !existsSync(markerOf(runtime, session)) || listFolder(path).length === 0) return open;
+  await runtime.git.attempt(["worktree", "repair"]);
+  const mended = openWorktree(runtime, session);
+  if (!mended) throw new Error(`${path} has lost its .git file, and git could not repair it`);
+  return mended;
+}
+
 /** Leaves conflict markers for the agent, if there is a conflict. */
 export async function beginMerge(worktree: Git, commit: string): Promise<void> {
   await worktree.attempt([...WITHOUT_HOOKS, "merge", "--no-commit", "--no-ff", "--no-autostash", commit]);
@@ -108,7 +119,7 @@ export async function ensureWorktree(
   session: string,
   signal?: AbortSignal,
 ): Promise<TaskWorktree> {
-  const open = openWorktree(runtime, session);
+  const open = await mendWorktree(runtime, session);
   if (open) return open;
   const path = runtime.worktreeOf(session);
   rmSync(markerOf(runtime, session), { force: true });
@@ -135,7 +146,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
   const { base = record.base } = taskOf(record, session);
   const path = runtime.worktreeOf(session);
   const branch = branchOf(record, session);
-  const open = openWorktree(runtime, session);
+  const open = await mendWorktree(runtime, session);
   if (open) {
     try {
       const saved = await commitUnfinished(open.git, branch, open.furnishings);

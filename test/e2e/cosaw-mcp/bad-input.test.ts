@@ -91,6 +91,12 @@ describe("bad input gets one clear line and changes nothing", () => {
     );
   });
 
+  test("a brief that YAML would cut at a #", async () => {
+    const input =
+      "purpose: Fix\nphases:\n  - phase: 1 # the first\n    slug: a\n    brief: Fix bug #12 in the parser\n";
+    await expectRefusal(box, ["run", "--plan", "-"], /takes "#12" for a comment/, { input });
+  });
+
   test("no tmux, and no Claude Code", async () => {
     const bin = scratchFolder();
     symlinkSync(Bun.which("git"), join(bin, "git"));

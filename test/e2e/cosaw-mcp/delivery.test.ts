@@ -149,6 +149,20 @@ describe.concurrent("self-injection", () => {
     ]);
   });
 
+  test("a message too long for a hook arrives whole, before the task can complete", async () => {
+    const message = `${"A long message. ".repeat(1000)}ITS END`;
+    await using box = await createSandbox({
+      scenes: [
+        { cue: "ITS END", steps: finish("Heard it") },
+        { cue: "the brief", steps: [bash("until [ -e ~/go ]; do sleep 0.05; done"), ...finish("Done")] },
+      ],
+    });
+    const { session } = await box.cosaw("task-launch", ".", "1", "a", "the brief");
+    await box.cosaw("task-send", session, message);
+    writeFileSync(join(box.home, "go"), "");
+    expect([(await box.cosaw("task-wait", session)).status, box.timesTold(message)]).toEqual(["complete", 1]);
+  });
+
   test("the sentinel does not complete a task whose background work is still running", async () => {
     const background = {
       tool: "Bash",

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { play } from "../../../src/cosaw/demo/scenes.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
@@ -168,13 +168,17 @@ describe.concurrent("self-healing", () => {
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
   });
 
-  test("a question goes to the main session, whose answer gets back without troubling the person", async () => {
+  test("a question goes to the main session, even one that is waiting, whose answer gets back without troubling the person", async () => {
     await using box = await createSandbox({
       config: { notify: NOTIFY },
       scenes: [
         {
           cue: "# Plan this goal",
-          steps: [cosawTool("phase_add", { phase: "1", slug: "a", brief: "Pick a store." }), say("Planned.")],
+          steps: [
+            cosawTool("phase_add", { phase: 1, slug: "a", brief: "Pick a store." }),
+            cosawTool("workflow_run"),
+            cosawTool("workflow_wait"),
+          ],
         },
         {
           cue: "is blocked and asks",
@@ -188,7 +192,7 @@ describe.concurrent("self-healing", () => {
       ],
     });
     expect(await box.cosaw("run", "a goal")).toMatchObject({ status: "merged" });
-    expect([box.timesTold("Which database?", "# Plan this goal"), notified(box)]).toEqual([1, "merged\n"]);
+    expect([box.timesTold("cosaw_task_send):\n\nWhich database?"), notified(box)]).toEqual([1, "merged\n"]);
   });
 
   test("a question in a dialog reaches the person; a message waits, and keys answer it", async () => {
@@ -273,6 +277,15 @@ describe.concurrent("self-healing", () => {
       true,
       true,
     ]);
+  });
+
+  test("deleting the repo stops its agents", async () => {
+    await using box = await createSandbox({ claude: fakeAgent() });
+    await box.startPlan(plan("RUN: sleep 600"));
+    await box.taskBecomes("phase-1-a", "running");
+    renameSync(box.repo, join(box.home, "trash"));
+    await until("every process to end", async () => (await box.processes()).length === 0);
+    expect(existsSync(box.repo)).toBe(false);
   });
 
   test("a deadline stops the workflow", async () => {

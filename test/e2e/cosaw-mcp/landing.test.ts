@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, createSandbox, finish, writeFiles } from "../../support/sandbox.ts";
@@ -128,6 +128,46 @@ describe.concurrent("landing", () => {
     expect([(await box.runPlan(onePhase("RUN: touch work"))).status, box.has("work")]).toEqual([
       "merged",
       true,
+    ]);
+  });
+
+  test("a commit that the user dropped mid-run is not brought back unasked", async () => {
+    await using box = await createSandbox({ claude: fakeAgent() });
+    await box.commit({ oops: "" });
+    const { id } = await box.startPlan(onePhase(`RUN: ${WAIT}; touch work`));
+    await box.git("reset", "--hard", "HEAD^");
+    go(box);
+    expect(await box.cosaw("workflow-wait", id)).toMatchObject({
+      status: "ready",
+      reason: expect.stringContaining("main was rewritten"),
+    });
+    expect(box.has("oops")).toBe(false);
+  });
+
+  test("a landing that was cut off after writing its files is finished with the same commit", async () => {
+    await using box = await createSandbox({ claude: fakeAgent() });
+    writeFiles(box.repo, { ".git/refs/heads/main.lock": "" });
+    const held = await box.runPlan(onePhase("RUN: touch work"));
+    expect(held.reason).toMatch(/delete .*main.lock/);
+    rmSync(join(box.repo, ".git/refs/heads/main.lock"));
+    expect(await box.cosaw("workflow-land", held.id)).toMatchObject({ status: "merged" });
+    expect([
+      await box.git("status", "--porcelain"),
+      await box.git("log", "--format=%s", "--grep=^Record"),
+    ]).toEqual(["", `Record workflow ${held.id}`]);
+  });
+
+  test("cancelling does not wait for a launch's setup", async () => {
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { setup: ["sh", "-c", "touch ~/setting-up; sleep 600"] },
+    });
+    const launching = box.cosaw("task-launch", ".", "1", "p", "STAY");
+    await until("setup", () => Bun.file(join(box.home, "setting-up")).exists());
+    const [{ id }] = await box.cosaw("workflow-list");
+    expect([(await box.cosaw("workflow-cancel", id)).status, (await launching).status]).toEqual([
+      "cancelled",
+      "cancelled",
     ]);
   });
 

@@ -13,7 +13,17 @@ test("a prompt becomes merged, checked work, and leaves nothing behind", async (
         cue: "add rate limiting",
         within: "Plan this goal",
         steps: [
-          cosawTool("phase_add", { phase: "1", slug: "limiter", brief: "Write the limiter." }),
+          ({ turns }) => {
+            const worktree = turns
+              .map(({ text }) => text)
+              .join()
+              .match(/working directory: (.*)/)[1];
+            return cosawTool("phase_add", {
+              phase: "1",
+              slug: "limiter",
+              brief: `Write the limiter. Use ${worktree}/src.`,
+            });
+          },
           cosawTool("phase_add", { phase: "2", slug: "docs", brief: "Write the manual.", after: ["1"] }),
           cosawTool("workflow_run"),
           say("Running."),

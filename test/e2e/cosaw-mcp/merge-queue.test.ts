@@ -1,8 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, createSandbox, finish, writeFiles } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
 
 const phase = (id, line, after = []) => ({ phase: id, slug: "p", brief: `RUN: ${line}`, after });
 const statuses = ({ phases }) => phases.map(({ status }) => status);
@@ -129,6 +130,69 @@ describe.concurrent("the merge queue", () => {
     const { id } = await box.runPlan([phase(1, "git switch main; touch bad")], "--target", "main");
     expect(await box.git("rev-parse", "main")).toBe(await box.git("rev-parse", "feature"));
     expect(await box.git("ls-tree", "--name-only", `cosaw/${id}/task/1-p`, "bad")).toBe("bad");
+  });
+
+  test.each([
+    [
+      "a merge of its own that it left in conflict",
+      "git checkout -qb side; echo a > README.md; git commit -qam a; git checkout -q -; echo b > README.md; git commit -qam b; git merge side",
+      "left a conflict in README.md",
+    ],
+    [
+      "a repository inside its worktree",
+      "git init -q app; touch app/x; git -C app add x; git -C app commit -qm x",
+      "left a git repository in app",
+    ],
+  ])("%s is sent back", async (_, line, reason) => {
+    await using box = await createSandbox({ claude: fakeAgent(), config: { max_attempts: 1 } });
+    expect(await box.runPlan([phase(1, line)])).toMatchObject({
+      status: "failed",
+      reason: expect.stringContaining(reason),
+    });
+  });
+
+  test("a stale lock, a deleted .git and a close before the merge lose nothing, not even a force-added file", async () => {
+    await using box = await createSandbox({ claude: fakeAgent(), files: { ".gitignore": "*.dat\n" } });
+    const { session, workflow_id } = await box.cosaw(
+      "task-launch",
+      ".",
+      "1",
+      "p",
+      "RUN: touch one forced.dat; git add -f forced.dat; rm .git",
+    );
+    const locked = await box.cosaw(
+      "task-launch",
+      ".",
+      "2",
+      "p",
+      'RUN: touch two "$(git rev-parse --git-path index.lock)"',
+      "--workflow",
+      workflow_id,
+    );
+    for (const each of [session, locked.session]) await box.cosaw("task-wait", each);
+    await box.cosaw("task-close", session);
+    for (const each of [session, locked.session]) await box.cosaw("task-merge", each);
+    await box.cosaw("workflow-land", workflow_id);
+    expect(await box.git("ls-files", "one", "two", "forced.dat")).toBe("forced.dat\none\ntwo");
+  });
+
+  test("a task whose branch moves under it during the gate takes its turn again", async () => {
+    const gate = sh(
+      "[ ! -e bad ] || [ -e ~/fixed ] || exit 1; [ ! -e slow ] || { touch ~/gating; until [ -e ~/fixed ]; do sleep 0.05; done; }",
+    );
+    await using box = await createSandbox({
+      claude: fakeAgent(),
+      config: { gate, max_attempts: 1, max_parallel: 1 },
+    });
+    const { id } = await box.startPlan([
+      phase(1, "[ -e ~/gating ] && rm bad || touch bad"),
+      phase(2, "touch slow"),
+    ]);
+    await until("the gate", () => existsSync(join(box.home, "gating")));
+    await box.commit({ theirs: "" });
+    await box.cosaw("workflow-run", id);
+    writeFiles(box.home, { fixed: "" });
+    expect(statuses(await box.cosaw("workflow-wait", id))).toEqual(["merged", "merged"]);
   });
 
   test("a task may not change .cosaw/, so it cannot loosen the gate", async () => {

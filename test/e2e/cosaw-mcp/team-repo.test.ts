@@ -6,8 +6,9 @@ import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
 
 const PR_URL = "https://github.example/team/repo/pull/7";
-/** From gh's manual, for the two subcommands that are used. */
+/** From gh's manual, for the subcommands that are used. */
 const GH_FLAGS = {
+  view: ["--comments", "--jq", "--json", "--template", "--web"],
   create: [
     "--assignee",
     "--base",
@@ -173,7 +174,11 @@ describe.concurrent("a team's repo", () => {
       false,
       ["pr", "edit", PR_URL, "--body"],
     ]);
-    for (const [name, args] of Object.entries({ create: created, edit: ghCall("edit") })) {
+    for (const [name, args] of Object.entries({
+      create: created,
+      edit: ghCall("edit"),
+      view: ghCall("view"),
+    })) {
       expect(GH_FLAGS[name]).toEqual(expect.arrayContaining(args.filter((arg) => arg.startsWith("--"))));
     }
     expect(await mains()).toEqual(before);

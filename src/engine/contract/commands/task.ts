@@ -27,6 +27,7 @@ export const TASK_COMMANDS = {
       caveman: Type.Optional(
         Type.Boolean({ default: true, description: "Terse replies: true (the default) or false." }),
       ),
+      target: launchOptions.target,
       trust: launchOptions.trust,
       ...ofWorkflow,
     }),
