@@ -75,11 +75,11 @@ class TimeChart extends HTMLElement {
         : { stroke: colour("text"), dash: DASHES };
     return {
       ...this.#size(),
-      padding: [6, 4, 0, 0],
+      padding: [6, 20, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false } },
       scales: {
-        x: { time: false, range: (_chart, first, last) => [Math.min(first, last - 30), last] },
+        x: { range: (_chart, first, last) => [Math.min(first, last - 5), last] },
         y: { range: (_chart, _lowest, highest) => [0, top(highest)] },
       },
       axes: [

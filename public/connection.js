@@ -17,6 +17,8 @@ const indicator = document.getElementById("connection");
 
 /** Ends the request that is under way, if there is one. */
 let abort;
+/** Whether that request has become a stream. */
+let isStreaming = false;
 let timer;
 let failures = 0;
 
@@ -47,8 +49,6 @@ function expectPulse() {
     abort?.();
   }, SILENCE_MS);
 }
-
-let isStreaming = false;
 
 stream.addEventListener("htmx:before:request", ({ detail }) => {
   abort = detail.ctx.request.abort;

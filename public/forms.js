@@ -22,9 +22,24 @@ async function copy(button) {
   setTimeout(() => button.replaceChildren("Copy"), COPIED_SHOWN_MS);
 }
 
-// The server sends this event only on success, so a refused message keeps its text.
-document.addEventListener("done", ({ target }) => {
-  if (target.matches?.("[data-clears]")) target.reset();
+/** Unsent text by its form's id. A box can leave the page and return, as when a main session tries to answer first. */
+const drafts = new Map();
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form?.matches("[data-draft]")) drafts.set(target.form.id, target.value);
+});
+
+document.addEventListener("htmx:after:swap", () => {
+  for (const [id, text] of drafts) {
+    const box = document.getElementById(id)?.querySelector("textarea");
+    if (box?.value === "") box.value = text;
+  }
+});
+
+// The server sends this header only on success, so a refused message keeps its text.
+document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
+  const form = ctx.sourceElement;
+  if (ctx.response.headers.has("cosaw-done") && drafts.delete(form.id)) form.reset();
 });
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {

@@ -1,7 +1,6 @@
 import type { Static, TObject } from "typebox";
 import { COMMANDS } from "../../engine/contract/commands/index.ts";
-import { normalisePlan, Plan } from "../../engine/contract/plan.ts";
-import { messageOf, Refusal } from "../../host/refusal.ts";
+import { parsePlan } from "../../engine/contract/plan.ts";
 import { validate } from "../../operation/validate.ts";
 import type { Orchestrator } from "../orchestrator.ts";
 import { BriefRequest, TaskRequest, WorkflowRequest } from "../service/requests.ts";
@@ -21,19 +20,9 @@ function checked<Schema extends TObject>(schema: Schema, fields: object): Static
   return validate(schema, Object.fromEntries(given));
 }
 
-function planOf(text: string): Plan {
-  let parsed: unknown;
-  try {
-    parsed = Bun.YAML.parse(text);
-  } catch (error) {
-    throw new Refusal("invalid", `The plan is not valid YAML or JSON (${messageOf(error)}).`);
-  }
-  return validate(Plan, normalisePlan(parsed), "The plan");
-}
-
 function goalOf(form: Form): Partial<WorkflowRequest> {
   const source = form.line("source");
-  if (source === "plan") return planOf(form.text("plan"));
+  if (source === "plan") return parsePlan(form.text("plan"));
   return source === "brief" ? { brief_id: form.line("brief_id") ?? "" } : { prompt: form.text("prompt") };
 }
 

@@ -23,7 +23,7 @@ function isFromHtmx({ headers }: Request): boolean {
 function outcomeResponse(request: Request, outcome: Outcome): Response {
   if (!isFromHtmx(request)) return redirect("goTo" in outcome ? outcome.goTo : "/");
   if ("goTo" in outcome) return fragmentResponse("", { "hx-redirect": outcome.goTo });
-  return fragmentResponse(Notice({ kind: "done", text: outcome.said }), { "hx-trigger": "done" });
+  return fragmentResponse(Notice({ kind: "done", text: outcome.said }), { "cosaw-done": "true" });
 }
 
 function failureResponse(request: Request, error: unknown): Response {

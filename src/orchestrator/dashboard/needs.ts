@@ -19,7 +19,8 @@ export interface Need {
 }
 
 /** The engine ends some reasons with the command for what the page has a control for. */
-const POINTER = / (?:Answer with|Guide it with|To answer it where it is): cosaw-mcp [^"]*$/;
+const POINTER =
+  / (?:Answer with|Guide it with|To answer it where it is|To land it, run|To move \S+, run): cosaw-mcp [^"]*$/;
 
 export function causeOf(reason = ""): string {
   return reason.replace(POINTER, "");
@@ -36,7 +37,7 @@ export function remedyOf({ status, reason = "" }: Task): Remedy | undefined {
 
 function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
   return tasks.flatMap((task): Need | [] => {
-    if (task.status === "complete" && !workflow.main_session)
+    if (task.status === "complete" && task.auto_merge === false)
       return { workflow, task, cause: "It has finished, and waits for you to merge it.", remedy: "merge" };
     // While the workflow runs on, its main session is still trying to answer.
     const remedy = workflow.status === "needs_input" && remedyOf(task);
@@ -45,13 +46,13 @@ function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
 }
 
 export function needsOfWorkflow(mirror: Mirror, workflow: TrackedWorkflow): Need[] {
-  const { id, status, reason = "", pr_url, plan_file } = workflow;
-  if (status === "failed") return [{ workflow, cause: reason, remedy: "retry" }];
-  if (status === "ready")
-    return [{ workflow, cause: reason, remedy: pr_url || plan_file ? "look" : "review" }];
+  const { id, status, pr_url, plan_file } = workflow;
+  const cause = causeOf(workflow.reason);
+  if (status === "failed") return [{ workflow, cause, remedy: "retry" }];
+  if (status === "ready") return [{ workflow, cause, remedy: pr_url || plan_file ? "look" : "review" }];
   const needs = taskNeeds(workflow, mirror.tasks({ workflow_id: id, limit: MOST_PER_STATUS }));
   const isHalted = status === "needs_input" && needs.every(({ remedy }) => remedy === "merge");
-  return isHalted ? [{ workflow, cause: reason, remedy: "retry" }, ...needs] : needs;
+  return isHalted ? [{ workflow, cause, remedy: "retry" }, ...needs] : needs;
 }
 
 export function workflowsAt(mirror: Mirror, ...statuses: WorkflowStatus[]): TrackedWorkflow[] {

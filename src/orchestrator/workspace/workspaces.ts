@@ -25,6 +25,17 @@ function nearestRealPath(path: string): string {
   return realPath(path) ?? nearestRealPath(dirname(path));
 }
 
+/** None, for a root that cannot be read: a launch there says why. */
+function foldersIn(root: string): string[] {
+  try {
+    const entries = readdirSync(root, { withFileTypes: true });
+    const visible = entries.filter((entry) => entry.isDirectory() && !entry.name.startsWith("."));
+    return visible.map(({ name }) => join(root, name)).sort();
+  } catch {
+    return [];
+  }
+}
+
 function isEmpty(folder: string, workspace: string): boolean {
   try {
     return readdirSync(folder).every((name) => NOT_CONTENT.includes(name));
@@ -55,13 +66,9 @@ export class Workspaces {
 
   /** Workspaces to offer a person: each root that is a repo, and the folders in each that is not. */
   candidates(): string[] {
-    const folders = this.localRoots().flatMap((root) => {
-      if (existsSync(join(root, ".git"))) return root;
-      const entries = existsSync(root)
-        ? [...new Bun.Glob("*/").scanSync({ cwd: root, onlyFiles: false })]
-        : [];
-      return entries.sort().map((name) => resolve(root, name));
-    });
+    const folders = this.localRoots().flatMap((root) =>
+      existsSync(join(root, ".git")) ? root : foldersIn(root),
+    );
     return folders.map((folder) => this.paths.toHost(folder));
   }
 

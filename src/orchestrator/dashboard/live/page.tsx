@@ -1,6 +1,6 @@
 /** @jsxImportSource ../jsx */
 import { messageOf } from "../../../host/refusal.ts";
-import type { Child, Markup } from "../jsx/jsx-runtime.ts";
+import type { Child, Markup, Parent } from "../jsx/jsx-runtime.ts";
 
 /** A part of a page that keeps itself up to date. */
 export interface Region {
@@ -24,30 +24,51 @@ export function page<Id extends string>(definition: Page<Id>): Page {
   return definition;
 }
 
-/** A region that cannot be read says so, and the rest of the page stands. */
-export async function draw(region: Region): Promise<Child> {
+type Drawing = { content: Child; fault?: undefined } | { content?: undefined; fault: string };
+
+async function draw(region: Region): Promise<Drawing> {
   try {
-    return await region.render();
+    return { content: await region.render() };
   } catch (error) {
-    return <p class="empty">This cannot be shown. {messageOf(error)}</p>;
+    return { fault: `This part cannot be read now. ${messageOf(error)}` };
   }
 }
 
+/** A region that cannot be read says so, and the rest of the page stands. */
 export async function drawAll(regions: Record<string, Region>): Promise<Record<string, Markup>> {
-  const drawn = Object.entries(regions).map(async ([id, region]) => [
-    id,
-    <div id={id} class="region">
-      {await draw(region)}
-    </div>,
-  ]);
+  const drawn = Object.entries(regions).map(async ([id, region]) => {
+    const { content, fault } = await draw(region);
+    const markup = (
+      <>
+        <p id={`${id}-fault`} class="fault">
+          {fault}
+        </p>
+        <div id={id} class="region">
+          {content}
+        </div>
+      </>
+    );
+    return [id, markup];
+  });
   return Object.fromEntries(await Promise.all(drawn));
 }
 
 /** Morphing changes only what differs, which keeps focus, scroll positions and typed text. */
-export async function drawUpdate(id: string, region: Region): Promise<Markup> {
+function Morph({ id, children }: Parent & { id: string }): Markup {
   return (
     <hx-partial hx-target={`#${id}`} hx-swap="innerMorph swapEmpty:true">
-      {await draw(region)}
+      {children}
     </hx-partial>
+  );
+}
+
+/** A fault leaves the region as it was, since someone may be typing in it. */
+export async function drawUpdate(id: string, region: Region): Promise<Markup> {
+  const { content, fault } = await draw(region);
+  return (
+    <>
+      <Morph id={`${id}-fault`}>{fault}</Morph>
+      {!fault && <Morph id={id}>{content}</Morph>}
+    </>
   );
 }

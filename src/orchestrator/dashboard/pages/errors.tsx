@@ -4,6 +4,9 @@ import { Field } from "../parts/controls.tsx";
 import { Brand, Document } from "../parts/layout.tsx";
 import { TOKEN_PARAMETER } from "../sign-in.ts";
 
+/** The service's refusals are worded for callers of the API. */
+const API_POINTER = / List them at \/api\/\w+\.$/;
+
 function Interruption({ title, children }: Parent & { title: string }): Markup {
   return (
     <Document title={title}>
@@ -42,7 +45,7 @@ export function signInDocument(problem?: string): Markup {
 export function failureDocument(status: number, message: string): Markup {
   return (
     <Interruption title={status === 404 ? "Not found" : "That did not work"}>
-      <p>{message}</p>
+      <p>{message.replace(API_POINTER, "")}</p>
       <a class="button" href="/">
         Go to the overview
       </a>

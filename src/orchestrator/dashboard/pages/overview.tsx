@@ -1,5 +1,5 @@
 /** @jsxImportSource ../jsx */
-import { availableParallelism, freemem, loadavg, totalmem } from "node:os";
+import { availableParallelism, freemem, loadavg } from "node:os";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { Mirror } from "../../service/mirror.ts";
@@ -65,12 +65,12 @@ function Figures({ mirror }: { mirror: Mirror }): Markup {
     .filter(({ updated_at }) => Date.now() - Date.parse(updated_at) < DAY_MS);
   const merged = today.filter(({ status }) => status === "merged").length;
   const cost = today.reduce((sum, { cost_usd }) => sum + cost_usd, 0);
-  const host = `${count(availableParallelism(), "core")} · ${bytes(freemem())} of ${bytes(totalmem())} free`;
+  const host = `${count(availableParallelism(), "core")} · ${bytes(freemem())} free`;
   return (
     <dl class="figures">
-      <Figure name="Active workflows" value={active.length} detail={`${merged} merged in the last day`} />
+      <Figure name="Active workflows" value={active.length} detail={`${merged} merged in 24 h`} />
       <Figure name="Agents" value={agents.length} detail={`${working} working`} />
-      <Figure name="Cost" value={dollars(cost)} detail="of the last day's workflows" />
+      <Figure name="Cost" value={dollars(cost)} detail="workflows active in 24 h" />
       <Figure name="Host load" value={loadavg()[0]?.toFixed(1)} detail={host} />
     </dl>
   );

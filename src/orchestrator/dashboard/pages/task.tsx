@@ -138,6 +138,16 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
     );
   }
 
+  async function changes(): Promise<Markup> {
+    const { status, auto_merge } = current();
+    const merge = status === "complete" && !auto_merge && (
+      <ActionButton id="accept" action={`${taskPath(session)}/merge`} look="primary">
+        Merge these changes
+      </ActionButton>
+    );
+    return <Changes diff={await tasks.read("task_diff", session, {})} decision={merge} />;
+  }
+
   async function context(): Promise<Markup> {
     const [status, history] = await Promise.all([
       tasks.read("context_status", session, {}),
@@ -154,10 +164,7 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
       heading: { render: () => <Heading task={current()} purpose={purpose} host={host()} /> },
       terminal: { render: terminal, pollMs: whileAlive(POLL_MS.screen) },
       brief: { render: async () => <Brief brief={await tasks.read("task_brief", session, {})} /> },
-      changes: {
-        render: async () => <Changes diff={await tasks.read("task_diff", session, {})} />,
-        pollMs: whileAlive(POLL_MS.changes),
-      },
+      changes: { render: changes, pollMs: whileAlive(POLL_MS.changes) },
       context: { render: context, pollMs: whileAlive(POLL_MS.context) },
       resources: {
         render: () => <Resources points={monitor.history(session)} />,

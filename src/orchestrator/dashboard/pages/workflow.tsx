@@ -7,7 +7,7 @@ import type { TrackedWorkflow } from "../../shapes.ts";
 import type { Address } from "../form.ts";
 import type { Child, Markup } from "../jsx/jsx-runtime.ts";
 import { type Page, page } from "../live/page.tsx";
-import { type Need, needsOfWorkflow } from "../needs.ts";
+import { causeOf, type Need, needsOfWorkflow } from "../needs.ts";
 import { Iterations, MergeQueue, Messages } from "../parts/activity.tsx";
 import { Card, Empty, Facts, Time, Ungated } from "../parts/blocks.tsx";
 import { Changes } from "../parts/changes.tsx";
@@ -27,7 +27,7 @@ function canLand({ status, plan_file, pr_url }: TrackedWorkflow): boolean {
   return status === "ready" && !plan_file && !pr_url;
 }
 
-function Actions({ workflow }: { workflow: TrackedWorkflow }): Markup {
+function Actions({ workflow, isHalted }: { workflow: TrackedWorkflow; isHalted: boolean }): Markup {
   const { id, status, phases } = workflow;
   const path = workflowPath(id);
   return (
@@ -38,7 +38,7 @@ function Actions({ workflow }: { workflow: TrackedWorkflow }): Markup {
         </a>
       )}
       {status === "open" && phases.length > 0 && <ActionButton action={`${path}/retry`}>Run</ActionButton>}
-      {["failed", "cancelled", "needs_input"].includes(status) && (
+      {(status === "failed" || status === "cancelled" || isHalted) && (
         <ActionButton action={`${path}/retry`}>Retry</ActionButton>
       )}
       {(!hasEnded(status) || status === "ready") && (
@@ -58,7 +58,7 @@ function Heading({ workflow, needs }: { workflow: TrackedWorkflow; needs: readon
   const { id, purpose, status, reason, repo, target, branch, gated, cost_usd, created_at, host } = workflow;
   const pullRequest = webAddress(workflow.pr_url);
   const facts = {
-    Repo: <span title={host ? `${host}:${repo}` : repo}>{basename(repo)}</span>,
+    Repo: <span title={repo}>{basename(repo)}</span>,
     Host: host,
     Target: target && <code>{target}</code>,
     Branch: <code>{branch}</code>,
@@ -78,10 +78,10 @@ function Heading({ workflow, needs }: { workflow: TrackedWorkflow; needs: readon
           <Status state={status} />
           {!gated && <Ungated />}
         </div>
-        <Actions workflow={workflow} />
+        <Actions workflow={workflow} isHalted={status === "needs_input" && !explained} />
         <Facts facts={facts} />
       </header>
-      {reason && !explained && <p class={`reason ${toneOf(status)}`}>{reason}</p>}
+      {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(reason)}</p>}
       {needs.length > 0 && <NeedList needs={needs} />}
     </>
   );

@@ -13,12 +13,19 @@ import { Terminal } from "./terminal.tsx";
 /** A message may hold 1 MiB. */
 const LONGEST_MESSAGE = 4000;
 
-function Gate({ run: { at, subject, result, seconds, output } }: { run: GateRun }): Markup {
+/** What the gate checks besides a session's work. */
+const SUBJECTS: Record<string, string> = {
+  base: "The branch without that work",
+  landing: "All phases, on the target",
+};
+
+function Gate({ run, open }: { run: GateRun; open: boolean }): Markup {
+  const { at, subject, result, seconds, output } = run;
   return (
-    <details id={`gate.${at}.${subject}`} class="gate" open={result === "failed"}>
+    <details id={`gate.${at}.${subject}`} class="gate" open={open}>
       <summary>
         <Status state={result} />
-        <span>{subject}</span>
+        <span>{SUBJECTS[subject] ?? subject}</span>
         <small>
           {duration(seconds * 1000)} · <Time at={at} />
         </small>
@@ -34,8 +41,9 @@ export function MergeQueue(props: {
   gated: boolean;
 }): Markup {
   const queued = props.tasks.filter(({ status }) => status === "merging");
+  const lastFailure = props.gates.findLast(({ result }) => result === "failed");
   return (
-    <Card title="Merge queue" aside={props.gated ? `${queued.length} queued` : <Ungated />}>
+    <Card title="Merge queue" aside={props.gated ? `${queued.length || "none"} waiting` : <Ungated />}>
       {queued.map(({ session, attempts }) => (
         <p id={`queued.${session}`} class="queued">
           <Status state="merging" />
@@ -44,7 +52,7 @@ export function MergeQueue(props: {
         </p>
       ))}
       {props.gates.toReversed().map((run) => (
-        <Gate run={run} />
+        <Gate run={run} open={run === lastFailure} />
       ))}
       {props.gates.length === 0 && (
         <Empty>
@@ -102,7 +110,7 @@ export function Iterations(props: { workflow: TrackedWorkflow; events: readonly 
         ))}
       </ol>
       {hasEnded(status) && iteration < max_iterations && (
-        <ActionForm id="feedback" action={`${workflowPath(id)}/feedback`} class="stack" clears>
+        <ActionForm id="feedback" action={`${workflowPath(id)}/feedback`} class="stack" isDraft>
           <Field label="Feedback" hint="review comments, or a failed build's output">
             <textarea name="text" rows="2" required />
           </Field>

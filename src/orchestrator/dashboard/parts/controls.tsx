@@ -7,14 +7,14 @@ interface FormProps extends Parent {
   id?: string;
   class?: string;
   confirm?: string;
-  /** Emptied once its action has succeeded. */
-  clears?: boolean;
+  /** Its text is kept until its action has succeeded, and then emptied. It needs an id. */
+  isDraft?: boolean;
   /** Every submission counts, in order. Otherwise a second click during the first is dropped. */
   queues?: boolean;
 }
 
 /** Posts without leaving the page. The answer appears in the page's notice. */
-export function ActionForm({ action, confirm, clears, queues, children, ...rest }: FormProps): Markup {
+export function ActionForm({ action, confirm, isDraft, queues, children, ...rest }: FormProps): Markup {
   return (
     <form
       method="post"
@@ -23,7 +23,7 @@ export function ActionForm({ action, confirm, clears, queues, children, ...rest 
       hx-target="#notice"
       hx-confirm={confirm}
       hx-sync={queues ? "this:queue all" : "this:drop"}
-      data-clears={clears}
+      data-draft={isDraft}
       {...rest}
     >
       {children}
@@ -33,14 +33,16 @@ export function ActionForm({ action, confirm, clears, queues, children, ...rest 
 
 interface ButtonProps extends Parent {
   action: string;
+  /** For an action that has a second button on the page. */
+  id?: string;
   look?: "primary" | "danger";
   confirm?: string;
 }
 
 /** The id keeps an update from turning a focused button into a different one. */
-export function ActionButton({ action, look, confirm, children }: ButtonProps): Markup {
+export function ActionButton({ action, id, look, confirm, children }: ButtonProps): Markup {
   return (
-    <ActionForm id={`do${action.replaceAll("/", ".")}`} action={action} confirm={confirm}>
+    <ActionForm id={id ?? `do${action.replaceAll("/", ".")}`} action={action} confirm={confirm}>
       <button type="submit" class={look}>
         {children}
       </button>
@@ -76,7 +78,7 @@ export function Field({ label, hint, children }: Parent & { label: string; hint?
 
 export function MessageBox({ session, verb }: { session: string; verb: "Answer" | "Message" }): Markup {
   return (
-    <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} clears>
+    <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} isDraft>
       <textarea
         name="text"
         rows="1"

@@ -8,8 +8,15 @@ import { labelOf, StateIcon, toneOf } from "./status.tsx";
 
 const NODE = { width: 188, height: 56, longestName: 21 };
 const GAP = { x: 56, y: 16 };
-/** Room for a focus ring. */
-const MARGIN = 4;
+/** Room for a focus ring, and for an edge under the last row. */
+const MARGIN = 10;
+const ARROW_LENGTH = 8;
+const ARROW = "h6m-5-4l5 4l-5 4";
+
+interface Point {
+  x: number;
+  y: number;
+}
 
 export interface Placed {
   phase: Phase;
@@ -17,7 +24,7 @@ export interface Placed {
   row: number;
 }
 
-/** A phase stands one column right of its latest dependency, in a row that no edge has to cross it in. */
+/** A phase stands one column right of its latest dependency, level with its topmost one if there is room. */
 export function placePhases(phases: readonly Phase[]): Placed[] {
   const byId = new Map(phases.map((phase) => [phase.phase, phase]));
   const placed = new Map<string, Placed>();
@@ -30,10 +37,6 @@ export function placePhases(phases: readonly Phase[]): Placed[] {
     let row = parents.length > 0 ? Math.min(...parents.map((parent) => parent.row)) : 0;
     while (taken.has(`${column} ${row}`)) row++;
     taken.add(`${column} ${row}`);
-    // A long edge runs along its parent's row.
-    for (const parent of parents)
-      for (let between = parent.column + 1; between < column; between++)
-        taken.add(`${between} ${parent.row}`);
     const spot = { phase, column, row };
     placed.set(phase.phase, spot);
     return spot;
@@ -41,18 +44,27 @@ export function placePhases(phases: readonly Phase[]): Placed[] {
   return phases.map(place);
 }
 
-function cornerOf({ column, row }: Placed): { x: number; y: number } {
+function cornerOf({ column, row }: Placed): Point {
   return { x: MARGIN + column * (NODE.width + GAP.x), y: MARGIN + row * (NODE.height + GAP.y) };
 }
 
+function curve(from: Point, to: Point): string {
+  const bend = (from.x + to.x) / 2;
+  return `L${from.x} ${from.y}C${bend} ${from.y} ${bend} ${to.y} ${to.x} ${to.y}`;
+}
+
 function Edge({ from, to }: { from: Placed; to: Placed }): Markup {
-  const [start, end] = [cornerOf(from), cornerOf(to)];
-  const [startY, endY] = [start.y + NODE.height / 2, end.y + NODE.height / 2];
-  const bend = end.x - GAP.x / 2;
-  const line = `M${start.x + NODE.width} ${startY}H${end.x - GAP.x}C${bend} ${startY} ${bend} ${endY} ${end.x - 8} ${endY}`;
-  return (
-    <path class={from.phase.status === "merged" ? "edge" : "edge unmet"} d={`${line}h6m-5-4l5 4l-5 4`} />
-  );
+  const [parent, child] = [cornerOf(from), cornerOf(to)];
+  const start = { x: parent.x + NODE.width, y: parent.y + NODE.height / 2 };
+  const end = { x: child.x - ARROW_LENGTH, y: child.y + NODE.height / 2 };
+  // An edge that skips a column runs between two rows, so that it never passes behind a phase.
+  const gutter = parent.y + NODE.height + GAP.y / 2;
+  const line =
+    to.column === from.column + 1
+      ? curve(start, end)
+      : curve(start, { x: start.x + GAP.x, y: gutter }) + curve({ x: child.x - GAP.x, y: gutter }, end);
+  const look = from.phase.status === "merged" ? "edge" : "edge unmet";
+  return <path class={look} d={`M${start.x} ${start.y}${line}${ARROW}`} />;
 }
 
 function Node({ spot }: { spot: Placed }): Markup {

@@ -20,6 +20,8 @@ interface Element {
 const OPTIONS = { noHtmlBlocks: true, noHtmlSpans: true, autolinks: true };
 /** The page has the first two levels. */
 const HEADING_SHIFT = 2;
+/** Text that nests further, as a long row of ">" does, is shown as it was written. */
+const DEEPEST = 40;
 
 function Link({ address, children }: { address?: string; children: Child }): Child {
   const href = webAddress(address);
@@ -46,6 +48,12 @@ function convert(node: Element | string): Child {
   return jsx(level ? `h${Math.min(6, level + HEADING_SHIFT)}` : type, { start: props.start, children });
 }
 
+function isDeeper(node: Element | string, levels: number): boolean {
+  if (typeof node === "string") return false;
+  return levels === 0 || (node.props.children ?? []).some((child) => isDeeper(child, levels - 1));
+}
+
 export function Markdown({ text }: { text: string }): Markup {
-  return <div class="prose">{convert(Bun.markdown.react(text, undefined, OPTIONS) as Element)}</div>;
+  const tree = Bun.markdown.react(text, undefined, OPTIONS) as Element;
+  return <div class="prose">{isDeeper(tree, DEEPEST) ? <pre>{text}</pre> : convert(tree)}</div>;
 }

@@ -23,7 +23,9 @@ const KEYS = [
 
 export function Terminal({ text, label }: { text: string; label: string }): Markup {
   // A tall, mostly empty screen would put what the agent said out of sight of its composer.
-  const runs = styledRuns(text.trimEnd().replace(/\n{4,}/g, "\n\n\n"));
+  const condensed = text.trimEnd().replace(/\n{4,}/g, "\n\n\n");
+  // Few monospaced fonts have these two of Claude Code's marks.
+  const runs = styledRuns(condensed.replaceAll("⎿", "└").replaceAll("⏵", "▸"));
   return (
     <Scroller label={label} look="terminal f7 b0">
       <pre>{runs.map(({ text, classes }) => (classes ? <span class={classes}>{text}</span> : text))}</pre>

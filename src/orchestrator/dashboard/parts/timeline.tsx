@@ -62,7 +62,7 @@ export function TimelineLegend(): Markup {
           <svg width="12" height={LANE_HEIGHT} aria-hidden="true">
             <Bar stretch={{ status, from: 0, to: 1 }} start={0} span={1} />
           </svg>
-          {labelOf(status)}
+          {status === "idle" ? "starting or idle" : labelOf(status)}
         </li>
       ))}
     </ul>

@@ -17,7 +17,7 @@ const NOTES = { "new file": "new", "deleted file": "deleted", rename: "renamed",
 
 function nameIn(header: string[]): string {
   const renamed = header.flatMap((line) => line.match(/^rename (?:from|to) (.*)/)?.[1] ?? []);
-  if (renamed.length > 0) return renamed.join(" → ");
+  if (renamed.length > 0) return renamed.map(unquoted).join(" → ");
   // The line holds the same path twice, and a path may hold spaces.
   const paths = header[0] ?? "";
   const second = paths.slice(Math.ceil(paths.length / 2));
