@@ -31,7 +31,7 @@ async function dial(settings: FleetSettings, name: string): Promise<NatsConnecti
     const remedy =
       error instanceof errors.AuthorizationError
         ? "Check COSAW_NATS_CREDS, COSAW_NATS_TOKEN, or COSAW_NATS_USER and COSAW_NATS_PASSWORD."
-        : "Check COSAW_NATS_URL and, for TLS, COSAW_NATS_CA.";
+        : "Check COSAW_NATS_URL, and the files in COSAW_NATS_CA, _CERT, _KEY and _CREDS if you use them.";
     throw new Refusal(
       "unavailable",
       `Cannot connect to NATS at ${servers.join(", ")} (${messageOf(error)}). ${remedy}`,

@@ -8,6 +8,7 @@ import { repeat } from "../repeat.ts";
 import type { FleetWorker } from "../shapes.ts";
 import { FleetCommands } from "./commands.ts";
 import { Connection } from "./connection.ts";
+import { Follower } from "./follower.ts";
 import { decode, type Samples, SUBJECTS } from "./protocol.ts";
 import { SessionNames } from "./session-names.ts";
 import { type FleetSettings, readFleetSettings } from "./settings.ts";
@@ -27,6 +28,7 @@ export class Fleet implements FleetBackend {
   private readonly names: SessionNames;
   private readonly following: Disposable;
   private linking?: Promise<Link>;
+  private reading?: { upSince?: number; follower: Follower };
 
   constructor(private readonly orchestrator: Pick<Orchestrator, "settings" | "log" | "mirror" | "monitor">) {
     this.settings = readFleetSettings(orchestrator.settings.env);
@@ -39,11 +41,7 @@ export class Fleet implements FleetBackend {
   }
 
   workers(): Promise<FleetWorker[]> {
-    return this.withLink(async ({ streams: { roster } }) => {
-      const keys = await Array.fromAsync(await roster.keys());
-      const stored = await Promise.all(keys.sort().map((key) => roster.get(key)));
-      return stored.flatMap((each) => (each?.operation === "PUT" ? decode<FleetWorker>(each) : []));
-    });
+    return this.withLink(({ streams }) => streams.workers());
   }
 
   private async withLink<T>(work: (link: Link) => Promise<T>): Promise<T> {
@@ -85,15 +83,17 @@ export class Fleet implements FleetBackend {
     return { connection, streams, commands };
   }
 
-  /** A watch begins with every entry's latest value, so starting one is also how to catch up. */
+  /** The bucket holds each workflow's latest entry, so reading it from the start is also how to catch up. */
   private async follow(): Promise<void> {
     const { connection, commands } = await this.link();
     connection.requireUp();
-    // A server that comes back may have come back empty.
-    const { ledger } = await openStreams(connection, this.settings);
-    const changes = await ledger.entries.watch({ ignoreDeletes: true });
-    connection.onReconnect = () => changes.stop();
-    for await (const change of changes) this.guarded(() => commands.record(decode(change)));
+    const { upSince } = connection;
+    if (!this.reading || this.reading.upSince !== upSince) {
+      // A server that comes back may have come back empty.
+      const { ledger } = await openStreams(connection, this.settings);
+      this.reading = { upSince, follower: new Follower(connection, ledger.entries, this.orchestrator.log) };
+    }
+    await this.reading.follower.follow((change) => this.guarded(() => commands.record(decode(change))));
   }
 
   private recordSamples(message: Msg): void {

@@ -10,9 +10,10 @@ import {
 import { type KV, Kvm } from "@nats-io/kv";
 import { millis, nanos } from "@nats-io/transport-node";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import type { FleetWorker } from "../shapes.ts";
 import type { Connection } from "./connection.ts";
 import { Ledger } from "./ledger.ts";
-import { encode, type Job, SUBJECTS } from "./protocol.ts";
+import { decode, encode, type Job, SUBJECTS } from "./protocol.ts";
 import type { FleetSettings } from "./settings.ts";
 
 const QUEUE = "COSAW_JOBS";
@@ -31,6 +32,7 @@ export interface Streams {
   ledger: Ledger;
   /** The live workers. A worker's key expires one lease after it was last written. */
   roster: KV;
+  workers(): Promise<FleetWorker[]>;
   jobs: Consumer;
   leaseMs: number;
   /** False if that turn of that workflow was queued already. */
@@ -83,6 +85,13 @@ async function provision({ nats }: Connection, settings: FleetSettings): Promise
   return {
     ledger: new Ledger(await bucket("cosaw_workflows"), await bucket("cosaw_launches")),
     roster,
+    async workers() {
+      // Not roster.keys(), which can stall and then miss keys while they are being overwritten.
+      const { state } = await admin.streams.info(`KV_${ROSTER}`, { subjects_filter: ">" });
+      const ids = Object.keys(state.subjects ?? {}).map((subject) => subject.slice(`$KV.${ROSTER}.`.length));
+      const stored = await Promise.all(ids.sort().map((id) => roster.get(id)));
+      return stored.flatMap((each) => (each?.operation === "PUT" ? decode<FleetWorker>(each) : []));
+    },
     jobs: await stream.consumers.get(QUEUE, CONSUMER),
     leaseMs,
     async enqueue(job) {

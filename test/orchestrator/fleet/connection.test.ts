@@ -2,6 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { run } from "../../../src/host/program.ts";
 import { Connection } from "../../../src/orchestrator/fleet/connection.ts";
+import { encode } from "../../../src/orchestrator/fleet/protocol.ts";
 import { readFleetSettings, readWorkerSettings } from "../../../src/orchestrator/fleet/settings.ts";
 import { openStreams } from "../../../src/orchestrator/fleet/streams.ts";
 import { scratchFolder } from "../../support/scratch.ts";
@@ -23,6 +24,36 @@ test("the lease is 30 seconds until somebody sets it, and then stays so", async 
   expect(await leaseOf({ ...env, COSAW_LEASE_SECONDS: "5" })).toBe(5);
   expect(await leaseOf(env)).toBe(5);
   expect(await leaseOf({ ...env, COSAW_LEASE_SECONDS: "300" })).toBe(300);
+});
+
+test("the queue takes 1,000 waiting workers and 2,000 running workflows, past the server's defaults", async () => {
+  await using nats = await startNats();
+  const settings = readFleetSettings({ COSAW_NATS_URL: nats.url, COSAW_LEASE_SECONDS: "600" });
+  await using connection = await Connection.open(settings, "test", () => {});
+  const { jobs, enqueue } = await openStreams(connection, settings);
+  const thousand = [...Array(1000).keys()];
+  for (const turn of [1, 2]) {
+    const pulls = thousand.map(() => jobs.next({ expires: 60_000 }));
+    await until("every pull to wait", async () => (await jobs.info()).num_waiting === 1000);
+    await Promise.all(thousand.map((index) => enqueue({ id: `w${index}`, turn })));
+    await Promise.all(pulls);
+  }
+  expect((await jobs.info()).num_ack_pending).toBe(2000);
+});
+
+test("the list of workers has each once, however often it writes", async () => {
+  await using nats = await startNats();
+  await using api = await serveApi({ COSAW_NATS_URL: nats.url });
+  const settings = readFleetSettings({ COSAW_NATS_URL: nats.url });
+  await using connection = await Connection.open(settings, "test", () => {});
+  const { roster } = await openStreams(connection, settings);
+  const ids = [...Array(200).keys()].map((index) => `w${index}`);
+  const beat = () => Promise.all(ids.map((id) => roster.put(id, encode({ id }))));
+  await beat();
+  for (let round = 0; round < 10; round++) {
+    const [{ body }] = await Promise.all([api.get("/api/workers"), beat().then(beat)]);
+    expect(body.map(({ id }) => id).sort()).toEqual(ids.toSorted());
+  }
 });
 
 test("a user and password come from their variables or the URL, and no error repeats them", async () => {

@@ -77,3 +77,12 @@ test("with land: pr, the branch is pushed, a pull request is opened, and the tar
   expect(await fleet.git("show", `cosaw/${id}/integration:work`)).toBe("new");
   expect(await fleet.landings()).toBe(0);
 });
+
+test("a remote that takes no push fails the workflow at its start, and no agent is left working", async () => {
+  await using fleet = await createFleet();
+  writeFiles(fleet.remote, { "hooks/pre-receive": "#!/bin/sh\necho this key is read-only; exit 1\n" });
+  const a = await fleet.worker("a");
+  const { status, reason } = await fleet.ended(await fleet.submit({ work: ["STAY"] }));
+  expect([status, reason]).toEqual(["failed", expect.stringContaining("this key is read-only")]);
+  expect(await a.agents()).toEqual([]);
+});

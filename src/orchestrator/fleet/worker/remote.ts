@@ -14,6 +14,10 @@ export class FencedOut extends Error {
   override readonly name = "FencedOut";
 }
 
+export class PushFailed extends Error {
+  override readonly name = "PushFailed";
+}
+
 export interface BranchUpdate {
   branch: string;
   commit: string;
@@ -64,7 +68,7 @@ export class Remote {
   async pushCheckpoint(checkpoint: string, update?: BranchUpdate): Promise<void> {
     const outcome = await this.push(checkpoint, update);
     if (outcome.result === "refused")
-      throw new Error(`The remote refused a checkpoint: ${outcome.objection}`);
+      throw new PushFailed(`The remote refused a checkpoint: ${outcome.objection}`);
     // A reviewer has added to the branch. Their commits stay, and the checkpoint holds ours.
     if (outcome.result === "behind") await this.pushCheckpoint(checkpoint);
   }
@@ -81,7 +85,7 @@ export class Remote {
       if (outcome) return outcome;
       if (attempt < PUSH_TRIES) await Bun.sleep(PUSH_PAUSE_MS * attempt);
       else if (result.stderr.includes("[remote rejected]")) return refusal(result.stderr);
-      else throw new GitError(command, result);
+      else throw new PushFailed(new GitError(command, result).message);
     }
   }
 

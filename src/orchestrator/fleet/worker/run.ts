@@ -14,7 +14,7 @@ import type { Entry, Launch } from "../protocol.ts";
 import type { Clone } from "./clone.ts";
 import { type Lease, LeaseLost } from "./lease.ts";
 import { Pushes } from "./pushes.ts";
-import { FencedOut } from "./remote.ts";
+import { FencedOut, PushFailed } from "./remote.ts";
 import { withReport } from "./report.ts";
 
 const TICK_MS = 2000;
@@ -97,6 +97,8 @@ export class Run {
   private async endure(error: unknown): Promise<undefined> {
     const { clone, lease, log, leaving } = this.parts;
     if (error instanceof LeaseLost || error instanceof FencedOut || leaving.aborted) throw error;
+    // A remote that takes no push at all shows at once, before the agents have spent anything.
+    if (error instanceof PushFailed && !this.pushes.pushed) throw error;
     const message = messageOf(error);
     // The engine removes its branches as it lands, which may be from under a checkpoint. That passes.
     if (message === this.trouble) {

@@ -66,8 +66,6 @@ export function takeTurn(turn: Turn): Promise<void> {
       clone = await clones.create(launch, entry);
       await begin(turn, clone);
       const run = new Run({ clone, lease, launch, log, leaving });
-      // A remote that takes no push shows here, before the agents have spent anything.
-      await run.refresh();
       using _exposed = turn.expose(run);
       ended = await run.carry();
     } catch (error) {
