@@ -1,3 +1,4 @@
+import { readProcess } from "./processes/proc.ts";
 import { type Environment, type RunResult, run } from "./program.ts";
 
 export interface Pane {
@@ -93,6 +94,15 @@ export class Tmux {
   }
 
   async listPanes(): Promise<Pane[]> {
+    const panes = await this.readPanes();
+    // On a busy host tmux 3.3 can miss a SIGCHLD, and then has no exit status until another child of its own ends.
+    const isUnreaped = ({ dead, pid }: Pane): boolean => dead && readProcess(pid)?.zombie === true;
+    if (!panes.some(isUnreaped)) return panes;
+    await this.attempt([["run-shell", "true"]]);
+    return this.readPanes();
+  }
+
+  private async readPanes(): Promise<Pane[]> {
     const result = await this.attempt([["list-panes", "-a", "-F", PANE_FORMAT]]);
     if (result.code === 0) return result.stdout.split("\n").filter(Boolean).map(parsePane);
     if (NO_SERVER.test(result.stderr)) return [];

@@ -5,7 +5,8 @@ import { scratchFolder } from "./scratch.ts";
 const built = new Map<string, Promise<string>>();
 
 /** The path of a program compiled from today's source, as `bun run build` does it, once a run. */
-export function compiledBinary(name: "cosaw-mcp" | "cosmix-mcp") {
+export async function compiledBinary(name: "cosaw-mcp" | "cosmix-mcp") {
+  if (process.env.COSAW_TEST_BINARIES) return join(process.env.COSAW_TEST_BINARIES, name);
   let binary = built.get(name);
   if (!binary) {
     const path = join(scratchFolder("bin"), name);

@@ -1,4 +1,7 @@
 import { afterAll } from "bun:test";
-import { removeScratch } from "./scratch.ts";
+import { leftovers, removeScratch } from "./scratch.ts";
 
-afterAll(removeScratch);
+afterAll(async () => {
+  await Promise.all([...leftovers].map((stop) => stop()));
+  removeScratch();
+});

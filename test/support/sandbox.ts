@@ -9,7 +9,7 @@ import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
 import { run, start } from "../../src/host/program.ts";
 import { Tmux } from "../../src/host/tmux.ts";
 import { compiledBinary } from "./binary.ts";
-import { scratchFolder } from "./scratch.ts";
+import { leftovers, scratchFolder } from "./scratch.ts";
 import { until } from "./until.ts";
 
 export { bash, cosawTool, finish, say } from "../../src/cosaw/demo/scenes.ts";
@@ -112,6 +112,17 @@ export async function createSandbox(options: SandboxOptions = {}) {
   /** Everything that runs with this sandbox's home: agents, their children, the supervisor and tmux. */
   const processes = () => hostProcessTable().findByVariable("HOME", home);
 
+  async function dispose() {
+    leftovers.delete(dispose);
+    // Twice, since a hook that was already running may start the supervisor again.
+    for (let round = 0; round < 2; round++) {
+      await tmux.killServer();
+      await endMarked("HOME", home);
+    }
+    await model.stop();
+  }
+  leftovers.add(dispose);
+
   return {
     home,
     repo,
@@ -170,13 +181,6 @@ export async function createSandbox(options: SandboxOptions = {}) {
       );
       return (conversations.findLast((each) => each.includes(within)) ?? "").split(text).length - 1;
     },
-    async [Symbol.asyncDispose]() {
-      // Twice, since a hook that was already running may start the supervisor again.
-      for (let round = 0; round < 2; round++) {
-        await tmux.killServer();
-        await endMarked("HOME", home);
-      }
-      await model.stop();
-    },
+    [Symbol.asyncDispose]: dispose,
   };
 }

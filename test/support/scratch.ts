@@ -3,6 +3,9 @@ import { join } from "node:path";
 
 let root: string | undefined;
 
+/** What to stop when the run ends, for a test that timed out and so never did. */
+export const leftovers = new Set<() => Promise<void>>();
+
 /** An empty folder that lasts until the run ends. Under /tmp, since a socket's path must be short. */
 export function scratchFolder(name = "t") {
   if (!root) {

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { errnoOf } from "../refusal.ts";
-import { procTable } from "./proc.ts";
+import { procTable, readProcess } from "./proc.ts";
 import { type ProcessTable, treeOf } from "./process-table.ts";
 import { psTable } from "./ps.ts";
 
@@ -42,9 +42,10 @@ export async function endMarked(name: string, value: string, table = hostProcess
   }
 }
 
+/** tmux can be slow to reap a pane's process, so where /proc tells, a zombie does not count. */
 export function isRunning(pid: number): boolean {
   try {
-    return process.kill(pid, 0);
+    return process.kill(pid, 0) && !readProcess(pid)?.zombie;
   } catch (error) {
     return errnoOf(error) === "EPERM";
   }

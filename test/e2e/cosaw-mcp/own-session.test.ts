@@ -13,7 +13,7 @@ async function openTerminal(box, command) {
     name: `person-${crypto.randomUUID()}`,
     cwd: box.repo,
     owner: "",
-    command: ["env", "-i", ...variables, ...command],
+    command: ["env", "-i", ...variables, "sh", "-c", '"$@"; echo "Exited with $?"', "sh", ...command],
   });
   const shows = (text) =>
     until(`"${text}" on the screen`, async () =>
@@ -134,10 +134,10 @@ describe.concurrent("a person's own machine", () => {
     const first = await openTerminal(box, command);
     await first.shows("Merge only what passes make test? [Y/n]");
     await first.press("Enter");
-    await first.shows("Pane is dead (status 0");
+    await first.shows("Exited with 0");
     expect(await first.screen()).toMatch(/Gate: +make test.*1 work +✓ merged/s);
     expect(existsSync(join(box.home, "made"))).toBe(true);
-    await (await openTerminal(box, command)).shows("Pane is dead (status 0");
+    await (await openTerminal(box, command)).shows("Exited with 0");
   });
 
   test("doctor names each problem with its remedy", async () => {
