@@ -21,7 +21,7 @@ while [ "$PATH" != "${PATH#*:}" ]; do
 done
 unset INIT_CWD NODE npm_command npm_execpath npm_node_execpath npm_lifecycle_event npm_lifecycle_script \
   npm_package_json npm_package_name npm_package_version npm_config_user_agent npm_config_loglevel \
-  npm_config_prefix npm_config_global_prefix npm_config_local_prefix
+  npm_config_prefix npm_config_global_prefix npm_config_local_prefix BUN_INTERNAL_SCRIPTS_OF_COMMANDS
 
 command -v claude >/dev/null || export COSAW_CLAUDE_BIN="${COSAW_CLAUDE_BIN:-$root/node_modules/.bin/claude}"
 exec "$root/node_modules/.bin/bun" --no-env-file --config=/dev/null "$root/src/bin/$program.ts" "$@"
