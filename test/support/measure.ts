@@ -1,4 +1,7 @@
-import { removeScratch } from "./scratch.ts";
+import { dirname, join } from "node:path";
+import { listFolder } from "../../src/host/files.ts";
+import { endMarked } from "../../src/host/processes/index.ts";
+import { removeScratch, scratchFolder } from "./scratch.ts";
 
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
@@ -32,7 +35,16 @@ export function compare(what: string, ours: number, theirs: number, target: numb
   verdict(`${what} (${ours.toFixed(1)} / ${theirs.toFixed(1)} ${unit})`, ours / theirs, target);
 }
 
+/** Agents live in tmux, where Ctrl-C does not reach them. Each has a scratch folder for its home. */
+async function abandon() {
+  const root = dirname(scratchFolder());
+  await Promise.all(listFolder(root).map((name) => endMarked("HOME", join(root, name))));
+  removeScratch();
+  process.exit(1);
+}
+
 export async function benchmark(measure: () => Promise<void>) {
+  process.on("SIGINT", abandon).on("SIGTERM", abandon);
   try {
     await measure();
   } finally {
