@@ -14,12 +14,16 @@ async function supervise([root = "", gitDir = "", home = "", key = ""]: string[]
 }
 
 async function runCommand(): Promise<number> {
-  const [{ runCli }, { CLI_COMMANDS, PROGRAM }, { createEngine }] = await Promise.all([
+  const [{ runCli }, { CLI_COMMANDS, PROGRAM }, { createEngine }, { progressTable }] = await Promise.all([
     import("../operation/cli.ts"),
     import("../cosaw/cli/commands.ts"),
     import("../cosaw/engine.ts"),
+    import("../cosaw/cli/progress.ts"),
   ]);
-  return runCli({ ...PROGRAM, operations: CLI_COMMANDS, context: createEngine() }, words);
+  return runCli(
+    { ...PROGRAM, operations: CLI_COMMANDS, context: { ...createEngine(), showProgress: progressTable() } },
+    words,
+  );
 }
 
 // Every task agent has a server of its own, which only ever waits. Waking the JIT compiler would cost each 8 MB.

@@ -10,6 +10,8 @@ export interface CosmixContext {
   bus: Bus;
   term: TermClient;
   calls: CallRecord;
+  /** The Bus is the built-in node, which no other process can reach. */
+  local: boolean;
 }
 
 /** Touches no file and no socket: whatever a tool needs is opened by its first call. */
@@ -18,5 +20,5 @@ export function createContext(env: Environment, { local = false } = {}): CosmixC
     if (local) return (await import("./local/dial.ts")).dialLocalNode(env, events);
     return (await import("./bus/websocket.ts")).dialBroker(env, events);
   });
-  return { env, bus, term: new TermClient(bus), calls: new CallRecord(env) };
+  return { env, bus, local, term: new TermClient(bus), calls: new CallRecord(env) };
 }

@@ -4,6 +4,7 @@ import { Git } from "../host/git/git.ts";
 import type { Environment } from "../host/program.ts";
 import type { Tmux } from "../host/tmux.ts";
 import { Bus } from "./bus/bus.ts";
+import type { WorkflowReport } from "./contract/shapes.ts";
 import { environmentOf, type Owner, requireOwner, shortHash, tmuxOf } from "./store/owner.ts";
 import { wake } from "./store/repo.ts";
 import { sessionFolder } from "./store/sessions.ts";
@@ -24,6 +25,8 @@ export interface Engine {
   env: Environment;
   /** For what a caller should hear of, but that fails nothing. */
   warn?(message: string): void;
+  /** For a person who is waiting on a workflow. */
+  showProgress?(report: WorkflowReport): void;
   openKnowledge?(env: Environment): Promise<KnowledgeSource>;
 }
 

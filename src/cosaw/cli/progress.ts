@@ -75,16 +75,16 @@ export function renderProgress({ workflow, tasks }: WorkflowReport, columns: num
   return [...[heading, ...lines].map((line) => Bun.sliceAnsi(line, 0, columns - 1)), ...advice];
 }
 
-/** Redraws a table in place on the terminal. */
-export class ProgressTable {
-  private drawn = 0;
-
-  draw(report: WorkflowReport): void {
+/** On a terminal, a function that redraws the table in place. */
+export function progressTable(): ((report: WorkflowReport) => void) | undefined {
+  if (!process.stderr.isTTY) return undefined;
+  let drawn = 0;
+  return (report) => {
     const { columns, rows } = process.stderr;
     // Lines that scrolled off the top could not be drawn over.
     const lines = renderProgress(report, columns || 100).slice(-Math.max(1, (rows || 40) - 1));
-    const back = this.drawn > 0 ? `\x1b[${this.drawn}F` : "";
+    const back = drawn > 0 ? `\x1b[${drawn}F` : "";
     process.stderr.write(`${back}${lines.map((line) => `${line}\x1b[K\n`).join("")}\x1b[J`);
-    this.drawn = lines.length;
-  }
+    drawn = lines.length;
+  };
 }

@@ -4,7 +4,7 @@ import { isTrusted } from "../../engine/agent/user-config.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
 import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
 import { describeCommands } from "../../engine/config/config.ts";
-import { configPaths, loadConfigFor } from "../../engine/config/load.ts";
+import { answerPath, configPaths, loadConfigFor } from "../../engine/config/load.ts";
 import { proposeCommands } from "../../engine/config/propose.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
@@ -18,14 +18,14 @@ import { openRepo, type Repo } from "../../engine/store/repo.ts";
 import { WorkflowStore } from "../../engine/store/workflow-store.ts";
 import { checkCanLaunch, defaultTarget } from "../../engine/workflow/create.ts";
 import { startablePhases } from "../../engine/workflow/phases.ts";
-import { type Sighting, viewReport, viewWorkflow } from "../../engine/workflow/views.ts";
-import { follow } from "../../engine/workflow/wait.ts";
+import { type Sighting, viewWorkflow } from "../../engine/workflow/views.ts";
+import { follow, progressOf } from "../../engine/workflow/wait.ts";
 import { readText, writeJson } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { UNATTENDED } from "../../operation/operation.ts";
-import { ProgressTable, printable } from "./progress.ts";
+import { printable } from "./progress.ts";
 
 export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean };
 
@@ -46,17 +46,17 @@ async function agrees(question: string): Promise<boolean> {
 async function proposeGate(repo: Repo): Promise<void> {
   const proposal = proposeCommands(repo.root);
   const paths = configPaths(repo);
-  if (!proposal.gate || [paths.shared, paths.local].some(existsSync)) return;
+  if (!proposal.gate || [paths.shared, paths.local, answerPath(repo)].some(existsSync)) return;
   const setup = proposal.setup ? `, after ${describeCommands([proposal.setup])}` : "";
   const accepted = await agrees(
     `This repo has no COSAW config. Merge only what passes ${describeCommands([proposal.gate])}${setup}?`,
   );
-  writeJson(paths.local, accepted ? proposal : {});
+  writeJson(answerPath(repo), accepted ? proposal : {});
 }
 
 function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | "config" | "review">): void {
   const ways = {
-    merge: "moves when the gate has passed",
+    merge: "moves once every phase has merged",
     branch: "stays; the run ends at a gated branch",
     pr: "gets a pull request",
   };
@@ -94,8 +94,7 @@ function isOver({ record }: Sighting): boolean {
 }
 
 /** Follows a workflow to its end. Ctrl-C leaves it running. */
-export async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
-  const table = process.stderr.isTTY ? new ProgressTable() : undefined;
+async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
   const detached = new AbortController();
   const detach = (): void => detached.abort();
   process.once("SIGINT", detach);
@@ -103,7 +102,7 @@ export async function watch(caller: Caller, store: WorkflowStore): Promise<Workf
     return viewWorkflow(
       await follow(caller, store, isOver, {
         signal: detached.signal,
-        onSight: (seen) => table?.draw(viewReport(seen)),
+        onSight: progressOf(caller),
       }),
     );
   } catch (error) {

@@ -36,8 +36,11 @@ function workingFolder(cwd: string, env: Environment): string {
 }
 
 /** The installed `mix` finds the mesh by itself, so it would send past a broker or node chosen for us. */
-async function installedMixFor(script: string, env: Environment): Promise<InstalledMix | undefined> {
-  const ownBus = Boolean(env.COSMIX_BUS_URL) || process.argv[2] === "--local";
+async function installedMixFor(
+  script: string,
+  { env, local }: CosmixContext,
+): Promise<InstalledMix | undefined> {
+  const ownBus = Boolean(env.COSMIX_BUS_URL) || local;
   return ownBus && usesBus(script) ? undefined : findInstalledMix(env);
 }
 
@@ -61,12 +64,13 @@ function explainStop(limit: Limit, { timeout }: Execution, memoryBytes: number):
 }
 
 /** Runs a script in a process of its own. A script that fails is a result; one that cannot start, a refusal. */
-export async function executeScript(execution: Execution, { env, bus }: CosmixContext): Promise<Executed> {
+export async function executeScript(execution: Execution, context: CosmixContext): Promise<Executed> {
+  const { env, bus } = context;
   const { script, name, args, cwd, timeout, attached, signal } = execution;
   checkScriptSize(Buffer.byteLength(script));
   const memoryBytes = memoryLimitBytes(env);
   const folder = cwd ? workingFolder(cwd, env) : undefined;
-  const installed = await installedMixFor(script, env);
+  const installed = await installedMixFor(script, context);
   const embedded = new EmbeddedRun({ script, name, args }, bus);
   const launch = installed ? launchInstalled(installed, execution) : embedded;
   const timeoutMs = timeout && timerDelay(timeout);

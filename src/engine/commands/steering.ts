@@ -22,12 +22,14 @@ import { allSettled, currentPhases, isMerged } from "../workflow/phases.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
 import { retryTask } from "../workflow/retry.ts";
 import { type Sighting, sight, viewReport, viewWorkflow } from "../workflow/views.ts";
-import { follow, followToRest } from "../workflow/wait.ts";
+import { follow, followToRest, progressOf, type WaitOptions } from "../workflow/wait.ts";
 import type { Caller, Handlers } from "./handler.ts";
 import { handOver } from "./starting.ts";
 
-function needsNoWaiting({ record }: Sighting): boolean {
-  return hasEnded(record.status) || record.status === "needs_input";
+async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
+  const isOver = ({ record }: Sighting): boolean =>
+    hasEnded(record.status) || record.status === "needs_input";
+  return viewWorkflow(await follow(caller, store, isOver, { ...options, onSight: progressOf(caller) }));
 }
 
 /** What `workflow-run` and `workflow-resume` retry: whatever ended without merging, or waits for a person's fix. */
@@ -104,9 +106,7 @@ export const steeringHandlers: Handlers<Names> = {
   },
 
   async workflow_wait(input, caller, { signal }) {
-    return viewWorkflow(
-      await follow(caller, await locateWorkflow(caller, input), needsNoWaiting, { ...input, signal }),
-    );
+    return awaitOutcome(caller, await locateWorkflow(caller, input), { ...input, signal });
   },
 
   async workflow_land(input, caller, { signal }) {
@@ -119,7 +119,7 @@ export const steeringHandlers: Handlers<Names> = {
       markUnderway(record);
       record.land_requested = true;
     });
-    return viewWorkflow(await follow(caller, store, needsNoWaiting, { ...input, signal }));
+    return awaitOutcome(caller, store, { ...input, signal });
   },
 
   async workflow_cancel(input, caller) {

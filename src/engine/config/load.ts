@@ -29,8 +29,20 @@ function layered(base: Config, files: (ConfigFile | undefined)[]): Config {
   return files.filter((file) => file !== undefined).reduce(overlay, base);
 }
 
+/** What a person answered when `run` proposed a gate. It stands in for the repo's file until there is one. */
+export function answerPath(repo: Repo): string {
+  return join(repo.live, "answered.json");
+}
+
+function readSharedFile(repo: Repo): ConfigFile | undefined {
+  return readConfigFile(configPaths(repo).shared) ?? readConfigFile(answerPath(repo));
+}
+
 export function readConfigFiles(repo: Repo): ConfigFile[] {
-  return Object.values(configPaths(repo)).flatMap((path) => readConfigFile(path) ?? []);
+  const { user, local } = configPaths(repo);
+  return [readSharedFile(repo), readConfigFile(user), readConfigFile(local)].filter(
+    (file) => file !== undefined,
+  );
 }
 
 /** As the checkout stands. */
@@ -45,7 +57,7 @@ async function sharedConfigOf(repo: Repo, target: string): Promise<ConfigFile | 
   const source = `${target}:${SHARED_CONFIG}`;
   const committed = await git.ask(["cat-file", "blob", `refs/heads/${source}`]);
   return committed === undefined
-    ? readConfigFile(shared)
+    ? readSharedFile(repo)
     : validate(ConfigFile, parseEditedJson(committed, source), source);
 }
 

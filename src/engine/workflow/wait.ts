@@ -6,7 +6,7 @@ import { WAKE_FILE } from "../store/repo.ts";
 import { needsSupervisor, type WorkflowStore } from "../store/workflow-store.ts";
 import { awaitSupervisorExit, reviveSupervisors } from "../supervisor/presence.ts";
 import { ownWorkflowId } from "./locate.ts";
-import { type Sighting, sight } from "./views.ts";
+import { type Sighting, sight, viewReport } from "./views.ts";
 
 const TICK_MS = 1000;
 /** Events come in bursts, and one look serves for all of a burst. */
@@ -17,6 +17,10 @@ export interface WaitOptions {
   timeout?: number;
   signal?: AbortSignal;
   onSight?(sighting: Sighting): void;
+}
+
+export function progressOf({ showProgress }: Engine): WaitOptions["onSight"] {
+  return showProgress && ((sighting) => showProgress(viewReport(sighting)));
 }
 
 /** A main session cannot hear a question while it waits in a tool call, so its wait ends, and its hook hands that over. */
