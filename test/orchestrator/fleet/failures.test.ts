@@ -1,4 +1,5 @@
 import { expect, test } from "bun:test";
+import { writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 import { createFleet } from "./support/fleet.ts";
 import { startCable } from "./support/nats.ts";
@@ -39,6 +40,20 @@ test("when a worker's host dies, another resumes and redoes no merged phase", as
   const tasks = (await fleet.api.get(`/api/tasks?workflow_id=${id}`)).body;
   expect(tasks.map(({ session }) => session).sort()).toEqual(phases.map(({ session }) => session));
   await until("a to leave the list", async () => (await fleet.api.get("/api/workers")).body.length === 1);
+});
+
+test("a worker that dies as its landing is taken leaves nothing to land again", async () => {
+  await using fleet = await createFleet();
+  const a = await fleet.worker("a");
+  const killOnLanding = `#!/bin/sh\nif grep -q refs/heads/main; then rm "$0"; kill -9 ${a.process.pid}; fi\n`;
+  writeFiles(fleet.remote, { "hooks/post-receive": killOnLanding });
+  const id = await fleet.submit({ work: [fleet.signals.note("work"), "touch work"] });
+  await a.process.exited;
+  await fleet.worker("b");
+
+  expect(await fleet.ended(id)).toMatchObject({ status: "merged", host: "b" });
+  expect(await fleet.landings()).toBe(1);
+  expect(fleet.signals.lines("work")).toEqual(["a"]);
 });
 
 test("a worker that was killed stops the agents that it left, once it is back", async () => {
