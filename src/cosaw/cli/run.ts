@@ -1,10 +1,9 @@
-import { existsSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { isTrusted } from "../../engine/agent/user-config.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
 import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
 import { describeCommands } from "../../engine/config/config.ts";
-import { answerPath, configPaths, loadConfigFor } from "../../engine/config/load.ts";
+import { answerPath, hasRepoConfig, loadConfigFor } from "../../engine/config/load.ts";
 import { proposeCommands } from "../../engine/config/propose.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
@@ -45,8 +44,7 @@ async function agrees(question: string): Promise<boolean> {
 /** The answer is kept for this clone, outside the work tree: it is asked once, and `git status` does not change. */
 async function proposeGate(repo: Repo): Promise<void> {
   const proposal = proposeCommands(repo.root);
-  const paths = configPaths(repo);
-  if (!proposal.gate || [paths.shared, paths.local, answerPath(repo)].some(existsSync)) return;
+  if (!proposal.gate) return;
   const setup = proposal.setup ? `, after ${describeCommands([proposal.setup])}` : "";
   const accepted = await agrees(
     `This repo has no COSAW config. Merge only what passes ${describeCommands([proposal.gate])}${setup}?`,
@@ -136,7 +134,7 @@ export async function runGoal(
   await targetTip(new Git(repo.root, repo.env), { target, config: found });
   checkCanLaunch(found, caller.env);
   if (process.stdin.isTTY && process.stderr.isTTY) {
-    if (found.gate.length === 0) await proposeGate(repo);
+    if (found.gate.length === 0 && !(await hasRepoConfig(repo, target))) await proposeGate(repo);
     if (!options.trust && !isTrusted(repo.root, repo.env))
       options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
   }

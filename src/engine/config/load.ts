@@ -61,6 +61,10 @@ async function sharedConfigOf(repo: Repo, target: string): Promise<ConfigFile | 
     : validate(ConfigFile, parseEditedJson(committed, source), source);
 }
 
+export async function hasRepoConfig(repo: Repo, target: string): Promise<boolean> {
+  return existsSync(configPaths(repo).local) || (await sharedConfigOf(repo, target)) !== undefined;
+}
+
 /**
  * For a workflow: the repo's file is the target's, whichever branch is checked out. If the repo has no config to be
  * found, as after `git clean`, what was frozen stands, so that a retry never drops the gate by accident.

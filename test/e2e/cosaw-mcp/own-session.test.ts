@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readScreen } from "../../../src/engine/agent/screen.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
@@ -123,7 +123,8 @@ describe.concurrent("a person's own machine", () => {
     });
     box.env.PATH += `:${box.home}/bin`;
     box.env.PATH = box.env.PATH.split(":").reverse().join(":");
-    rmSync(join(box.repo, ".cosaw"), { recursive: true });
+    await box.git("rm", "-q", ".cosaw/config.json");
+    await box.git("commit", "-qm", "No config");
     const command = [
       box.binary,
       "run",
