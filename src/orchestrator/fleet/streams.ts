@@ -70,8 +70,7 @@ async function ensureQueue(admin: JetStreamManager, settings: FleetSettings): Pr
 }
 
 async function provision({ nats }: Connection, settings: FleetSettings): Promise<Streams> {
-  // The two packages each bring a release of nats-core, whose types differ in a method that neither uses here.
-  const admin = await jetstreamManager(nats as unknown as Parameters<typeof jetstreamManager>[0]);
+  const admin = await jetstreamManager(nats);
   const stream = admin.jetstream();
   const leaseMs = await ensureQueue(admin, settings);
   // Reads go to the leader: a replica that lags could tell a worker that it still has its lease.
