@@ -9,9 +9,10 @@ import { serveMcp } from "../operation/mcp.ts";
 export async function serve(mode: "mcp" | "agent"): Promise<void> {
   const session = process.env.COSAW_SESSION;
   const self = session ? openSelf(sessionFolder(cosawHome(), session)) : undefined;
+  if (self) patchSignals(self.folder, { server_pid: process.pid });
   const onToolsListed = (): void => {
     if (!self) return;
-    patchSignals(self.folder, { tools_listed: true, server_pid: process.pid });
+    patchSignals(self.folder, { tools_listed: true });
     wake(self.store.repo.live);
   };
   const common = { name: "cosaw", toolPrefix: TOOL_PREFIX, onToolsListed };

@@ -9,6 +9,7 @@ import { endTask, newTask, taskOf } from "../../src/engine/store/record.ts";
 import { applyVerdicts, situationOf } from "../../src/engine/supervisor/assess.ts";
 import { awakeSince } from "../../src/engine/supervisor/clock.ts";
 import { decide } from "../../src/engine/supervisor/decide.ts";
+import { judge } from "../../src/engine/supervisor/judge.ts";
 import { beginEnding } from "../../src/engine/workflow/ending.ts";
 
 /** A model of the world around `decide`: agents behave as the dice say, and actions are performed, or lost to a crash. */
@@ -174,6 +175,33 @@ test("never two agents on a phase, never past the cap, never a start before its 
   );
   fc.assert(property, { seed: 2027, numRuns: 150 });
   expect(endings).toEqual(new Set(["merged", "failed"]));
+});
+
+test("an agent whose MCP server died before listing its tools is restarted, and only then flagged", () => {
+  const task = { ...newTask("phase-1-a", true), stage: "live" };
+  const verdictAt = (now, more = {}) => {
+    const seen = {
+      signals: { ...freshSignals(0), read_at: 0 },
+      pane: { dead: false },
+      unread: false,
+      ...more,
+    };
+    const { status, step } = judge({
+      ...seen,
+      task,
+      config: DEFAULT_CONFIG,
+      thresholds: DEFAULT_THRESHOLDS,
+      clock: { now, gaps: [] },
+    });
+    return [status, step];
+  };
+  expect(verdictAt(1000, { toolsLost: true })).toEqual(["starting", "rewire"]);
+  expect([verdictAt(1000), verdictAt(60_000)]).toEqual([
+    ["starting", "inspect"],
+    ["starting", "unstall"],
+  ]);
+  task.healing.stalls++;
+  expect(verdictAt(60_000)).toEqual(["needs_input", "inspect"]);
 });
 
 test("time that the host slept counts toward neither a stall nor a deadline", () => {

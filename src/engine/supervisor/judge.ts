@@ -98,9 +98,19 @@ function judgeDeath({ task, signals }: Case): Verdict {
 }
 
 function judgeStartUp(subject: Case): Verdict {
-  const step = inspectEvery(subject, LIMITS.inspectMs.startUp);
-  if (awakeSince(subject.signals.launched_at, subject.clock) < LIMITS.startUpMs)
-    return { status: "starting", step };
+  const { signals, clock, toolsLost } = subject;
+  const { healing } = subject.task;
+  const patience = signals.read_at ? LIMITS.toolListMs : LIMITS.startUpMs;
+  if (!toolsLost && awakeSince(signals.launched_at, clock) < patience) {
+    return { status: "starting", step: inspectEvery(subject, LIMITS.inspectMs.startUp) };
+  }
+  if (toolsLost ? healing.restarts < LIMITS.restarts : healing.stalls < LIMITS.stalls) {
+    return {
+      status: "starting",
+      reason: "It did not become ready, and is being restarted.",
+      step: toolsLost ? "rewire" : "unstall",
+    };
+  }
   const reason = "Claude Code has not become ready. See its screen with: cosaw-mcp task-status <session>";
   return needsInput(reason, inspectEvery(subject, LIMITS.inspectMs.shortest));
 }

@@ -23,6 +23,8 @@ export const LIMITS = {
   /** Between agents that continue after the same outage. */
   staggerMs: 3 * SECOND,
   startUpMs: 2 * MINUTE,
+  /** Claude Code itself gives up on an MCP server after 30 s. */
+  toolListMs: 40 * SECOND,
   compactStartMs: 30 * SECOND,
   inspectMs: { startUp: 700, dialog: 1500, shortest: 5 * SECOND, longest: MINUTE },
 } as const;
