@@ -179,12 +179,11 @@ test("never two agents on a phase, never past the cap, never a start before its 
 
 test("an agent whose MCP server died before listing its tools is restarted, and only then flagged", () => {
   const task = { ...newTask("phase-1-a", true), stage: "live" };
-  const verdictAt = (now, more = {}) => {
+  const stepAt = (now, crashes = 0) => {
     const seen = {
-      signals: { ...freshSignals(0), read_at: 0 },
+      signals: { ...freshSignals(0), read_at: 1, crashes },
       pane: { dead: false },
       unread: false,
-      ...more,
     };
     const { status, step } = judge({
       ...seen,
@@ -193,15 +192,13 @@ test("an agent whose MCP server died before listing its tools is restarted, and 
       thresholds: DEFAULT_THRESHOLDS,
       clock: { now, gaps: [] },
     });
-    return [status, step];
+    return `${status} ${step}`;
   };
-  expect(verdictAt(1000, { toolsLost: true })).toEqual(["starting", "rewire"]);
-  expect([verdictAt(1000), verdictAt(60_000)]).toEqual([
-    ["starting", "inspect"],
-    ["starting", "unstall"],
+  expect([stepAt(30_000), stepAt(60_000), stepAt(60_000, 3)]).toEqual([
+    "starting inspect",
+    "starting revive",
+    "needs_input inspect",
   ]);
-  task.healing.stalls++;
-  expect(verdictAt(60_000)).toEqual(["needs_input", "inspect"]);
 });
 
 test("time that the host slept counts toward neither a stall nor a deadline", () => {

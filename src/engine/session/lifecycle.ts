@@ -91,7 +91,7 @@ export async function restart(
 
 const SIGNAL_EXITS_FROM = 128;
 
-/** Deals with an agent that is no longer there. One that exits by itself before it is ready would only do so again. */
+/** Deals with an agent that is gone, or never came up. One that exits by itself before it is ready would only do so again. */
 export async function revive(
   runtime: Runtime,
   session: string,

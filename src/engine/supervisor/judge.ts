@@ -98,18 +98,14 @@ function judgeDeath({ task, signals }: Case): Verdict {
 }
 
 function judgeStartUp(subject: Case): Verdict {
-  const { signals, clock, toolsLost } = subject;
-  const { healing } = subject.task;
-  const patience = signals.read_at ? LIMITS.toolListMs : LIMITS.startUpMs;
-  if (!toolsLost && awakeSince(signals.launched_at, clock) < patience) {
+  const { task, signals, clock } = subject;
+  // With a statusline but no tools, it is up and its MCP server is not.
+  const patience = signals.read_at === undefined ? LIMITS.startUpMs : LIMITS.toolListMs;
+  if (awakeSince(signals.launched_at, clock) < patience) {
     return { status: "starting", step: inspectEvery(subject, LIMITS.inspectMs.startUp) };
   }
-  if (toolsLost ? healing.restarts < LIMITS.restarts : healing.stalls < LIMITS.stalls) {
-    return {
-      status: "starting",
-      reason: "It did not become ready, and is being restarted.",
-      step: toolsLost ? "rewire" : "unstall",
-    };
+  if (signals.crashes < LIMITS.falseStarts && task.healing.restarts < LIMITS.restarts) {
+    return { status: "starting", reason: "It did not become ready, and is being restarted.", step: "revive" };
   }
   const reason = "Claude Code has not become ready. See its screen with: cosaw-mcp task-status <session>";
   return needsInput(reason, inspectEvery(subject, LIMITS.inspectMs.shortest));

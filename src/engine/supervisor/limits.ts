@@ -4,6 +4,7 @@ const MINUTE = 60 * SECOND;
 /** The bound on every remedy. docs/self-healing.md lists them for users. */
 export const LIMITS = {
   crashesInARow: 5,
+  falseStarts: 3,
   restarts: 20,
   stalls: 1,
   nudges: 2,
