@@ -1,6 +1,6 @@
 import { TOOL_PREFIX } from "../engine/contract/commands/command.ts";
 import { openSelf } from "../engine/session/intake.ts";
-import { updateSignals } from "../engine/session/signals.ts";
+import { patchSignals, readSignals } from "../engine/session/signals.ts";
 import { wake } from "../engine/store/repo.ts";
 import { sessionFolder } from "../engine/store/sessions.ts";
 import { cosawHome } from "../host/folders.ts";
@@ -9,13 +9,11 @@ import { serveMcp } from "../operation/mcp.ts";
 export async function serve(mode: "mcp" | "agent"): Promise<void> {
   const session = process.env.COSAW_SESSION;
   const self = session ? openSelf(sessionFolder(cosawHome(), session)) : undefined;
+  // One that starts after the session has its tools is something that the agent ran, and may come and go.
+  if (self && !readSignals(self.folder).tools_listed) patchSignals(self.folder, { server_pid: process.pid });
   const onToolsListed = (): void => {
     if (!self) return;
-    updateSignals(self.folder, (signals) => {
-      signals.tools_listed = true;
-      // The first is the session's own. A later one is something that the agent ran, and may come and go.
-      signals.server_pid ??= process.pid;
-    });
+    patchSignals(self.folder, { tools_listed: true });
     wake(self.store.repo.live);
   };
   const common = { name: "cosaw", toolPrefix: TOOL_PREFIX, onToolsListed };

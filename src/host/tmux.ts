@@ -143,22 +143,15 @@ export class Tmux {
     return result.code === 0 ? result.stdout : undefined;
   }
 
-  /** A bracketed paste of a file's raw bytes. */
-  async pasteFile(pane: string, path: string): Promise<void> {
-    await this.paste(pane, path.replaceAll("#", "##"));
-  }
-
-  async pasteText(pane: string, text: string): Promise<void> {
-    await this.paste(pane, "-", text);
-  }
-
-  private async paste(pane: string, source: string, input?: string): Promise<void> {
+  /** A bracketed paste of the text and then, if one is named, another of a file's raw bytes. */
+  async pasteText(pane: string, text: string, thenFile?: string): Promise<void> {
     const buffer = `cosaw-${crypto.randomUUID()}`;
-    const load = ["load-buffer", "-b", buffer, source];
-    await this.call(
-      [load, leaveCopyMode(pane), ["paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", pane]],
-      input,
-    );
+    const sources = thenFile ? ["-", thenFile.replaceAll("#", "##")] : ["-"];
+    const pastes = sources.flatMap((source) => [
+      ["load-buffer", "-b", buffer, source],
+      ["paste-buffer", "-d", "-p", "-r", "-b", buffer, "-t", pane],
+    ]);
+    await this.call([leaveCopyMode(pane), ...pastes], text);
   }
 
   /** Presses keys by tmux's names for them, such as `Enter` or `C-u`. */

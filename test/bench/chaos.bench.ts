@@ -20,7 +20,7 @@ async function work() {
   }
 }
 
-await Promise.all([work(), work(), work()]);
+await Promise.all(Array.from({ length: 4 }, work));
 removeScratch();
 const tally = [...Map.groupBy(kills, (victim) => victim)].map(([victim, all]) => `${victim} ${all.length}`);
 console.log(

@@ -1,6 +1,5 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { hasEnded } from "../../src/engine/contract/statuses.ts";
 import { run } from "../../src/host/program.ts";
 import { fakeAgent } from "./fake-agent.ts";
 import { bash, createSandbox, finish } from "./sandbox.ts";
@@ -71,7 +70,7 @@ export async function runChaos(seed: number, { real = false } = {}) {
   const progress = () => readFileSync(log, "utf8").split("\n").length;
   for (let due = 2 + random(8), looks = 0; kills.length < KILLS; ) {
     // Now and then a command, since after the worst kills it takes one to bring the run back.
-    if (looks++ % 25 === 0 && hasEnded((await box.cosaw("workflow-get", id)).status)) break;
+    if (looks++ % 25 === 0 && (await box.cosaw("workflow-get", id)).status !== "running") break;
     if (progress() < due) {
       await Bun.sleep(20);
       continue;

@@ -1,6 +1,8 @@
 import { Git } from "../../host/git/git.ts";
 import { deleteBranch, resolveCommit } from "../../host/git/refs.ts";
+import { isRunning } from "../../host/processes/index.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import type { Pane } from "../../host/tmux.ts";
 import { Alarm } from "../../host/watch.ts";
 import { quote } from "../../operation/validate.ts";
 import { mayBeLoggedOut, trust } from "../agent/user-config.ts";
@@ -12,6 +14,7 @@ import { hasEnded } from "../contract/statuses.ts";
 import { markDriven } from "../own/driven.ts";
 import { Runtime } from "../runtime.ts";
 import { close } from "../session/lifecycle.ts";
+import { paneOf } from "../session/observe.ts";
 import { readSignals } from "../session/signals.ts";
 import { branchOf, endTask, phaseKey, taskOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
@@ -32,6 +35,7 @@ import { addPhase } from "./starting.ts";
 type Launch = InputOf<"task_launch">;
 
 const POLL_MS = 100;
+const HEAD_START_MS = 1000;
 const LOGIN_CHECK_SECONDS = 2;
 
 function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | undefined {
@@ -89,7 +93,12 @@ function enter(
 }
 
 /** Takes the supervisor's own steps, here and now, until the brief has its receipt or a person is needed. */
-async function driveToReceipt(runtime: Runtime, session: string, given: AbortSignal): Promise<void> {
+async function driveToReceipt(
+  runtime: Runtime,
+  session: string,
+  known: Pane[],
+  given: AbortSignal,
+): Promise<void> {
   const { store } = runtime;
   using alarm = new Alarm(store.repo.live, WAKE_FILE);
   // The session's lock is held here, so a cancellation would otherwise have to wait for a long setup.
@@ -100,8 +109,16 @@ async function driveToReceipt(runtime: Runtime, session: string, given: AbortSig
   );
   using _watching = { [Symbol.dispose]: () => clearInterval(watch) };
   const signal = AbortSignal.any([given, cancelled.signal]);
+  let panes = known;
+  // Asking tmux again competes with the agent's start-up, and tells nothing new while that is running.
+  const listPanes = async (): Promise<Pane[]> => {
+    const pane = paneOf(runtime, session, panes);
+    const isCurrent = pane ? isRunning(pane.pid) : taskOf(store.read(), session).stage === "starting";
+    if (!isCurrent) panes = await runtime.tmux.listPanes();
+    return panes;
+  };
   for (;;) {
-    const situation = await currentSituation(runtime);
+    const situation = await currentSituation(runtime, listPanes);
     const { status, step, reason } = situation.verdicts.get(session) ?? {};
     if (status === "failed" || step === "fail") throw new Refusal("unavailable", reason ?? "It failed.");
     if (status !== "starting" || (readSignals(runtime.folderOf(session)).briefed && step !== "launch"))
@@ -161,7 +178,8 @@ export const launchingHandlers: Handlers<"task_launch"> = {
 
     const before = store.read();
     const known = before.phases.find(({ phase }) => phase === launch.phase)?.task?.session;
-    const session = known ?? claimName(runtime, await runtime.tmux.listPanes(), launch);
+    const panes = await runtime.tmux.listPanes();
+    const session = known ?? claimName(runtime, panes, launch);
     const failure = await runtime.holding(session, async () => {
       try {
         store.update((record) => enter(store, record, launch, session, base));
@@ -169,8 +187,10 @@ export const launchingHandlers: Handlers<"task_launch"> = {
         if (!known) releaseSessionName(repo.home, session);
         throw error;
       }
-      const supervised = ensureSupervisor(repo, runtime.owner);
-      const outcome = await Promise.allSettled([driveToReceipt(runtime, session, signal), supervised]);
+      const driving = driveToReceipt(runtime, session, panes, signal);
+      // A new supervisor has nothing to do until then, and would only compete with the agent's start-up.
+      const headStart = Promise.race([driving.catch(() => {}), Bun.sleep(HEAD_START_MS)]);
+      const outcome = await Promise.allSettled([driving, ensureSupervisor(repo, runtime.owner, headStart)]);
       // If the caller gave up, the supervisor finishes the launch; if it was cancelled, the supervisor closes it.
       const isCancelled = taskOf(store.read(), session).stage === "cancelled";
       if (outcome[0].status === "fulfilled" || signal.aborted || isCancelled) return undefined;

@@ -68,8 +68,7 @@ class Delivery {
     const pasteFile = join(this.folder, "paste.txt");
     writeAtomically(exactFile, this.parcel.exact);
     writeAtomically(pasteFile, body(this.id, this.parcel.text));
-    await this.terminal.pasteText(leadIn(this.id, this.parcel.what, exactFile));
-    await this.terminal.pasteFile(pasteFile);
+    await this.terminal.pasteText(leadIn(this.id, this.parcel.what, exactFile), pasteFile);
     await this.terminal.submit();
     rmSync(pasteFile);
     this.log(step);

@@ -76,12 +76,8 @@ export class Terminal {
     return this.runtime.tmux.sendKeys(this.pane.id, ...keys);
   }
 
-  pasteText(text: string): Promise<void> {
-    return this.runtime.tmux.pasteText(this.pane.id, text);
-  }
-
-  pasteFile(path: string): Promise<void> {
-    return this.runtime.tmux.pasteFile(this.pane.id, path);
+  pasteText(text: string, thenFile?: string): Promise<void> {
+    return this.runtime.tmux.pasteText(this.pane.id, text, thenFile);
   }
 
   /** In a call of its own: sent along with text, Enter reads as part of that text. */

@@ -100,7 +100,8 @@ function judgeDeath({ task, signals }: Case): Verdict {
 function judgeStartUp(subject: Case): Verdict {
   const { task, signals, clock } = subject;
   // With a statusline but no tools, it is up and its MCP server is not.
-  const patience = signals.read_at === undefined ? LIMITS.startUpMs : LIMITS.toolListMs;
+  const forTools = subject.toolsLost ? LIMITS.lostServerMs : LIMITS.toolListMs;
+  const patience = signals.read_at === undefined ? LIMITS.startUpMs : forTools;
   if (awakeSince(signals.launched_at, clock) < patience) {
     return { status: "starting", step: inspectEvery(subject, LIMITS.inspectMs.startUp) };
   }

@@ -26,6 +26,8 @@ export const LIMITS = {
   startUpMs: 2 * MINUTE,
   /** Claude Code itself gives up on an MCP server after 30 s. */
   toolListMs: 40 * SECOND,
+  /** For one that is known to have exited, and that Claude Code may yet start again. */
+  lostServerMs: 10 * SECOND,
   compactStartMs: 30 * SECOND,
   inspectMs: { startUp: 700, dialog: 1500, shortest: 5 * SECOND, longest: MINUTE },
 } as const;

@@ -30,11 +30,16 @@ function labelOf(repo: Repo, owner: Owner): string {
 }
 
 /** In a tmux session of its own: never a child of whoever needed it, who may be a task that is about to be closed. */
-export async function ensureSupervisor(repo: Repo, owner: Owner): Promise<void> {
+export async function ensureSupervisor(
+  repo: Repo,
+  owner: Owner,
+  notBefore?: Promise<unknown>,
+): Promise<void> {
   const { lock, starting } = supervisorFiles(repo, owner);
   if (isLocked(lock)) return;
   using starter = tryLock(starting);
   if (!starter) return;
+  await notBefore;
   const label = labelOf(repo, owner);
   const tmux = tmuxOf(owner, repo.env);
   const supervise = [...owner.program, "supervise", repo.root, repo.gitDir, repo.home, ownerKey(owner)];

@@ -67,12 +67,12 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
   const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose, "workflow"));
   if (store.exists()) return store;
   const git = new Git(repo.root, repo.env);
-  const target = creation.target || (await defaultTarget(repo));
-  const config = await loadConfigFor(repo, target);
-  const [base, env] = await Promise.all([
-    targetTip(git, { target, config }),
+  const [target, env] = await Promise.all([
+    creation.target || defaultTarget(repo),
     creation.launches ? workflowEnvironment(repo) : undefined,
   ]);
+  const config = await loadConfigFor(repo, target);
+  const base = await targetTip(git, { target, config });
   if (creation.launches) checkCanLaunch(config, repo.env);
 
   using _lock = await acquireLock(store.localPath("create.lock"));
