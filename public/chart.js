@@ -70,9 +70,7 @@ class TimeChart extends HTMLElement {
     const top = (highest) =>
       1.12 * Math.max(least, highest ?? 0, ...(this.#plot.limits ?? []).map(({ value }) => value));
     const line = (_series, index) =>
-      index === 0
-        ? { stroke: colour("line"), fill: colour("fill") }
-        : { stroke: colour("text"), dash: DASHES };
+      index === 0 ? { stroke: colour("line"), fill: colour("fill") } : { stroke: colour("text"), dash: DASHES };
     return {
       ...this.#size(),
       padding: [6, 20, 0, 0],
@@ -133,11 +131,7 @@ class TimeChart extends HTMLElement {
       const isLeft = x < bbox.left + bbox.width / 2;
       rule(x, bbox.top, x, bbox.top + bbox.height);
       ctx.textAlign = isLeft ? "left" : "right";
-      ctx.fillText(
-        label,
-        x + (isLeft ? 3 : -3) * scale,
-        bbox.top + bbox.height - (2 + (index % 2) * FONT_PX) * scale,
-      );
+      ctx.fillText(label, x + (isLeft ? 3 : -3) * scale, bbox.top + bbox.height - (2 + (index % 2) * FONT_PX) * scale);
     }
     ctx.restore();
   }

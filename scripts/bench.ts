@@ -16,9 +16,7 @@ const named = process.argv.slice(2);
 
 const unknown = named.find((name) => !known.includes(name));
 if (unknown !== undefined) {
-  console.error(
-    `There is no benchmark "${unknown}".${didYouMean(unknown, known)} There are: ${known.join(", ")}.`,
-  );
+  console.error(`There is no benchmark "${unknown}".${didYouMean(unknown, known)} There are: ${known.join(", ")}.`);
   process.exit(1);
 }
 

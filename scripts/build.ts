@@ -10,9 +10,7 @@ const named = process.argv.slice(2).flatMap((word) => word.replace(/^(--target=?
 
 const unknown = named.find((target) => !TARGETS.includes(target));
 if (unknown !== undefined) {
-  console.error(
-    `There is no target "${unknown}". Name none for this host, or any of: ${TARGETS.join(", ")}.`,
-  );
+  console.error(`There is no target "${unknown}". Name none for this host, or any of: ${TARGETS.join(", ")}.`);
   process.exit(1);
 }
 

@@ -20,8 +20,7 @@ export function block(language: string, text: string): string {
 /** Nothing, if there are no rows. */
 export function table(header: string[], rows: string[][]): string {
   if (rows.length === 0) return "";
-  const line = (cells: string[]): string =>
-    `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
+  const line = (cells: string[]): string => `| ${cells.map((cell) => cell.replaceAll("|", "\\|")).join(" | ")} |`;
   return [header, header.map(() => "---"), ...rows].map(line).join("\n");
 }
 

@@ -48,10 +48,7 @@ function toolSection(name: string, { description, input, output, readOnly }: Ope
 }
 
 function serverSection({ command, audience, toolPrefix, operations }: ToolServer): string {
-  const index = operations.map((operation) => [
-    linkTo(toolPrefix + operation.name),
-    prose(summaryOf(operation)),
-  ]);
+  const index = operations.map((operation) => [linkTo(toolPrefix + operation.name), prose(summaryOf(operation))]);
   return paragraphs(
     `## ${command}`,
     audience,
@@ -73,14 +70,7 @@ function configSchema(): string {
 /** The text of each generated file, by its path in the project. */
 export function generatedFiles(): Record<string, string> {
   const programs = PROGRAMS.map(programSection);
-  const cli = paragraphs(
-    "# Commands",
-    GENERATED,
-    CLI_CONVENTIONS,
-    ...programs,
-    "## Results",
-    ...shapeSections(),
-  );
+  const cli = paragraphs("# Commands", GENERATED, CLI_CONVENTIONS, ...programs, "## Results", ...shapeSections());
   const tools = paragraphs("# Tools", GENERATED, TOOL_CONVENTIONS, ...TOOL_SERVERS.map(serverSection));
   return {
     "docs/cli.md": `${cli}\n`,

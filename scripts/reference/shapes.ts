@@ -15,9 +15,7 @@ function spelledOut(schema: JsonSchema): string {
   if (schema.type === "array") return `list of ${typeOf(schema.items ?? {})}`;
   if (schema.type === "undefined" || schema.type === "void") return "nothing";
   if (!schema.properties) return schema.type ?? "any value";
-  const keys = Object.keys(schema.properties).map((key) =>
-    schema.required?.includes(key) ? key : `${key}?`,
-  );
+  const keys = Object.keys(schema.properties).map((key) => (schema.required?.includes(key) ? key : `${key}?`));
   return code(`{${keys.join(", ")}}`);
 }
 
@@ -36,7 +34,5 @@ export function fieldTable(heading: string, { properties = {}, required = [] }: 
 }
 
 export function shapeSections(): string[] {
-  return NAMED_SHAPES.map(([name, shape]) =>
-    paragraphs(`### ${name}`, fieldTable("Key", shape) || spelledOut(shape)),
-  );
+  return NAMED_SHAPES.map(([name, shape]) => paragraphs(`### ${name}`, fieldTable("Key", shape) || spelledOut(shape)));
 }

@@ -28,8 +28,7 @@ export const PROGRAMS: Program[] = [
 export const TOOL_SERVERS: ToolServer[] = [
   {
     command: "cosaw-mcp mcp",
-    audience:
-      "For a main session: your own Claude Code after `cosaw-mcp init`, or the one that `run` starts.",
+    audience: "For a main session: your own Claude Code after `cosaw-mcp init`, or the one that `run` starts.",
     toolPrefix: TOOL_PREFIX,
     operations: MAIN_TOOLS,
   },

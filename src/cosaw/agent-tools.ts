@@ -32,13 +32,7 @@ function requireTask(self: AgentContext): Self {
   );
 }
 
-function report(
-  context: AgentContext,
-  kind: Message["kind"],
-  text: string,
-  patch: Partial<Signals>,
-  next: string,
-) {
+function report(context: AgentContext, kind: Message["kind"], text: string, patch: Partial<Signals>, next: string) {
   const { bus, session, folder, store } = requireTask(context);
   // The message first: a question must be in the main session's inbox by the time that its asker shows as blocked.
   bus.send({ from: session, to: MAIN, kind, text });
@@ -51,8 +45,7 @@ function report(
 export const AGENT_TOOLS: Operation<AgentContext>[] = [
   define({
     name: "report_status",
-    description:
-      "Note your progress for whoever is following the workflow. Use it at real milestones. Nobody replies.",
+    description: "Note your progress for whoever is following the workflow. Use it at real milestones. Nobody replies.",
     input: closed({ message: prose("One line.", 4000) }),
     output: Acknowledgement,
     run: ({ message }, self) => report(self, "status", message, {}, "Carry on."),
@@ -68,13 +61,10 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
         20_000,
       ),
       lessons: Type.Optional(
-        Type.Union(
-          [Type.Array(prose("One lesson.", 4000), { maxItems: 20 }), Type.String({ maxLength: 4000 })],
-          {
-            description:
-              "What cost you time in this repo and would save a later agent's, each able to stand alone. Usually none.",
-          },
-        ),
+        Type.Union([Type.Array(prose("One lesson.", 4000), { maxItems: 20 }), Type.String({ maxLength: 4000 })], {
+          description:
+            "What cost you time in this repo and would save a later agent's, each able to stand alone. Usually none.",
+        }),
       ),
       commit_message: Type.Optional(prose("A commit message in the style of this repo's git log.", 4000)),
     }),
@@ -100,13 +90,7 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
     input: closed({ reason: prose("The question, what you tried, and the options you see.", 4000) }),
     output: Acknowledgement,
     run: ({ reason }, self) =>
-      report(
-        self,
-        "blocked",
-        reason,
-        { blocked: reason, claim: undefined },
-        "End your turn, and wait for the answer.",
-      ),
+      report(self, "blocked", reason, { blocked: reason, claim: undefined }, "End your turn, and wait for the answer."),
   }),
   define({
     name: "report_handoff",
@@ -121,8 +105,7 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
   }),
   define({
     name: "inbox_read",
-    description:
-      "Read messages that you have not seen. You rarely need it: messages reach you by themselves.",
+    description: "Read messages that you have not seen. You rarely need it: messages reach you by themselves.",
     input: closed({}),
     output: Type.Array(Message),
     run(_, context) {

@@ -5,7 +5,6 @@ export function createEngine(env = process.env): Engine {
   return {
     env,
     warn: (message) => console.error(message),
-    openKnowledge: async (workflowEnv) =>
-      (await import("../knowledge/loop.ts")).openKnowledgeLoop(workflowEnv),
+    openKnowledge: async (workflowEnv) => (await import("../knowledge/loop.ts")).openKnowledgeLoop(workflowEnv),
   };
 }

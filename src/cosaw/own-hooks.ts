@@ -24,10 +24,7 @@ export async function runOwnHook(root: string, gitDir: string): Promise<void> {
   const payload = JSON.parse(readFileSync(0, "utf8")) as HookPayload;
   const repo = repoOf(root, gitDir);
   if (!repo) return;
-  await Bun.write(
-    Bun.stdout,
-    formatHookReply(payload, takeOwnEvent(repo, payload.session_id, parseHook(payload))),
-  );
+  await Bun.write(Bun.stdout, formatHookReply(payload, takeOwnEvent(repo, payload.session_id, parseHook(payload))));
   await reviveSupervisors(repo);
 }
 

@@ -23,10 +23,7 @@ async function serve(context: CosmixContext): Promise<number> {
 async function runCommand(context: CosmixContext, words: string[]): Promise<number> {
   const { runCli } = await import("../operation/cli.ts");
   const { cosmixCommands } = await import("./operations.ts");
-  return runCli(
-    { program: "cosmix-mcp", description: DESCRIPTION, operations: cosmixCommands, context },
-    words,
-  );
+  return runCli({ program: "cosmix-mcp", description: DESCRIPTION, operations: cosmixCommands, context }, words);
 }
 
 /** Serves MCP, or runs one command, and returns the exit code. */

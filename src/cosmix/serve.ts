@@ -22,7 +22,6 @@ export async function serveCosmix(context: CosmixContext): Promise<void> {
     errorPrefix: "ERROR: ",
     operations: cosmixTools.map((operation) => withDeadline(operation, context.env)),
     context,
-    aroundCall: (tool, input, proceed) =>
-      context.calls.observe(known.has(tool) ? tool : UNKNOWN_TOOL, input, proceed),
+    aroundCall: (tool, input, proceed) => context.calls.observe(known.has(tool) ? tool : UNKNOWN_TOOL, input, proceed),
   });
 }

@@ -3,10 +3,7 @@ import type { KnowledgeSource, Runtime } from "./runtime.ts";
 import { type PhaseRecord, phaseKey, type TaskRecord } from "./store/record.ts";
 
 /** Knowledge is a help, never a reason for work to stop: a failure is logged and passed over. */
-async function consult<T>(
-  runtime: Runtime,
-  use: (source: KnowledgeSource) => Promise<T>,
-): Promise<T | undefined> {
+async function consult<T>(runtime: Runtime, use: (source: KnowledgeSource) => Promise<T>): Promise<T | undefined> {
   const { engine, store, env } = runtime;
   if (!engine.openKnowledge || !store.read().config.knowledge) return undefined;
   try {
@@ -35,8 +32,7 @@ export async function gatherKnowledge(runtime: Runtime, phase: PhaseRecord, sess
 export async function creditSkills(runtime: Runtime, task: TaskRecord, success: boolean): Promise<void> {
   const { skills = [], session } = task;
   const note = `The gate ${success ? "passed" : "failed"} for ${session}.`;
-  if (skills.length > 0)
-    await consult(runtime, (source) => source.credit({ skill_ids: skills, success, note }));
+  if (skills.length > 0) await consult(runtime, (source) => source.credit({ skill_ids: skills, success, note }));
 }
 
 /** Only merged work has earned the right to teach. */

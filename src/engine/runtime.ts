@@ -12,10 +12,7 @@ import type { WorkflowStore } from "./store/workflow-store.ts";
 
 /** What earlier agents learned. The engine is handed one, and knows nothing of how it searches. */
 export interface KnowledgeSource {
-  brief(input: {
-    repo: string;
-    text: string;
-  }): Promise<{ markdown: string; skill_ids: string[] } | undefined>;
+  brief(input: { repo: string; text: string }): Promise<{ markdown: string; skill_ids: string[] } | undefined>;
   learn(input: { repo: string; task: string; lessons: string[]; origin: string }): Promise<string[]>;
   credit(input: { skill_ids: string[]; success: boolean; note: string }): Promise<void>;
 }

@@ -39,11 +39,7 @@ export interface WriteOptions {
 }
 
 /** Readers see the old content or the new, never part of either. */
-export function writeAtomically(
-  path: string,
-  content: string | Uint8Array,
-  options: WriteOptions = {},
-): void {
+export function writeAtomically(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
   const draft = `${path}.${process.pid}.tmp`;
   mkdirSync(dirname(path), { recursive: true });
   writeFileSync(draft, content, { mode: options.mode, flush: options.durable });

@@ -59,19 +59,13 @@ export function readLines<T>(path: string, offset = 0): LinesRead<T> {
 }
 
 /** The last `count` matching records, at a cost set by how far back they lie, not by the file's size. */
-export function readLastLines<T>(
-  path: string,
-  count: number,
-  matches: (record: T) => boolean = () => true,
-): T[] {
+export function readLastLines<T>(path: string, count: number, matches: (record: T) => boolean = () => true): T[] {
   const readTail = (descriptor: number, size: number): T[] => {
     for (let span = FIRST_TAIL_BYTES; ; span *= 4) {
       const start = Math.max(0, size - span);
       const bytes = readRange(descriptor, start, size);
       const first = start === 0 ? 0 : bytes.indexOf(NEWLINE) + 1;
-      const records = parseLines<T>(bytes.toString("utf8", first, bytes.lastIndexOf(NEWLINE) + 1)).filter(
-        matches,
-      );
+      const records = parseLines<T>(bytes.toString("utf8", first, bytes.lastIndexOf(NEWLINE) + 1)).filter(matches);
       if (records.length >= count || start === 0) return records.slice(Math.max(0, records.length - count));
     }
   };

@@ -29,10 +29,7 @@ async function tailOf(log: string): Promise<string> {
 }
 
 /** Runs commands in turn until one fails. The timeout counts ticks, so time that the host slept is not charged. */
-export async function runLogged(
-  commands: readonly (readonly string[])[],
-  options: LoggedRun,
-): Promise<LoggedResult> {
+export async function runLogged(commands: readonly (readonly string[])[], options: LoggedRun): Promise<LoggedResult> {
   const { cwd, env, log, timeoutSeconds, signal } = options;
   mkdirSync(dirname(log), { recursive: true });
   const output = openSync(log, "w", 0o600);

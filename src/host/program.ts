@@ -30,12 +30,8 @@ export function start<const In extends Bun.Spawn.Writable, const Out extends Std
     return Bun.spawn([...command], { env: process.env, ...options });
   } catch (error) {
     if (errnoOf(error) !== "ENOENT") throw error;
-    if (options.cwd && !existsSync(options.cwd))
-      throw new Refusal("not_found", `${options.cwd} does not exist.`);
-    throw new Refusal(
-      "unavailable",
-      `${command[0]} is not installed, or not on PATH. Install it and try again.`,
-    );
+    if (options.cwd && !existsSync(options.cwd)) throw new Refusal("not_found", `${options.cwd} does not exist.`);
+    throw new Refusal("unavailable", `${command[0]} is not installed, or not on PATH. Install it and try again.`);
   }
 }
 
@@ -102,10 +98,7 @@ export async function run(command: readonly string[], options: RunOptions = {}):
 }
 
 /** Hands this terminal to a program, and returns its exit code. */
-export function runInteractively(
-  command: readonly string[],
-  env: Environment = process.env,
-): Promise<number> {
+export function runInteractively(command: readonly string[], env: Environment = process.env): Promise<number> {
   return start(command, { env, stdin: "inherit", stdout: "inherit", stderr: "inherit" }).exited;
 }
 

@@ -27,17 +27,7 @@ export interface NewSession {
 }
 
 /** The server outlives whoever starts it, so it inherits no secret and no task's marker. */
-const SERVER_VARIABLES = [
-  "PATH",
-  "HOME",
-  "USER",
-  "LOGNAME",
-  "SHELL",
-  "LANG",
-  "LC_ALL",
-  "TERM",
-  "TMUX_TMPDIR",
-];
+const SERVER_VARIABLES = ["PATH", "HOME", "USER", "LOGNAME", "SHELL", "LANG", "LC_ALL", "TERM", "TMUX_TMPDIR"];
 const NO_SERVER = /no server running|error connecting to|server exited|lost server|no current target/;
 const PANE_FORMAT =
   "#{pane_id}\t#{pane_pid}\t#{pane_dead}\t#{pane_dead_status}\t#{session_attached}\t#{session_name}\t#{@cosaw_owner}";
@@ -131,14 +121,8 @@ export class Tmux {
   }
 
   /** The visible screen, or undefined if the pane is gone. */
-  async capture(
-    pane: string,
-    options: { colour?: boolean; history?: number } = {},
-  ): Promise<string | undefined> {
-    const flags = [
-      ...(options.colour ? ["-e"] : []),
-      ...(options.history ? ["-S", `-${options.history}`] : []),
-    ];
+  async capture(pane: string, options: { colour?: boolean; history?: number } = {}): Promise<string | undefined> {
+    const flags = [...(options.colour ? ["-e"] : []), ...(options.history ? ["-S", `-${options.history}`] : [])];
     const result = await this.attempt([["capture-pane", "-p", ...flags, "-t", pane]]);
     return result.code === 0 ? result.stdout : undefined;
   }

@@ -19,9 +19,7 @@ function skillLine(hit: Hit): string {
 }
 
 function pointerLine({ id, metadata, text }: Hit, words: readonly string[], bytes: number): string {
-  const place = oneLine(
-    `${textOf(metadata, "path") || textOf(metadata, "filename")} › ${textOf(metadata, "section")}`,
-  );
+  const place = oneLine(`${textOf(metadata, "path") || textOf(metadata, "filename")} › ${textOf(metadata, "section")}`);
   return `- ${place} (id ${id}): ${excerpt(oneLine(text), words, bytes)}`;
 }
 

@@ -54,9 +54,7 @@ export function openKnowledgeLoop(env: Environment): KnowledgeLoop {
         const name = openingOf(lesson, NAME_BYTES);
         const trigger = `A task like: ${openingOf(task, TRIGGER_BYTES)}`;
         const approach = clip(lesson.trim().toWellFormed(), LESSON_BYTES);
-        ids.add(
-          String(await new SkillLibrary(open()).store({ name, trigger, approach, domain, folder, origin })),
-        );
+        ids.add(String(await new SkillLibrary(open()).store({ name, trigger, approach, domain, folder, origin })));
       }
       return [...ids];
     },

@@ -43,12 +43,7 @@ async function bestOf(
   return rank(await query.candidates(source, domain, DEEPEST), settings).slice(0, limit);
 }
 
-async function groupOf(
-  query: Query,
-  source: Source,
-  request: SearchRequest,
-  settings: Settings,
-): Promise<Hit[]> {
+async function groupOf(query: Query, source: Source, request: SearchRequest, settings: Settings): Promise<Hit[]> {
   const { domain, limit } = request;
   const own = await bestOf(query, source, request, settings);
   if (own.length === limit || domain === undefined || DOMAIN_BOUND.includes(source)) return own;
@@ -57,11 +52,7 @@ async function groupOf(
   return [...own, ...others].slice(0, limit);
 }
 
-export async function search(
-  { backend, settings }: Knowledge,
-  request: SearchRequest,
-  call: Call,
-): Promise<Found> {
+export async function search({ backend, settings }: Knowledge, request: SearchRequest, call: Call): Promise<Found> {
   const text = request.text.slice(0, LONGEST_QUERY).toWellFormed();
   const query = await backend.query(text, request.mode ?? "fused", call);
   const hits: Hit[] = [];

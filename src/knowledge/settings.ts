@@ -45,9 +45,7 @@ function readConfig(env: Environment, name: string): Config {
   }
   return <Value>(key: string, fallback: Value): Value => {
     const value = key.split(".").reduce((parent, step) => Object(parent)[step], document) ?? fallback;
-    return typeof value === typeof fallback
-      ? (value as Value)
-      : refuse(`${key} must be a ${typeof fallback}`);
+    return typeof value === typeof fallback ? (value as Value) : refuse(`${key} must be a ${typeof fallback}`);
   };
 }
 
@@ -56,16 +54,12 @@ export function readSettings(env: Environment): Settings {
   const ranking = readConfig(env, "knowledge");
   const skills = readConfig(env, "skills");
   const domains = Object.entries(readConfig(env, "domains")("map", {}));
-  const trust = ALL_SOURCES.map((source) => [
-    source,
-    ranking(`trust_weight_${source}`, SOURCES[source].trust),
-  ]);
+  const trust = ALL_SOURCES.map((source) => [source, ranking(`trust_weight_${source}`, SOURCES[source].trust)]);
   return {
     env,
     home,
     dataFolder: resolve(env.COSMIX_DATA_DIR || join(xdgFolder("data", env), "cosmix")),
-    indexdSocket:
-      env.COSMIX_INDEXD_SOCKET || readConfig(env, "indexd")("service.socket_path", DEFAULT_SOCKET),
+    indexdSocket: env.COSMIX_INDEXD_SOCKET || readConfig(env, "indexd")("service.socket_path", DEFAULT_SOCKET),
     domains: domains.map(([folder, name]) => ({
       name: String(name),
       folder: realPath(expandHome(folder, home)),

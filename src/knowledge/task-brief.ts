@@ -48,10 +48,7 @@ function relevanceOf(shared: number, taskWords: number, entryWords: number): num
 }
 
 /** A search always has a best result. This asks whether an entry is about the task at all. */
-function aboutTask(
-  entries: readonly (Entry & { votes?: number })[],
-  keywords: readonly string[],
-): Candidate[] {
+function aboutTask(entries: readonly (Entry & { votes?: number })[], keywords: readonly string[]): Candidate[] {
   const [task = new Set<string>(), ...stems] = stemsOf([keywords.join(" "), ...entries.flatMap(wordingOf)]);
   return entries.flatMap((entry, index) => {
     const [own = new Set(), circumstance = new Set()] = stems.slice(2 * index, 2 * index + 2);
@@ -66,17 +63,11 @@ async function skillsFor({ backend, settings }: Knowledge, repo: string): Promis
   return (await backend.list("skill")).filter(({ metadata }) => domains.includes(textOf(metadata, "domain")));
 }
 
-async function sectionsFor(
-  { backend, settings }: Knowledge,
-  repo: string,
-  keywords: string[],
-): Promise<Candidate[]> {
+async function sectionsFor({ backend, settings }: Knowledge, repo: string, keywords: string[]): Promise<Candidate[]> {
   if (!(await backend.answersAtOnce())) return [];
   const query = await backend.query(keywords.join(" "), "lexical", UNATTENDED);
   const domain = domainOf(repo, settings).name;
-  const groups = await Promise.all(
-    FILE_SOURCES.map((source) => query.candidates(source, domain, CANDIDATES)),
-  );
+  const groups = await Promise.all(FILE_SOURCES.map((source) => query.candidates(source, domain, CANDIDATES)));
   return groups.flat().filter(({ metadata }) => {
     const path = textOf(metadata, "path");
     // Claude Code reads CLAUDE.md by itself.
@@ -102,11 +93,7 @@ function lineOf(hit: Hit, repo: string, keywords: readonly string[]): string {
 }
 
 /** What a task's agent should know before it starts, found by words alone so that no model is waited for. */
-export async function taskBrief(
-  knowledge: Knowledge,
-  folder: string,
-  text: string,
-): Promise<TaskBrief | undefined> {
+export async function taskBrief(knowledge: Knowledge, folder: string, text: string): Promise<TaskBrief | undefined> {
   const repo = realPath(folder);
   const keywords = keywordsOf(text);
   if (keywords.length === 0) return undefined;

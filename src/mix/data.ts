@@ -54,8 +54,7 @@ function readUnbracedPairs(cursor: Cursor): MixMap {
   while (cursor.peek().kind !== "eof") {
     readEntry(cursor, entries);
     const separated = cursor.take(",") || ["newline", "eof"].includes(cursor.peek().kind);
-    if (!separated)
-      throw cursor.expected("a new line or ',' after the value (quote text that is not one word)");
+    if (!separated) throw cursor.expected("a new line or ',' after the value (quote text that is not one word)");
     cursor.skipNewlines();
   }
   return new MixMap(entries);

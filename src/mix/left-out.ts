@@ -33,8 +33,7 @@ const LEFT_OUT_FUNCTIONS: readonly [RegExp, string][] = [
 
 /** Why a function of this name is missing, if it belongs to a family that is known to be. */
 export function whyLeftOut(name: string): string | undefined {
-  if (/^(regex_|grep$)/.test(name))
-    return "it was removed from Mix; use re_match, re_find, re_replace or re_split";
+  if (/^(regex_|grep$)/.test(name)) return "it was removed from Mix; use re_match, re_find, re_replace or re_split";
   const feature = LEFT_OUT_FUNCTIONS.find(([pattern]) => pattern.test(name))?.[1];
   return feature && leftOut(feature);
 }

@@ -25,10 +25,7 @@ function excerpt(source: Source, { line, column }: Position): string[] {
   return [`  | ${before}${after}`, `  | ${" ".repeat(Bun.stringWidth(before))}^`];
 }
 
-export function reportSyntaxError(
-  source: Source,
-  { stage, position, reason, message }: MixSyntaxError,
-): Report {
+export function reportSyntaxError(source: Source, { stage, position, reason, message }: MixSyntaxError): Report {
   return {
     failure: { code: `${stage.toUpperCase()}_ERROR`, message: reason, ...position },
     text: [message, ...excerpt(source, position)].join("\n"),

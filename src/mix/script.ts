@@ -14,11 +14,9 @@ export interface ScriptEnd {
 function interpret(state: State): void {
   const { source, host } = state;
   const { body, legacyClosers } = parseProgram(source);
-  for (const { text, at } of legacyClosers)
-    host.write(
-      "stderr",
-      `Warning at line ${source.positionOf(at).line}: '${text}' is deprecated; use 'end'\n`,
-    );
+  for (const { text, at } of legacyClosers) {
+    host.write("stderr", `Warning at line ${source.positionOf(at).line}: '${text}' is deprecated; use 'end'\n`);
+  }
   for (const [index, word] of [host.name, ...host.args].entries()) state.globals.set(String(index), word);
   for (const statement of body) if (statement.kind === "function") defineFunction(state, statement);
   state.returned(executeBlock(state, body));

@@ -8,11 +8,7 @@ const MAX_CAPTURE_MIB = 64;
 export type ProgramOptions = Pick<BlockingOptions, "capture"> & Partial<Omit<BlockingOptions, "maxBytes">>;
 
 /** Runs a program in the script's folder and environment. */
-export function runProgram(
-  host: ScriptHost,
-  command: readonly string[],
-  options: ProgramOptions,
-): BlockingResult {
+export function runProgram(host: ScriptHost, command: readonly string[], options: ProgramOptions): BlockingResult {
   const maxBytes = MAX_CAPTURE_MIB * 1024 * 1024;
   let result: BlockingResult;
   try {

@@ -69,9 +69,7 @@ export function formatArguments(operation: Signature, input: Record<string, unkn
  */
 export function parseArguments(operation: Signature, words: readonly string[]): Record<string, unknown> {
   const parameters = parametersOf(operation);
-  const flags = new Map(
-    parameters.flatMap((parameter) => (parameter.flag ? [[parameter.flag, parameter]] : [])),
-  );
+  const flags = new Map(parameters.flatMap((parameter) => (parameter.flag ? [[parameter.flag, parameter]] : [])));
   const open = parameters.filter(({ flag }) => !flag);
   const input: Record<string, unknown> = {};
   const rest = [...words];
@@ -79,8 +77,7 @@ export function parseArguments(operation: Signature, words: readonly string[]): 
 
   const takePositional = (word: string): void => {
     const [parameter] = open;
-    if (!parameter)
-      throw new Refusal("invalid", `Unexpected argument ${quote(word)}. Put text with spaces in quotes.`);
+    if (!parameter) throw new Refusal("invalid", `Unexpected argument ${quote(word)}. Put text with spaces in quotes.`);
     if (parameter.schema.type === "array") {
       input[parameter.field] = [...((input[parameter.field] as string[] | undefined) ?? []), word];
       return;

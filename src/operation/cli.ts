@@ -25,8 +25,7 @@ async function readStandardInput(): Promise<string> {
   let size = 0;
   for await (const chunk of Bun.stdin.stream()) {
     size += chunk.length;
-    if (size > MAX_STDIN_BYTES)
-      throw new Refusal("invalid", "Standard input is over 8 MiB. Nothing was changed.");
+    if (size > MAX_STDIN_BYTES) throw new Refusal("invalid", "Standard input is over 8 MiB. Nothing was changed.");
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();
@@ -50,22 +49,16 @@ const ON_TERMINAL: Call = {
 
 async function dispatch<Context>(options: CliOptions<Context>, words: readonly string[]): Promise<unknown> {
   const { program, description, context } = options;
-  const commands = new Map(
-    options.operations.filter(({ cli }) => cli).map((each) => [commandOf(each), each]),
-  );
+  const commands = new Map(options.operations.filter(({ cli }) => cli).map((each) => [commandOf(each), each]));
   const [first = "--help", ...afterFirst] = words;
   if (first === "--version") return `${program} ${VERSION}`;
   if (first === "help" && afterFirst.length > 0) return dispatch(options, [...afterFirst, "--help"]);
-  if (["help", "--help", "-h"].includes(first))
-    return programHelp(program, description, [...commands.values()]);
+  if (["help", "--help", "-h"].includes(first)) return programHelp(program, description, [...commands.values()]);
 
   const twoWords = commands.get(`${first} ${afterFirst[0]}`);
   const operation = twoWords ?? commands.get(first);
   if (!operation && first.startsWith("--")) {
-    throw new Refusal(
-      "invalid",
-      `Flags go after the command, as in: ${program} <command> ${first.split("=")[0]}`,
-    );
+    throw new Refusal("invalid", `Flags go after the command, as in: ${program} <command> ${first.split("=")[0]}`);
   }
   if (!operation) {
     const hint = didYouMean(first, [...commands.keys()]) || ` List the commands with: ${program} --help`;
@@ -82,10 +75,7 @@ async function dispatch<Context>(options: CliOptions<Context>, words: readonly s
 }
 
 /** Runs one command and returns its exit code: JSON on stdout, or plain text on stderr and 1. */
-export async function runCli<Context>(
-  options: CliOptions<Context>,
-  words: readonly string[],
-): Promise<number> {
+export async function runCli<Context>(options: CliOptions<Context>, words: readonly string[]): Promise<number> {
   const jsonErrors = words[0] === JSON_ERRORS_FLAG;
   try {
     await print(await dispatch(options, jsonErrors ? words.slice(1) : words));

@@ -91,10 +91,7 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
     const proceed = async (): Promise<unknown> => {
       const operation = byTool.get(tool);
       if (operation) return invoke(operation, options.normalise?.(input) ?? input, context, call);
-      throw new Refusal(
-        "not_found",
-        `There is no tool ${quote(tool)}.${didYouMean(tool, [...byTool.keys()])}`,
-      );
+      throw new Refusal("not_found", `There is no tool ${quote(tool)}.${didYouMean(tool, [...byTool.keys()])}`);
     };
     try {
       return success(await (options.aroundCall?.(tool, input, proceed) ?? proceed()));

@@ -53,11 +53,7 @@ function explain(root: JsonSchema, errors: ValidationError[]): string {
 }
 
 /** Returns the value, or refuses it in one line that names the field and, if given, where it came from. */
-export function validate<Schema extends TSchema>(
-  schema: Schema,
-  value: unknown,
-  source?: string,
-): Static<Schema> {
+export function validate<Schema extends TSchema>(schema: Schema, value: unknown, source?: string): Static<Schema> {
   if (Check(schema, value)) return value as Static<Schema>;
   const problem = explain(schema as JsonSchema, Errors(schema, value)[1]);
   throw new Refusal("invalid", `${source ?? "Invalid input"}: ${problem}`);

@@ -12,8 +12,6 @@ export function jsonLog(secrets: readonly string[], write = toStandardError): Lo
   };
   return (level, event, fields = {}) => {
     const hidden = Object.entries(fields).map(([key, value]) => [key, strikeOut(value)]);
-    write(
-      `${JSON.stringify({ at: new Date().toISOString(), level, event, ...Object.fromEntries(hidden) })}\n`,
-    );
+    write(`${JSON.stringify({ at: new Date().toISOString(), level, event, ...Object.fromEntries(hidden) })}\n`);
   };
 }

@@ -28,10 +28,7 @@ export interface Settings {
 }
 
 export function refuseSetting(variable: string, value: string, expected: string): never {
-  throw new Refusal(
-    "invalid",
-    `${variable} holds ${quote(value)}, but must be ${expected}. Nothing was started.`,
-  );
+  throw new Refusal("invalid", `${variable} holds ${quote(value)}, but must be ${expected}. Nothing was started.`);
 }
 
 export function listOf(text: string | undefined, separator: string): string[] {
@@ -57,9 +54,7 @@ function parseHost(text: string): string {
 }
 
 function parseRoot(text: string): string {
-  return isAbsolute(text)
-    ? text
-    : refuseSetting("COSAW_WORKSPACES", text, "absolute paths, separated by colons");
+  return isAbsolute(text) ? text : refuseSetting("COSAW_WORKSPACES", text, "absolute paths, separated by colons");
 }
 
 function parsePathPair(text: string): PathPair {

@@ -15,8 +15,9 @@ const ONE_SLOT = { COSAW_WORKER_SLOTS: "1" };
 async function runBatch(fleet, prefix: string, count: number) {
   const began = performance.now();
   const ids = [];
-  for (let index = 0; index < count; index++)
+  for (let index = 0; index < count; index++) {
     ids.push(await fleet.submit({ work: [`sleep ${AGENT_SECONDS}`, `echo done >> ${prefix}-${index}`] }));
+  }
   const workflows = [];
   for (const id of ids) workflows.push(await fleet.ended(id));
   return { workflows, secondsEach: (performance.now() - began) / 1000 / count };
@@ -55,11 +56,7 @@ await benchmark(async () => {
   verdict("workflows that did not merge", unmerged.length, 0, "");
   verdict("workflows whose work is not there exactly once", WORKFLOWS - once, 0, "");
   verdict("pushes to the target, beyond one a workflow", Math.abs(pushes - WORKFLOWS), 0, "");
-  verdict(
-    `busiest worker's share (${shares.join(", ")})`,
-    Math.max(...shares) / (WORKFLOWS / WORKERS.length),
-    1.25,
-  );
+  verdict(`busiest worker's share (${shares.join(", ")})`, Math.max(...shares) / (WORKFLOWS / WORKERS.length), 1.25);
   compare("time a workflow, 4 workers / 1", secondsEach, alone.secondsEach, 0.5, "s");
   const { messages, bytes } = traffic.seen;
   console.log(

@@ -25,8 +25,7 @@ async function fill(box, share: number) {
     store.log({ type: "task_status", session: SESSION, status: "running", detail: `Step ${count}` });
     bus.send({ from: SESSION, to: "main", kind: "status", text: `Step ${count} is done.` });
   }
-  if ((await box.cosaw("workflow-list")).length !== WORKFLOWS * share)
-    throw new Error("Workflows are missing.");
+  if ((await box.cosaw("workflow-list")).length !== WORKFLOWS * share) throw new Error("Workflows are missing.");
   return id;
 }
 

@@ -45,8 +45,7 @@ await benchmark(async () => {
     statusline: (round) => timed([box.binary, "statusline", folder], reading(round)),
   });
   const { turn, context } = readSignals(folder);
-  if (turn !== "working" || context.tokens !== ROUNDS)
-    throw new Error("The calls did not reach the session.");
+  if (turn !== "working" || context.tokens !== ROUNDS) throw new Error("The calls did not reach the session.");
   compare("hook, against an empty program", times.hook, times.empty, 3);
   compare("statusline, against an empty program", times.statusline, times.empty, 3);
 });

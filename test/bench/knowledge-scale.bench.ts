@@ -26,8 +26,7 @@ const SYLLABLES = "ba be bo da di do ka ko la li lo ma mi mo na ni no ra ri ro t
 /** Zipf's law, as in real prose: every query has words that most chunks share. */
 function phrase(length: number) {
   const word = () => [...Math.floor(VOCABULARY ** random()).toString(SYLLABLES.length)];
-  const spell = (digits) =>
-    digits.map((digit) => SYLLABLES[Number.parseInt(digit, SYLLABLES.length)]).join("");
+  const spell = (digits) => digits.map((digit) => SYLLABLES[Number.parseInt(digit, SYLLABLES.length)]).join("");
   return Array.from({ length }, () => `${spell(word())}n`).join(" ");
 }
 
@@ -64,10 +63,7 @@ async function fillVectors(dataFolder: string, embedder) {
 const lexical = knowledgeHome();
 const semantic = knowledgeHome(withModel(), lexical.home);
 for (let file = 0; file < CHUNKS / SECTIONS_A_FILE; file++) {
-  const sections = Array.from(
-    { length: SECTIONS_A_FILE },
-    () => `## ${phrase(3)}\n\n${phrase(WORDS_A_CHUNK)}\n`,
-  );
+  const sections = Array.from({ length: SECTIONS_A_FILE }, () => `## ${phrase(3)}\n\n${phrase(WORDS_A_CHUNK)}\n`);
   lexical.write({ [`docs/${file % 40}/${file}.md`]: sections.join("\n") });
 }
 await lexical.git("init");
@@ -78,9 +74,7 @@ await lexical.git("init");
   const index = () => milliseconds(() => mcp.ask("index_workspace", {}, { timeout: 600_000 }));
   const first = await index();
   const again = median([await index(), await index(), await index()]);
-  console.log(
-    `${CHUNKS} chunks: first index ${first.toFixed(0)} ms without vectors, unchanged ${again.toFixed(0)} ms`,
-  );
+  console.log(`${CHUNKS} chunks: first index ${first.toFixed(0)} ms without vectors, unchanged ${again.toFixed(0)} ms`);
   verdict("unchanged / first", (100 * again) / first, 2, "%");
 }
 

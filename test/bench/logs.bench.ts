@@ -25,13 +25,7 @@ async function measure(bridge) {
   const before = peakMegabytes(bridge.pid);
   const seconds = (await miss("large")) / 1000;
   const after = peakMegabytes(bridge.pid);
-  compare(
-    `peak memory of a search of 1 GB, in ${seconds.toFixed(1)} s, against 1 MB`,
-    after,
-    before,
-    1.5,
-    "MB",
-  );
+  compare(`peak memory of a search of 1 GB, in ${seconds.toFixed(1)} s, against 1 MB`, after, before, 1.5, "MB");
 }
 
 await benchmark(async () => {

@@ -33,16 +33,14 @@ async function timeToTools(command: string[], home: string) {
   const elapsed = performance.now() - began;
   server.kill();
   await server.exited;
-  if (!JSON.parse(value ?? "{}").result?.tools.length)
-    throw new Error(`${command.join(" ")} listed no tools.`);
+  if (!JSON.parse(value ?? "{}").result?.tools.length) throw new Error(`${command.join(" ")} listed no tools.`);
   return elapsed;
 }
 
 await benchmark(async () => {
   // `bun run` puts a `node` on PATH that is Bun, where there is no real one.
   const node = Bun.which("node");
-  if (!node || node.includes("bun-node"))
-    throw new Error("This benchmark needs Node, which its peer runs on.");
+  if (!node || node.includes("bun-node")) throw new Error("This benchmark needs Node, which its peer runs on.");
   const peer = [node, Bun.resolveSync("@modelcontextprotocol/server-memory/dist/index.js", import.meta.dir)];
   const [cosaw, cosmix] = [await compiledBinary("cosaw-mcp"), await compiledBinary("cosmix-mcp")];
   const home = scratchFolder("home");
@@ -52,6 +50,5 @@ await benchmark(async () => {
     "cosaw-mcp agent": () => timeToTools([cosaw, "agent"], home),
     "cosmix-mcp": () => timeToTools([cosmix], home),
   });
-  for (const [name, time] of Object.entries(ours))
-    compare(`${name}, against server-memory`, time, memory, 0.5);
+  for (const [name, time] of Object.entries(ours)) compare(`${name}, against server-memory`, time, memory, 0.5);
 });

@@ -12,8 +12,7 @@ const BUILDERS = {
   "$c[$i] = $i": "$c = {}; for $i = 1 to $n $c[$i] = $i end",
   "$m.q = push($m.q, $i)": "$m = {q: []}; for $i = 1 to $n $m.q = push($m.q, $i) end; $c = $m.q",
   "$m.rows[$i].id = $i": "$m = {rows: {}}; for $i = 1 to $n $m.rows[$i].id = $i end; $c = $m.rows",
-  "through a function":
-    "fn add($l, $x) push($l, $x); return $l end; $c = []; for $i = 1 to $n $c = add($c, $i) end",
+  "through a function": "fn add($l, $x) push($l, $x); return $l end; $c = []; for $i = 1 to $n $c = add($c, $i) end",
   "with concat": "$c = []; for $i = 1 to $n $c = concat($c, [$i]) end",
   "with merge, in reduce": "$c = reduce(range(1, $n), {}, fn($m, $i) $e[$i] = 1; return merge($m, $e) end)",
   "while a copy is held": "$c = []; for $i = 1 to $n $before = $c; push($c, len($before)) end",
@@ -42,9 +41,7 @@ function median(script: string, size: number) {
   return times.sort((a, b) => a - b)[Math.floor(ROUNDS / 2)];
 }
 
-console.log(
-  `Building ${LARGE} items: CPU time, and the cost of an item against ${SMALL} (target: at most ${TARGET})`,
-);
+console.log(`Building ${LARGE} items: CPU time, and the cost of an item against ${SMALL} (target: at most ${TARGET})`);
 for (const [name, script] of Object.entries(BUILDERS)) {
   const large = median(script, LARGE);
   const ratio = large / LARGE / (median(script, SMALL) / SMALL);

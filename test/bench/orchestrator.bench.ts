@@ -34,8 +34,7 @@ async function underLoad() {
   const hangUp = new AbortController();
   const follow = async () => {
     const { body } = await api.raw("/api/events", { signal: hangUp.signal });
-    for await (const chunk of body)
-      points += Buffer.from(chunk).toString().split("event: metrics").length - 1;
+    for await (const chunk of body) points += Buffer.from(chunk).toString().split("event: metrics").length - 1;
   };
   const clients = Promise.allSettled(Array.from({ length: CLIENTS }, follow));
   await until("the first points", () => points > AGENTS * CLIENTS);
@@ -52,9 +51,7 @@ async function underLoad() {
   verdict("Points missed", Math.max(0, 100 - (100 * delivered) / (AGENTS * CLIENTS)), 5, "%");
   verdict("CPU", own, 10, "% of a core");
   verdict("Peak memory", peakMegabytes(api.pid), 200, " MB");
-  console.log(
-    `Its cosaw-mcp process: ${engines.toFixed(2)}% of a core, ${peakMegabytes(engine).toFixed(0)} MB`,
-  );
+  console.log(`Its cosaw-mcp process: ${engines.toFixed(2)}% of a core, ${peakMegabytes(engine).toFixed(0)} MB`);
   hangUp.abort();
   await clients;
 }

@@ -36,8 +36,7 @@ function ndcg(ranked: string[], relevant: string[]) {
 }
 
 const home = knowledgeHome(withModel(), kept && resolve(kept));
-for (const { id, title, text } of recordsOf("corpus.jsonl.gz"))
-  home.write({ [`${id}.md`]: `# ${title}\n\n${text}\n` });
+for (const { id, title, text } of recordsOf("corpus.jsonl.gz")) home.write({ [`${id}.md`]: `# ${title}\n\n${text}\n` });
 const claims = readdirSync(data)
   .filter((name) => /^queries.*\.jsonl$/.test(name))
   .flatMap(recordsOf);

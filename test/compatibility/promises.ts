@@ -9,8 +9,7 @@ export type Promises = Record<string, { input?: object; output?: object; places?
 
 /** As JSON and without prose, which is free to change. A field that is itself named `description` is an object. */
 function withoutProse(value: object) {
-  const isProse = (key, each) =>
-    ["description", "summary", "expected"].includes(key) && typeof each === "string";
+  const isProse = (key, each) => ["description", "summary", "expected"].includes(key) && typeof each === "string";
   return JSON.parse(JSON.stringify(value, (key, each) => (isProse(key, each) ? undefined : each)));
 }
 
@@ -47,10 +46,7 @@ function routePromise({ parameters = [], requestBody, responses, security }) {
     ...Object.fromEntries(named.map(({ key, schema }) => [key, schema])),
     ...body?.properties,
   };
-  const required = [
-    ...named.filter((each) => each.required).map(({ key }) => key),
-    ...(body?.required ?? []),
-  ];
+  const required = [...named.filter((each) => each.required).map(({ key }) => key), ...(body?.required ?? [])];
   if (security?.length !== 0) required.push("token");
   return { input: { type: "object", properties, required }, output: answersOf(responses) };
 }
@@ -65,10 +61,7 @@ function answersOf(responses: object) {
 
 function routesOf({ paths, components }): Promises {
   const entries = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.entries(methods).map(([method, route]) => [
-      `${method.toUpperCase()} ${path}`,
-      routePromise(route),
-    ]),
+    Object.entries(methods).map(([method, route]) => [`${method.toUpperCase()} ${path}`, routePromise(route)]),
   );
   return { ...Object.fromEntries(entries), failures: { output: answersOf(components.responses) } };
 }

@@ -12,13 +12,7 @@ const FORMATS = Array.from({ length: RECORD_FORMAT }, (_, index) => index + 1);
 async function cloneOf(format: number) {
   const box = await createSandbox({ claude: fakeAgent() });
   rmSync(box.repo, { recursive: true });
-  await box.gitIn(
-    box.home,
-    "clone",
-    "-q",
-    join(import.meta.dir, `fixtures/record-format-${format}.bundle`),
-    box.repo,
-  );
+  await box.gitIn(box.home, "clone", "-q", join(import.meta.dir, `fixtures/record-format-${format}.bundle`), box.repo);
   return box;
 }
 
@@ -37,9 +31,7 @@ describe.concurrent.each(FORMATS)("a record in format %d", (format) => {
       report: expect.stringContaining("Add the greeting"),
     });
     expect(await box.events("finished", "gate")).not.toEqual([]);
-    expect(await box.cosaw("bus-read", "finished")).toContainEqual(
-      expect.objectContaining({ kind: "complete" }),
-    );
+    expect(await box.cosaw("bus-read", "finished")).toContainEqual(expect.objectContaining({ kind: "complete" }));
   });
 
   test("resumes from its checkpoint, with its unfinished work", async () => {

@@ -43,14 +43,8 @@ describe("a change to a command", () => {
     ["input.trust is gone", ({ input }) => delete input.properties.trust],
     ["input.trust is now required", ({ input }) => input.required.push("trust")],
     ["input.slug has a tighter maxLength", ({ input }) => input.properties.slug.maxLength--],
-    [
-      "input.slug has a tighter pattern",
-      ({ input }) => Object.assign(input.properties.slug, { pattern: "^a$" }),
-    ],
-    [
-      "input.slug can no longer be string",
-      ({ input }) => Object.assign(input.properties.slug, { enum: ["a"] }),
-    ],
+    ["input.slug has a tighter pattern", ({ input }) => Object.assign(input.properties.slug, { pattern: "^a$" })],
+    ["input.slug can no longer be string", ({ input }) => Object.assign(input.properties.slug, { enum: ["a"] })],
     ["from --workflow to --id", ({ places }) => Object.assign(places, { workflow_id: "--id" })],
     ["from argument 3 to argument 2", ({ places }) => Object.assign(places, { slug: "argument 2" })],
     ["output.branch is gone", ({ output }) => delete output.properties.branch],
@@ -60,9 +54,7 @@ describe("a change to a command", () => {
       "output.attempts can now be number",
       ({ output }) => Object.assign(output.properties.attempts, { type: "number" }),
     ],
-  ])("fails with: %s", (message, change) =>
-    expect(after(change)).toEqual([expect.stringContaining(message)]),
-  );
+  ])("fails with: %s", (message, change) => expect(after(change)).toEqual([expect.stringContaining(message)]));
 });
 
 describe("a change to a route", () => {
@@ -74,11 +66,6 @@ describe("a change to a route", () => {
     ["output.202 application/json is gone", (paths) => delete paths["/api/workflows"].post.responses[202]],
     ["input.query limit is gone", (paths) => Object.assign(paths["/api/tasks"].get, { parameters: [] })],
     ["GET /health: input.token is now required", (paths) => delete paths["/health"].get.security],
-    [
-      "[].phases[].slug is gone",
-      (paths) => delete listed(paths).items.properties.phases.items.properties.slug,
-    ],
-  ])("fails with: %s", (message, change) =>
-    expect(after(change)).toContainEqual(expect.stringContaining(message)),
-  );
+    ["[].phases[].slug is gone", (paths) => delete listed(paths).items.properties.phases.items.properties.slug],
+  ])("fails with: %s", (message, change) => expect(after(change)).toContainEqual(expect.stringContaining(message)));
 });

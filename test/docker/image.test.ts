@@ -1,14 +1,5 @@
 import { expect, test } from "bun:test";
-import {
-  chownSync,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { chownSync, copyFileSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { validate } from "dockerfile-utils";
 import { compile, ROOT } from "../../scripts/compile.ts";
@@ -18,8 +9,7 @@ import { compiledBinary } from "../support/binary.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 /** Only root can become the image's user. Anyone else is already an ordinary user. */
-const user =
-  process.getuid() === 0 ? { uid: 1337, gid: 1337 } : { uid: process.getuid(), gid: process.getgid() };
+const user = process.getuid() === 0 ? { uid: 1337, gid: 1337 } : { uid: process.getuid(), gid: process.getgid() };
 
 /** The image's folders, with scripts that say who they are in place of cosaw-mcp's two builds. */
 function container() {
@@ -41,11 +31,7 @@ function container() {
   const enter = async (script: string, more: object = {}) => {
     const options = { ...user, cwd: "/", env: { ...env, ...more }, stdout: "pipe", stderr: "pipe" };
     const child = start([join(bin, "cosaw-entrypoint"), "sh", "-c", script], options);
-    const [stdout, stderr, code] = await Promise.all([
-      child.stdout.text(),
-      child.stderr.text(),
-      child.exited,
-    ]);
+    const [stdout, stderr, code] = await Promise.all([child.stdout.text(), child.stderr.text(), child.exited]);
     return { stdout, stderr, code, pid: child.pid };
   };
   return { home, mounted, enter };

@@ -12,8 +12,7 @@ import { appendLine } from "../../src/host/json-lines.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const RULE = "─".repeat(40);
-const composer = (line, footer = "", above = "") =>
-  `${above}\n${RULE}\n${line}\n${RULE}\n  status\n  ${footer}\n`;
+const composer = (line, footer = "", above = "") => `${above}\n${RULE}\n${line}\n${RULE}\n  status\n  ${footer}\n`;
 
 describe("the screen", () => {
   test.each([

@@ -40,8 +40,9 @@ test("8 processes writing to the bus, half of them killed, lose no acknowledged 
     }),
   );
   // A kill seldom lands inside a write, so one torn line is made certain.
-  for (const file of ["audit.jsonl", "inbox/main.jsonl"])
+  for (const file of ["audit.jsonl", "inbox/main.jsonl"]) {
     appendFileSync(join(folder, "bus", file), '{"from":"writer-1","te');
+  }
   bus.send({ from: "last", to: "main", kind: "status", text: "0" });
 
   for (const messages of [bus.read(10_000), bus.take("main").messages]) {

@@ -65,8 +65,9 @@ class Simulation {
       if (outcome === 0) pane.dead = true;
       else if (outcome === 1) fold(signals, { type: "failed", failure: "busy", message: "529" }, this.now);
       else if (outcome === 2) fold(signals, { type: "stopped", message: "Hm.", background: 0 }, this.now);
-      else if (outcome < 7)
+      else if (outcome < 7) {
         fold(signals, { type: "stopped", message: "===PHASE_COMPLETE===", background: 0 }, this.now);
+      }
     }
   }
 
@@ -117,9 +118,7 @@ class Simulation {
         endTask(task, "merged");
         this.merged.push(action.session);
       } else if (task.attempts++ >= record.config.max_attempts) endTask(task, "failed");
-      else
-        Object.assign(task, { stage: "live" }) &&
-          Object.assign(this.agents.get(action.session), { unread: true });
+      else Object.assign(task, { stage: "live" }) && Object.assign(this.agents.get(action.session), { unread: true });
     } else if (action.type === "land") {
       expect(record.phases.every(({ task }) => task?.stage === "merged")).toBe(true);
       beginEnding(record, { status: "merged" });
@@ -142,8 +141,9 @@ class Simulation {
     for (const situation of situations) {
       applyVerdicts(situation);
       // The person answers whatever needs them.
-      for (const [session, { status }] of situation.verdicts)
+      for (const [session, { status }] of situation.verdicts) {
         if (status === "needs_input") this.agents.get(session).unread = true;
+      }
     }
     const before = structuredClone(this.records);
     const actions = decide({ situations, clock, tasksOnHost: 0 });
@@ -220,9 +220,7 @@ test("time that the host slept counts toward neither a stall nor a deadline", ()
       new Map([[task.session, { signals, pane: { dead: false }, unread: false }]]),
       { clock, thresholds: DEFAULT_THRESHOLDS },
     );
-    return decide({ situations: [situation], clock, tasksOnHost: 0 }).map(
-      (action) => action.step ?? action.type,
-    );
+    return decide({ situations: [situation], clock, tasksOnHost: 0 }).map((action) => action.step ?? action.type);
   };
   expect(actionsAt({ now: hour, gaps: [] })).toEqual(["unstall"]);
   expect(actionsAt({ now: 9 * hour, gaps: [] })).toEqual(["end"]);

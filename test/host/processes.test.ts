@@ -16,8 +16,7 @@ function shell(line: string, env = {}, ...args: string[]) {
     detached: true,
   });
   return Object.assign(child, {
-    [Symbol.dispose]: () =>
-      child.exitCode === null && !child.signalCode && process.kill(-child.pid, "SIGKILL"),
+    [Symbol.dispose]: () => child.exitCode === null && !child.signalCode && process.kill(-child.pid, "SIGKILL"),
   });
 }
 

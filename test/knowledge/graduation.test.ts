@@ -41,9 +41,7 @@ test("joins its own section, wherever that is, and not an example of it", () => 
   const example = `\`\`\`\n${HEADING}\n\`\`\`\n\n## Style\n\n`;
   const world = setUp(`${example}${HEADING}\n\n${block("Old")}\n## Mine\n\nKeep this.`);
   world.graduate();
-  expect(world.read()).toBe(
-    `${example}${HEADING}\n\n${block("Old")}\n${block("Brew")}\n## Mine\n\nKeep this.`,
-  );
+  expect(world.read()).toBe(`${example}${HEADING}\n\n${block("Old")}\n${block("Brew")}\n## Mine\n\nKeep this.`);
 });
 
 test("keeps every byte, the line endings, the mode and the link", () => {

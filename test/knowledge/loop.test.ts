@@ -38,12 +38,7 @@ describe.each(["embedded", "indexd"])("the loop on %s", (backend) => {
     const brief = await world.brief(RELATED);
     expect(brief.skill_ids).toEqual([ids[0]]);
     expect(brief.markdown).toContain(`- Skill ${ids[0]} (confidence 0.50, from phase-1-currency): ${LESSON}`);
-    for (const other of [
-      "Add a test and run it before you commit the file.",
-      "Cache the avatars",
-      "",
-      "?!",
-    ]) {
+    for (const other of ["Add a test and run it before you commit the file.", "Cache the avatars", "", "?!"]) {
       expect(await world.brief(other)).toBeUndefined();
     }
   });
@@ -71,10 +66,12 @@ describe.each(["embedded", "indexd"])("the loop on %s", (backend) => {
   test("verdicts move confidence, bury a skill that keeps failing, and never edit CLAUDE.md", async () => {
     await using world = await setUp(backend);
     const [good, bad] = await world.learn([LESSON, "Pricing migrations can skip the review."]);
-    for (let round = 0; round < 12; round++)
+    for (let round = 0; round < 12; round++) {
       await world.loop.credit({ skill_ids: [good], success: true, note: "green" });
-    for (let round = 0; round < 3; round++)
+    }
+    for (let round = 0; round < 3; round++) {
       await world.loop.credit({ skill_ids: [bad, "999"], success: false, note: "red" });
+    }
     const [failing, proven] = (await world.library().current()).map(({ skill }) => skill);
     expect(proven).toMatchObject({ confidence: 0.944, use_count: 13, success_count: 13, graduated: false });
     expect(failing).toMatchObject({ confidence: 0.29, use_count: 4, success_count: 1, failure_modes: [] });

@@ -56,9 +56,7 @@ test("text without headings is named after its file, or its front matter's title
   expect(draft("Just a note.")).toMatchObject([
     { heading: "guide", text: "Just a note.", metadata: { section: "guide" } },
   ]);
-  expect(draft("---\ntitle: Teapots\n---\n\nA note.")).toMatchObject([
-    { heading: "Teapots", metadata: { line: 5 } },
-  ]);
+  expect(draft("---\ntitle: Teapots\n---\n\nA note.")).toMatchObject([{ heading: "Teapots", metadata: { line: 5 } }]);
   expect(draft("---\nProse between rules.\n\n---\nMore.")[0].text).toContain("Prose between rules.");
   expect(draft("# Only\n## headings")).toMatchObject([{ text: "Only\nheadings" }]);
   expect(draft(" \n")).toEqual([]);
@@ -99,15 +97,11 @@ test("a long section is split without losing or breaking a character", () => {
 });
 
 test("clipping keeps to its bytes and to whole characters", () => {
-  const property = fc.property(
-    fc.string({ unit: "grapheme" }),
-    fc.integer({ min: 4, max: 30 }),
-    (text, bytes) => {
-      const clipped = clip(text, bytes);
-      expect(Buffer.byteLength(clipped)).toBeLessThanOrEqual(bytes);
-      expect(clipped.isWellFormed() && text.startsWith(clipped.replace(/…$/, ""))).toBe(true);
-    },
-  );
+  const property = fc.property(fc.string({ unit: "grapheme" }), fc.integer({ min: 4, max: 30 }), (text, bytes) => {
+    const clipped = clip(text, bytes);
+    expect(Buffer.byteLength(clipped)).toBeLessThanOrEqual(bytes);
+    expect(clipped.isWellFormed() && text.startsWith(clipped.replace(/…$/, ""))).toBe(true);
+  });
   fc.assert(property, { seed: 7 });
   expect(clip("ab👨‍👩‍👧", 16)).toBe("ab…");
 });

@@ -22,8 +22,7 @@ function setUp(home = knowledgeHome()) {
     ...home,
     knowledge,
     find,
-    paths: async (text) =>
-      (await find(text)).map(({ metadata }) => relative(home.project, metadata.path)).sort(),
+    paths: async (text) => (await find(text)).map(({ metadata }) => relative(home.project, metadata.path)).sort(),
     index(files = {}, path = home.project) {
       home.write(files);
       return indexWorkspace(knowledge, { path }, UNATTENDED);
@@ -57,12 +56,7 @@ describe("which files are indexed", () => {
     writeFiles(world.home, { "outside.md": "teapot" });
     symlinkSync("../outside.md", join(world.project, "link.md"));
     await world.index(files);
-    expect(await world.paths("teapot")).toEqual([
-      "a.md",
-      "docs/private/b.md",
-      "keep.draft.md",
-      "Ünï 'cöde'.MARKDOWN",
-    ]);
+    expect(await world.paths("teapot")).toEqual(["a.md", "docs/private/b.md", "keep.draft.md", "Ünï 'cöde'.MARKDOWN"]);
     await world.index({ ".gitignore": "*.md" });
     expect(await world.paths("teapot")).toEqual(["Ünï 'cöde'.MARKDOWN"]);
   });
@@ -114,10 +108,7 @@ describe("which files are indexed", () => {
       "big.md": "x".repeat(9 << 20),
       "b.md": "teapot",
     });
-    expect(report.errors).toEqual([
-      expect.stringMatching(/^a.md: .*UTF-8/),
-      expect.stringMatching(/^big.md: .*8 MiB/),
-    ]);
+    expect(report.errors).toEqual([expect.stringMatching(/^a.md: .*UTF-8/), expect.stringMatching(/^big.md: .*8 MiB/)]);
     expect(await world.paths("teapot")).toEqual(["a.md", "b.md"]);
   });
 });
@@ -192,8 +183,7 @@ describe("words", () => {
       "2.md": "samovar cache",
       "filler.md": filler.join("\n"),
     });
-    const best = async (query) =>
-      (await world.find(query)).slice(0, 2).map(({ metadata }) => metadata.filename);
+    const best = async (query) => (await world.find(query)).slice(0, 2).map(({ metadata }) => metadata.filename);
     expect(await best("samovar cache server")).toEqual(["2.md", "1.md"]);
     expect((await best("server client"))[0]).toBe("0.md");
   });
@@ -206,9 +196,7 @@ test("the shortlist is the sketches that agree most with the query, across shelv
     bits: Buffer.concat(ids.map((id) => sketchOf(query.map((_, bit) => ((id >> bit) & 1) - 0.5)))),
   });
   const ids = Array.from({ length: 4096 }, (_, index) => (index * 1237) % 4096);
-  expect(shortlist([shelfOf(ids.slice(0, 1000)), shelfOf(ids.slice(1000))], query, 3)).toEqual([
-    4095, 4094, 4093,
-  ]);
+  expect(shortlist([shelfOf(ids.slice(0, 1000)), shelfOf(ids.slice(1000))], query, 3)).toEqual([4095, 4094, 4093]);
 });
 
 describe("a mesh node's settings", () => {
@@ -242,9 +230,7 @@ describe("the stored format", () => {
 
   test("a store of version 1 opens with its sections, votes and skills", async () => {
     const world = setUp(withFixture());
-    expect(await world.find("backups")).toMatchObject([
-      { id: 2, votes: 1, metadata: { section: "Backups" } },
-    ]);
+    expect(await world.find("backups")).toMatchObject([{ id: 2, votes: 1, metadata: { section: "Backups" } }]);
     const library = new SkillLibrary(world.knowledge);
     expect(await library.refine(3, { success: true, note: "" }, world.project)).toMatchObject({
       oldId: 4,

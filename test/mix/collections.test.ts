@@ -16,8 +16,9 @@ const steps = fc.array(
 function everyVersionHolds(first, edits, read) {
   const property = fc.property(steps, (run) => {
     const versions = [first()];
-    for (const { age, edit, n } of run)
+    for (const { age, edit, n } of run) {
       versions.push(edits[edit % edits.length](versions.at(-1 - (age % versions.length)), n));
+    }
     for (const [version, model] of versions) {
       expect(read(version)).toEqual([...model]);
       expect(version.size).toBe([...model].length);

@@ -15,26 +15,11 @@ import { runMix } from "./run.ts";
 const SEEDED = { seed: 8, numRuns: 2000 };
 
 const SYMBOLS = String.raw`( ) [ ] { } , : ; . .. ? ?? ?: = == && || | + - * ** ! < <<E E \ \u{ # -- ' " ~ $ $( ${"$"}{`;
-const FRAGMENTS = [
-  ...KEYWORDS,
-  ...SYMBOLS.split(" "),
-  "\n",
-  "$x",
-  "f",
-  "1",
-  "0x",
-  "1e",
-  "1.",
-  '"s"',
-  "😀",
-  "\0",
-];
+const FRAGMENTS = [...KEYWORDS, ...SYMBOLS.split(" "), "\n", "$x", "f", "1", "0x", "1e", "1.", '"s"', "😀", "\0"];
 const fragment = fc.constantFrom(...FRAGMENTS);
 
 const FOLDER = join(import.meta.dir, "scripts");
-const SAMPLES = readdirSync(FOLDER).flatMap((name) =>
-  readFileSync(join(FOLDER, name), "utf8").split(/^(?=## )/m),
-);
+const SAMPLES = readdirSync(FOLDER).flatMap((name) => readFileSync(join(FOLDER, name), "utf8").split(/^(?=## )/m));
 
 /** Both readers give a result, or a syntax error that points into the text. */
 function survives(text: string) {
@@ -102,28 +87,8 @@ test("any value survives being written and read as strict data", () => {
 test("a builtin given any arguments yields a value, or an error of its own", () => {
   const reachesOut = new Set([...Object.keys({ ...FILES, ...SYSTEM }), "load_data", "sleep"]);
   const name = fc.constantFrom(...BUILTINS.keys().filter((each) => !reachesOut.has(each)));
-  const scalars = [
-    "nil",
-    "true",
-    "0",
-    "-2",
-    "1.5",
-    "1e300",
-    "-1e999",
-    "sqrt(-1)",
-    "''",
-    "'a😀'",
-    "'%*.*f'",
-    "'[('",
-  ];
-  const value = fc.constantFrom(
-    ...scalars,
-    "[]",
-    "[1, [a], nil]",
-    "{k: 1}",
-    "fn($x) = $x",
-    "fn($x, $y) = $y",
-  );
+  const scalars = ["nil", "true", "0", "-2", "1.5", "1e300", "-1e999", "sqrt(-1)", "''", "'a😀'", "'%*.*f'", "'[('"];
+  const value = fc.constantFrom(...scalars, "[]", "[1, [a], nil]", "{k: 1}", "fn($x) = $x", "fn($x, $y) = $y");
   const property = fc.property(name, fc.array(value, { maxLength: 4 }), (builtin, args) => {
     const { stdout, stderr } = runMix(`print ${builtin}(${args.join(", ")})`, { cwd: FOLDER });
     expect(stdout).not.toContain("undefined");

@@ -19,9 +19,8 @@ test.each([
   expect(parseArguments(echo, words)).toEqual({ title: "a", text: "b", ...more });
 });
 
-test.each(["- one\n- two", "--force is gone; remove it", "-h", "---", "42", "true", ""])(
-  "%j is literal text",
-  (text) => expect(parseArguments(echo, ["a", text]).text).toBe(text),
+test.each(["- one\n- two", "--force is gone; remove it", "-h", "---", "42", "true", ""])("%j is literal text", (text) =>
+  expect(parseArguments(echo, ["a", text]).text).toBe(text),
 );
 
 test("after --, even a known flag is text", () => {

@@ -2,8 +2,7 @@ import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { run } from "../../src/host/program.ts";
 
-const notes = (words, input?) =>
-  run([process.execPath, join(import.meta.dir, "notes.ts"), ...words], { input });
+const notes = (words, input?) => run([process.execPath, join(import.meta.dir, "notes.ts"), ...words], { input });
 
 test.concurrent("a result is JSON on standard output, and - reads standard input byte for byte", async () => {
   const text = `\ufeffé\r\n${"x".repeat(500_000)}\n`;

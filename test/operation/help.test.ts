@@ -34,16 +34,13 @@ async function exampleWords(program, command) {
   return stdout.split("\0").slice(1 + command.split(" ").length, -1);
 }
 
-test.each(PROGRAMS)(
-  "each command of $name is listed, and its example is valid",
-  async ({ name, commands }) => {
-    expect(await listedCommands(name)).toEqual(commands.map(commandOf));
-    for (const operation of commands) {
-      const words = await exampleWords(name, commandOf(operation));
-      validate(operation.input, parseArguments(operation, words), `The example of ${operation.name}`);
-    }
-  },
-);
+test.each(PROGRAMS)("each command of $name is listed, and its example is valid", async ({ name, commands }) => {
+  expect(await listedCommands(name)).toEqual(commands.map(commandOf));
+  for (const operation of commands) {
+    const words = await exampleWords(name, commandOf(operation));
+    validate(operation.input, parseArguments(operation, words), `The example of ${operation.name}`);
+  }
+});
 
 test(`each command of ${ORCHESTRATOR} has an example that parses`, async () => {
   const commands = await listedCommands(ORCHESTRATOR);

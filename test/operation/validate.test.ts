@@ -49,6 +49,5 @@ test.each([
 });
 
 test("a word that is close to nothing suggests nothing", () => {
-  for (const typed of ["", "ls", "deploy", "x".repeat(1_000_000)])
-    expect(didYouMean(typed, COMMANDS)).toBe("");
+  for (const typed of ["", "ls", "deploy", "x".repeat(1_000_000)]) expect(didYouMean(typed, COMMANDS)).toBe("");
 });

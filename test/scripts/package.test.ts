@@ -24,23 +24,13 @@ const home = scratchFolder("home");
 symlinkSync(process.execPath, join(home, "bun"));
 const env = { HOME: home, PATH: `${home}:/usr/bin:/bin` };
 
-test.each(Object.entries(bin))(
-  "the packed %s starts, and holds all that it may import",
-  async (name, path) => {
-    const { stdout } = await run([join(installed, path), "--version"], { cwd: home, env });
-    expect(stdout).toBe(`${name} ${version}\n`);
-    // Bundling follows the lazy imports too.
-    const bundle = [
-      "bun",
-      "build",
-      path,
-      "--target=bun",
-      "--external=onnxruntime-node",
-      `--outdir=${scratchFolder()}`,
-    ];
-    expect(await run(bundle, { cwd: installed, env })).toMatchObject({ code: 0, stderr: "" });
-  },
-);
+test.each(Object.entries(bin))("the packed %s starts, and holds all that it may import", async (name, path) => {
+  const { stdout } = await run([join(installed, path), "--version"], { cwd: home, env });
+  expect(stdout).toBe(`${name} ${version}\n`);
+  // Bundling follows the lazy imports too.
+  const bundle = ["bun", "build", path, "--target=bun", "--external=onnxruntime-node", `--outdir=${scratchFolder()}`];
+  expect(await run(bundle, { cwd: installed, env })).toMatchObject({ code: 0, stderr: "" });
+});
 
 test("without its optional ONNX Runtime, search is lexical and says why", async () => {
   const cosmix = (...words) => run([join(installed, bin["cosmix-mcp"]), ...words], { cwd: home, env });

@@ -10,9 +10,6 @@ export class Arrivals {
   }
 
   of(text: string) {
-    return until(
-      `"${text}" to reach the model`,
-      () => this.heard.find((each) => each.text.includes(text))?.at,
-    );
+    return until(`"${text}" to reach the model`, () => this.heard.find((each) => each.text.includes(text))?.at);
   }
 }

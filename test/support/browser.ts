@@ -14,12 +14,7 @@ function findBrowser() {
 export function launchBrowser() {
   return chromium.launch({
     executablePath: findBrowser(),
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-    ],
+    args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
   });
 }
 

@@ -39,9 +39,7 @@ async function strike(box, random) {
     "-p",
     [process.pid, ...(await box.processes())].join(","),
   ]);
-  const matches = [...stdout.matchAll(/^ *(\d+) (.*)$/gm)].filter(([, , args]) =>
-    patterns[victim].test(args),
-  );
+  const matches = [...stdout.matchAll(/^ *(\d+) (.*)$/gm)].filter(([, , args]) => patterns[victim].test(args));
   if (matches.length === 0) return undefined;
   await run(["kill", "-KILL", matches[random(matches.length)][1]]);
   return victim;

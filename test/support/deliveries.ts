@@ -17,8 +17,9 @@ export async function deliverUnderLoad({ agents, deliveries, burners }) {
         .slice(turns.findLastIndex(({ role }) => role === "assistant") + 1)
         .map(({ text }) => text)
         .join("\n");
-      for (const [, index] of fresh.matchAll(/<start (\d+)>/g))
+      for (const [, index] of fresh.matchAll(/<start (\d+)>/g)) {
         counts[index] += fresh.includes(textOf(Number(index))) ? 1 : 100;
+      }
       return say("===PHASE_COMPLETE===");
     },
   });

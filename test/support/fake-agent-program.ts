@@ -15,9 +15,7 @@ const transcript = join(dirname(option("--settings")), `${conversation}.jsonl`);
 const common = { session_id: conversation, transcript_path: transcript };
 /** How many Enters, and how many whole pastes, to lose. */
 let { FAKE_LOST_ENTERS: lostEnters = 0, FAKE_LOST_PASTES: lostPastes = 0 } = process.env;
-let brief = existsSync(transcript)
-  ? JSON.parse(readFileSync(transcript, "utf8").split("\n")[0]).text
-  : undefined;
+let brief = existsSync(transcript) ? JSON.parse(readFileSync(transcript, "utf8").split("\n")[0]).text : undefined;
 let draft = "";
 let working = false;
 
@@ -53,8 +51,7 @@ const replies = mcp.stdout.getReader();
 async function request(method: string, params: object) {
   mcp.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: method, method, params })}\n`);
   mcp.stdin.flush();
-  for (let chunk = await replies.read(); !chunk.done && chunk.value.at(-1) !== 10; )
-    chunk = await replies.read();
+  for (let chunk = await replies.read(); !chunk.done && chunk.value.at(-1) !== 10; ) chunk = await replies.read();
 }
 
 async function submit(prompt: string) {
@@ -70,8 +67,7 @@ async function submit(prompt: string) {
     await hook("PostToolUse", { tool_name: "Bash" });
   }
   const blocks = isBrief && /^BLOCK$/m.test(brief);
-  if (blocks)
-    await request("tools/call", { name: "cosaw_report_blocked", arguments: { reason: "Which way?" } });
+  if (blocks) await request("tools/call", { name: "cosaw_report_blocked", arguments: { reason: "Which way?" } });
   working = false;
   draw();
   await hook("Stop", {

@@ -52,9 +52,7 @@ export async function startIndexd(socketPath: string) {
       const words = wordsOf(query);
       const results = ofSource(source)
         .filter((chunk) => !chunk.superseded)
-        .filter((chunk) =>
-          metadata_filter.every(({ field, value }) => JSON.parse(chunk.metadata)[field] === value),
-        )
+        .filter((chunk) => metadata_filter.every(({ field, value }) => JSON.parse(chunk.metadata)[field] === value))
         .map((chunk) => ({
           ...shown(chunk),
           feedback_score: chunk.feedback_score,
@@ -99,9 +97,7 @@ export async function startIndexd(socketPath: string) {
 
   const server = createServer((socket) => {
     socket.on("error", () => {});
-    createInterface(socket).on("line", (line) =>
-      socket.write(`${JSON.stringify(answer(JSON.parse(line)))}\n`),
-    );
+    createInterface(socket).on("line", (line) => socket.write(`${JSON.stringify(answer(JSON.parse(line)))}\n`));
   });
   await new Promise((resolve) => server.listen(socketPath, resolve));
   const stop = () => new Promise((resolve) => server.close(resolve));

@@ -12,9 +12,7 @@ const DOWNLOAD_VARIABLES = ["HF_ENDPOINT", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTR
 
 /** The variables that turn a `knowledgeHome` from lexical to semantic. */
 export function withModel() {
-  const inherited = DOWNLOAD_VARIABLES.flatMap((name) =>
-    process.env[name] ? [[name, process.env[name]]] : [],
-  );
+  const inherited = DOWNLOAD_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
   return { ...Object.fromEntries(inherited), COSMIX_MODEL: "", XDG_CACHE_HOME: MODEL_CACHE };
 }
 

@@ -87,10 +87,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
   });
   mkdirSync(repo);
   await git("init", "-q", "-b", branch);
-  await commit(
-    { "README.md": "# Sample\n", ...configFile(options.config), ...options.files },
-    "Start the project",
-  );
+  await commit({ "README.md": "# Sample\n", ...configFile(options.config), ...options.files }, "Start the project");
   if (trusted) await trust(repo, env);
 
   const attempt = (args: string[], more: { cwd?: string; env?: object; input?: string } = {}) =>
@@ -155,14 +152,11 @@ export async function createSandbox(options: SandboxOptions = {}) {
       if (!result.stdout) throw new Error(`run failed: ${result.stderr}`);
       return JSON.parse(result.stdout);
     },
-    startPlan: (phases: object[], ...flags: string[]) =>
-      cosaw("run", "--plan", planFile(phases), "--detach", ...flags),
+    startPlan: (phases: object[], ...flags: string[]) => cosaw("run", "--plan", planFile(phases), "--detach", ...flags),
     spawn: (...args: string[]) =>
       start([binary, ...args], { cwd: repo, env, stdin: "ignore", stdout: "pipe", stderr: "pipe" }),
     events: async (id: string, type?: string) =>
-      (await cosaw("workflow-events", id, "--limit", "10000")).filter(
-        (event) => !type || event.type === type,
-      ),
+      (await cosaw("workflow-events", id, "--limit", "10000")).filter((event) => !type || event.type === type),
     /** Waits until a session has this status, and returns it. */
     taskBecomes: (session: string, status: string, reason = /(?:)/) =>
       until(`${session} to be ${status}`, async () => {

@@ -28,9 +28,7 @@ const run = define({
   input: closed({
     ...COMMANDS.workflow_start.input.properties,
     prompt: Type.Optional(text("The goal, which a main session splits into phases.")),
-    plan: Type.Optional(
-      Type.String({ description: "A YAML or JSON file of phases, to run with no main session." }),
-    ),
+    plan: Type.Optional(Type.String({ description: "A YAML or JSON file of phases, to run with no main session." })),
     detach: flag("Return once it has started."),
   }),
   output: Workflow,

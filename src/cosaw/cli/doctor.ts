@@ -58,8 +58,7 @@ async function checkProgram(name: keyof typeof OLDEST, flag: string, env: Enviro
 
 async function checkClaude(env: Environment): Promise<Finding> {
   const version = await claudeVersion(env);
-  if (!version)
-    return problem("Claude Code did not give its version.", `Install it again: ${INSTALL_COMMAND}`);
+  if (!version) return problem("Claude Code did not give its version.", `Install it again: ${INSTALL_COMMAND}`);
   if (!isOlder(version, TESTED_VERSION)) return ok(`Claude Code ${version}`);
   return {
     status: "warning",
@@ -70,11 +69,12 @@ async function checkClaude(env: Environment): Promise<Finding> {
 
 export function checkFilesystem(folder: string, type = statfsSync(folder).type): Finding {
   const kind = NETWORK_FILESYSTEMS[type >>> 0];
-  if (kind)
+  if (kind) {
     return problem(
       `${folder} is on ${kind}, where flock is unsafe.`,
       "Clone the repo onto a local disk, or use a hostPath volume.",
     );
+  }
   return ok(
     process.platform === "linux"
       ? "It is local, so flock is safe."

@@ -51,10 +51,7 @@ async function wireOwnSession(repo: Repo): Promise<string[]> {
   if (await git.ask(["ls-files", "--", LOCAL_SETTINGS])) return [];
   wireMonitoring(repo, cosawProgram(repo.env));
   if (!(await git.ask(["check-ignore", LOCAL_SETTINGS]))) {
-    writeAtomically(
-      excludePath(repo),
-      (readText(excludePath(repo)) ?? "").replace(/[^\n]$/, "$&\n") + EXCLUSION,
-    );
+    writeAtomically(excludePath(repo), (readText(excludePath(repo)) ?? "").replace(/[^\n]$/, "$&\n") + EXCLUSION);
   }
   return [localSettingsPath(repo.root)];
 }
@@ -101,9 +98,7 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   const advice = [
     loadConfig(repo).gate.length === 0 &&
       `No gate was found, so merges are ungated: add one to ${config?.path ?? configPaths(repo).shared}.`,
-    !local &&
-      !isOnPath &&
-      "cosaw-mcp is not on PATH, so .mcp.json names it by a path that only this machine has.",
+    !local && !isOnPath && "cosaw-mcp is not on PATH, so .mcp.json names it by a path that only this machine has.",
     'Check the host with cosaw-mcp doctor, then try: cosaw-mcp run "<your goal>"',
   ];
   return describe(repo, files, advice.filter(Boolean).join(" "));
@@ -116,17 +111,17 @@ export async function undoInit(repo: Repo): Promise<InitResult> {
   await registerForUser(repo, undefined);
   unwireMonitoring(repo);
   const excluded = readText(excludePath(repo));
-  if (excluded?.includes(EXCLUSION) && !existsSync(localSettingsPath(repo.root)))
+  if (excluded?.includes(EXCLUSION) && !existsSync(localSettingsPath(repo.root))) {
     writeAtomically(excludePath(repo), excluded.replace(EXCLUSION, ""));
+  }
   // A config that has been edited since is the person's own.
   if (config && readText(config.path) === config.text) {
     rmSync(config.path);
     files.push(config.path);
   }
-  if (trusted)
-    await editProjectEntry(repo.root, repo.env, (project) =>
-      amend(project, { hasTrustDialogAccepted: false }),
-    );
+  if (trusted) {
+    await editProjectEntry(repo.root, repo.env, (project) => amend(project, { hasTrustDialogAccepted: false }));
+  }
   rmSync(footprintPath(repo), { force: true });
   rememberRepo(repo, false);
   return describe(repo, files, "Workflow records and branches are untouched.");

@@ -59,9 +59,7 @@ function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | 
     pr: "gets a pull request",
   };
   const skips =
-    config.agent.permission_mode === "bypassPermissions"
-      ? " (agents run any command as you, without asking)"
-      : "";
+    config.agent.permission_mode === "bypassPermissions" ? " (agents run any command as you, without asking)" : "";
   say(`Target:       ${printable(target)} (${ways[review ? "branch" : config.land]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
   say(`Permissions:  ${config.agent.permission_mode}${skips}`);
@@ -69,16 +67,13 @@ function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | 
 
 async function readPlan(path: string): Promise<Plan> {
   const text = path === "-" ? await Bun.stdin.text() : readText(path);
-  if (text === undefined)
-    throw new Refusal("not_found", `There is no plan file ${path}. Nothing was started.`);
+  if (text === undefined) throw new Refusal("not_found", `There is no plan file ${path}. Nothing was started.`);
   return parsePlan(text, path);
 }
 
 /** Whether anything can still move on by itself. */
 function isMoving(record: WorkflowRecord): boolean {
-  const open = tasksOf(record).filter(
-    (task) => !task.closed && !(task === record.main && task.status === "idle"),
-  );
+  const open = tasksOf(record).filter((task) => !task.closed && !(task === record.main && task.status === "idle"));
   const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
   const mayLaunch = record.released && hasRoom && startablePhases(record).length > 0;
   return mayLaunch || open.some(({ status }) => status !== "needs_input");
@@ -86,9 +81,7 @@ function isMoving(record: WorkflowRecord): boolean {
 
 /** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
 function isOver({ record }: Sighting): boolean {
-  return (
-    hasEnded(record.status) || (record.status === "needs_input" && !isMoving(record) && !process.stderr.isTTY)
-  );
+  return hasEnded(record.status) || (record.status === "needs_input" && !isMoving(record) && !process.stderr.isTTY);
 }
 
 /** Follows a workflow to its end. Ctrl-C leaves it running. */
@@ -135,8 +128,9 @@ export async function runGoal(
   checkCanLaunch(found, caller.env);
   if (process.stdin.isTTY && process.stderr.isTTY) {
     if (found.gate.length === 0 && !(await hasRepoConfig(repo, target))) await proposeGate(repo);
-    if (!options.trust && !isTrusted(repo.root, repo.env))
+    if (!options.trust && !isTrusted(repo.root, repo.env)) {
       options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
+    }
   }
   stateTerms({ target, config: await loadConfigFor(repo, target), review: options.land === false });
 

@@ -54,16 +54,11 @@ async function makeRepo(repo: string, env: Record<string, string>): Promise<Git>
   return git;
 }
 
-export async function openDemo({
-  paceMs = 0,
-  program = cosawProgram(process.env),
-}: DemoOptions = {}): Promise<Demo> {
+export async function openDemo({ paceMs = 0, program = cosawProgram(process.env) }: DemoOptions = {}): Promise<Demo> {
   const claude = (process.env.COSAW_CLAUDE_BIN ? undefined : pinnedClaude()) ?? findClaude(process.env);
-  if (!Bun.which("tmux"))
-    throw new Refusal(
-      "unavailable",
-      "tmux was not found. Install it (apt install tmux, or brew install tmux).",
-    );
+  if (!Bun.which("tmux")) {
+    throw new Refusal("unavailable", "tmux was not found. Install it (apt install tmux, or brew install tmux).");
+  }
   // Under /tmp, since the path of tmux's socket must be short.
   const home = realpathSync(mkdtempSync("/tmp/cosaw-demo-"));
   const repo = join(home, "greeter");
@@ -81,11 +76,9 @@ export async function openDemo({
       stderr: "inherit",
     });
     const printed = await child.stdout.text();
-    if ((await child.exited) !== 0)
-      throw new Refusal(
-        "unavailable",
-        "The demo did not reach merged. Check this host with: cosaw-mcp doctor",
-      );
+    if ((await child.exited) !== 0) {
+      throw new Refusal("unavailable", "The demo did not reach merged. Check this host with: cosaw-mcp doctor");
+    }
     const history = await git.run(["log", "--graph", "--format=%s", "main"]);
     process.stderr.write(`\nmain moved once, to a tree that passed the gate:\n\n${history}\n\n`);
     return JSON.parse(printed) as Workflow;

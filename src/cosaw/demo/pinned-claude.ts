@@ -6,7 +6,5 @@ export function pinnedClaude(): string | undefined {
   const platformPackage = `claude-code-${process.platform}-${process.arch}`;
   // The second is for a binary in dist/.
   const roots = [join(import.meta.dir, "../../.."), join(process.execPath, "../..")];
-  return roots
-    .map((root) => join(root, "node_modules/@anthropic-ai", platformPackage, "claude"))
-    .find(existsSync);
+  return roots.map((root) => join(root, "node_modules/@anthropic-ai", platformPackage, "claude")).find(existsSync);
 }

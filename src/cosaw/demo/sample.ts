@@ -15,8 +15,7 @@ export const SAMPLE_FILES: Record<string, string> = {
   ".cosaw/config.json": `${JSON.stringify(CONFIG, null, 2)}\n`,
   "README.md": "# greeter\n\n`sh greet.sh NAME` greets someone.\n",
   "greet.sh": 'echo "Hello, $1"\n',
-  "tests/greet.sh":
-    '[ "$(sh greet.sh world)" = "Hello, world" ] || { echo "FAIL: the greeting is wrong"; exit 1; }\n',
+  "tests/greet.sh": '[ "$(sh greet.sh world)" = "Hello, world" ] || { echo "FAIL: the greeting is wrong"; exit 1; }\n',
   "run-tests.sh": 'for test in tests/*.sh; do sh "$test" || exit 1; echo "ok $test"; done\n',
 };
 

@@ -21,9 +21,7 @@ export function play(scenes: readonly Scene[]): Script {
         replies++;
         continue;
       }
-      const scene = possible.find(({ cue }) =>
-        typeof cue === "string" ? text.includes(cue) : cue.test(text),
-      );
+      const scene = possible.find(({ cue }) => (typeof cue === "string" ? text.includes(cue) : cue.test(text)));
       if (!scene) continue;
       const step = scene.steps[replies] ?? say("Nothing more is scripted.");
       return typeof step === "function" ? step(request) : step;

@@ -26,8 +26,7 @@ export function encode({ headers, body }: Message): string {
   if (names.length > MAX_HEADERS) refuse(`A Bus message holds at most ${MAX_HEADERS} headers.`);
   const lines = names.map((name) => {
     const value = headers[name] ?? "";
-    if (!HEADER_NAME.test(name))
-      refuse(`${quote(name)} cannot name a Bus header: use one word, with no colon.`);
+    if (!HEADER_NAME.test(name)) refuse(`${quote(name)} cannot name a Bus header: use one word, with no colon.`);
     if (LINE_BREAK.test(value)) refuse(`The Bus header ${quote(name)} must be a single line of text.`);
     return `${name}: ${value}\n`;
   });
@@ -56,8 +55,7 @@ export function decode(text: string): Message | undefined {
 export function encodeRequest({ to, command, headers = {}, body = "" }: BusRequest, id?: string): string {
   if (to.trim() === "" || command.trim() === "") refuse("A Bus request needs a service and a command.");
   const reserved = Object.keys(headers).find((name) => ROUTING_HEADERS.has(name));
-  if (reserved)
-    refuse(`The Bus header "${reserved}" routes the message, and cannot be set. Use another name.`);
+  if (reserved) refuse(`The Bus header "${reserved}" routes the message, and cannot be set. Use another name.`);
   const routing = { command, from: "anonymous", to, type: "request", ...(id ? { id } : {}) };
   return encode({ headers: { ...headers, ...routing }, body });
 }

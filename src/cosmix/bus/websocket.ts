@@ -5,8 +5,7 @@ import { findBroker } from "./discovery.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const CLOSE_TIMEOUT_MS = 1000;
-const WAY_OUT =
-  "Start cosmix-noded, or set COSMIX_BUS_URL to its address. With no mesh, run cosmix-mcp --local.";
+const WAY_OUT = "Start cosmix-noded, or set COSMIX_BUS_URL to its address. With no mesh, run cosmix-mcp --local.";
 
 async function cutOffAfter<T>(timeoutMs: number, socket: WebSocket, event: Promise<T>): Promise<T> {
   const timer = setTimeout(() => socket.terminate(), timeoutMs);
@@ -27,10 +26,7 @@ export async function dialBroker(env: Environment, events: LinkEvents): Promise<
     closed.resolve();
   };
   if (!(await cutOffAfter(CONNECT_TIMEOUT_MS, socket, opened.promise))) {
-    throw new BusFailure(
-      "no_broker",
-      `no broker answers at ${url} (${origin}). Nothing was sent. ${WAY_OUT}`,
-    );
+    throw new BusFailure("no_broker", `no broker answers at ${url} (${origin}). Nothing was sent. ${WAY_OUT}`);
   }
   return {
     address: url,

@@ -23,10 +23,7 @@ export function deadlineSeconds(tool: string, env: Environment): number {
   const setting = env[VARIABLE]?.trim();
   const seconds = setting ? Number(setting) : DEFAULT_SECONDS;
   if (!(seconds >= 0)) {
-    throw new Refusal(
-      "invalid",
-      `${VARIABLE} is ${quote(setting)}. Set it to a number of seconds, or 0 for none.`,
-    );
+    throw new Refusal("invalid", `${VARIABLE} is ${quote(setting)}. Set it to a number of seconds, or 0 for none.`);
   }
   if (seconds === 0 || WITHOUT_DEADLINE.has(tool)) return 0;
   return tool === "mix_execute" ? Math.max(seconds, LEAST_SCRIPT_SECONDS) : seconds;
@@ -36,9 +33,7 @@ export function deadlineSeconds(tool: string, env: Environment): number {
 export function withDeadline<Context>(operation: Operation<Context>, env: Environment): Operation<Context> {
   const seconds = deadlineSeconds(operation.name, env);
   if (seconds === 0) return operation;
-  const effect = operation.readOnly
-    ? "Nothing was changed."
-    : "It may have taken effect, and was not retried.";
+  const effect = operation.readOnly ? "Nothing was changed." : "It may have taken effect, and was not retried.";
   const message = `${operation.name} passed its deadline of ${seconds}s and timed out. ${effect} To allow longer, set ${VARIABLE}.`;
 
   const run: typeof operation.run = async (input, context, call) => {

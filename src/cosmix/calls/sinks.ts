@@ -46,8 +46,7 @@ function fileSink(folder: string, complain: Sink): Sink {
       if (isFull()) withLock(join(folder, `.${IDENTIFIER}.lock`), rotate);
       appendFileSync(path, stamped(line), { mode: 0o600 });
     } catch (error) {
-      if (!complained)
-        complain(`cannot write ${path} (${messageOf(error)}). Set COSMIX_LOG_DIR to a writable folder.`);
+      if (!complained) complain(`cannot write ${path} (${messageOf(error)}). Set COSMIX_LOG_DIR to a writable folder.`);
       complained = true;
     }
   };
@@ -70,11 +69,7 @@ function journalSink(path: string): Sink {
 /** Writes to standard error, the user's log file, and journald where there is one. */
 export function openLog(env: Environment): Sink {
   const stderr = stderrSink();
-  const sinks = [
-    stderr,
-    fileSink(logFolder(env), stderr),
-    journalSink(env.COSMIX_JOURNAL_SOCKET || JOURNAL_SOCKET),
-  ];
+  const sinks = [stderr, fileSink(logFolder(env), stderr), journalSink(env.COSMIX_JOURNAL_SOCKET || JOURNAL_SOCKET)];
   return (line) => {
     for (const sink of sinks) sink(line);
   };

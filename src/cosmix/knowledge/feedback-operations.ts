@@ -25,8 +25,7 @@ function feedbackOn(name: string, hit: string): Operation<CosmixContext> {
 
 const journalSupersede = define({
   name: "journal_supersede",
-  description:
-    "Mark a journal entry as replaced by a newer one. The old entry never appears in a search again.",
+  description: "Mark a journal entry as replaced by a newer one. The old entry never appears in a search again.",
   input: fields({
     old_id: Type.Integer({ description: "The entry that no longer holds." }),
     new_id: Type.Integer({ description: "The entry that corrects it." }),
@@ -39,8 +38,7 @@ const journalSupersede = define({
     updated: Type.Boolean(),
   }),
   async run({ old_id, new_id, reason = "" }, context) {
-    if (old_id === new_id)
-      throw new Refusal("invalid", "An entry cannot supersede itself. Nothing was changed.");
+    if (old_id === new_id) throw new Refusal("invalid", "An entry cannot supersede itself. Nothing was changed.");
     const { backend } = (await openSession(context)).knowledge;
     await backend.supersede(old_id, new_id, reason);
     return { ok: true, old_id, new_id, updated: true };

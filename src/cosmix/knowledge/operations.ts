@@ -4,16 +4,7 @@ import type { CosmixContext } from "../context.ts";
 import { feedbackOperations } from "./feedback-operations.ts";
 import { openSession, retrieval } from "./lazy.ts";
 import { rising } from "./progress.ts";
-import {
-  DigestOutput,
-  Domain,
-  fields,
-  IndexInput,
-  IndexOutput,
-  Limit,
-  SearchInput,
-  SearchOutput,
-} from "./schemas.ts";
+import { DigestOutput, Domain, fields, IndexInput, IndexOutput, Limit, SearchInput, SearchOutput } from "./schemas.ts";
 import { skillOperations } from "./skill-operations.ts";
 
 const define = operationsOn<CosmixContext>();
@@ -49,8 +40,7 @@ const indexWorkspace = define({
 
 const knowledgeDigest = define({
   name: "knowledge_digest",
-  description:
-    "Summarise what is known: entries by source and domain, skills by confidence, and what has gone stale.",
+  description: "Summarise what is known: entries by source and domain, skills by confidence, and what has gone stale.",
   input: fields({ domain: Domain }),
   output: DigestOutput,
   readOnly: true,

@@ -36,8 +36,7 @@ function skillHitOf(hit: Hit): Static<typeof SkillHit> {
 
 /** Code and observations, which other programs put in indexd, name the same things by other keys. */
 function sectionHitOf(hit: Hit, words: readonly string[]): Static<typeof SectionHit> {
-  const first = (...keys: string[]): string =>
-    keys.map((key) => textOf(hit.metadata, key)).find(Boolean) ?? "";
+  const first = (...keys: string[]): string => keys.map((key) => textOf(hit.metadata, key)).find(Boolean) ?? "";
   return {
     ...placeOf(hit),
     filename: first("filename", "file"),
@@ -57,11 +56,7 @@ export async function contextSearch(
 ): Promise<Static<typeof SearchOutput>> {
   const { query: text, limit = DEFAULT_LIMIT, mode } = input;
   const domain = session.domainFor(input.domain);
-  const { hits, report } = await search(
-    session.knowledge,
-    { text, sources: ALL_SOURCES, domain, limit, mode },
-    call,
-  );
+  const { hits, report } = await search(session.knowledge, { text, sources: ALL_SOURCES, domain, limit, mode }, call);
   const query = clip(text, ECHO_BYTES);
   const words = queryWords(query);
   const groups = ALL_SOURCES.map((source) => {

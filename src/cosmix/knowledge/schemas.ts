@@ -8,10 +8,7 @@ export function fields<Properties extends TProperties>(properties: Properties): 
 }
 
 /** Only the fields that a result's schema names: a skill's record holds more than an agent needs to read. */
-export function fieldsOf<Schema extends TObject>(
-  schema: Schema,
-  value: NoInfer<Static<Schema>>,
-): Static<Schema> {
+export function fieldsOf<Schema extends TObject>(schema: Schema, value: NoInfer<Static<Schema>>): Static<Schema> {
   const entries = Object.keys(schema.properties).map((key) => [key, Object(value)[key]]);
   return Object.fromEntries(entries);
 }
@@ -91,9 +88,7 @@ export const SearchOutput = Type.Object({
 
 export const IndexInput = fields({
   path: Type.Optional(Type.String({ description: "A folder, or one file. Defaults to the current folder." })),
-  filter: Type.Optional(
-    Type.String({ description: "Only files whose name has this text, or matches this glob." }),
-  ),
+  filter: Type.Optional(Type.String({ description: "Only files whose name has this text, or matches this glob." })),
   wait: Type.Optional(Type.Boolean({ description: "Return only once every vector is in." })),
 });
 
@@ -132,8 +127,5 @@ export const DigestOutput = Type.Object({
   top_skills: Type.Array(
     Type.Object({ id: Type.Integer(), name: Type.String(), confidence: Type.Number(), uses: Count }),
   ),
-  stale: Type.Union([
-    Type.Object({ never_retrieved_old: Count, low_value: Count, long_dormant: Count }),
-    Type.Null(),
-  ]),
+  stale: Type.Union([Type.Object({ never_retrieved_old: Count, low_value: Count, long_dormant: Count }), Type.Null()]),
 });

@@ -33,9 +33,7 @@ export class KnowledgeSession {
     this.isEmbedding = true;
     this.knowledge.backend
       .embedPending(UNATTENDED)
-      .catch((error) =>
-        console.error(`Embedding stopped, and goes on at the next search: ${messageOf(error)}`),
-      )
+      .catch((error) => console.error(`Embedding stopped, and goes on at the next search: ${messageOf(error)}`))
       .finally(() => {
         this.isEmbedding = false;
       });

@@ -45,9 +45,7 @@ const Refined = Type.Object({
   use_count: Type.Number(),
   success_count: Type.Number(),
   graduated: Type.Boolean(),
-  reason: Type.Optional(
-    Type.String({ description: "Why a skill that has earned graduation did not get it." }),
-  ),
+  reason: Type.Optional(Type.String({ description: "Why a skill that has earned graduation did not get it." })),
 });
 
 const skillsRetrieve = define({
@@ -63,10 +61,7 @@ const skillsRetrieve = define({
   readOnly: true,
   async run({ task, domain, limit = DEFAULT_LIMIT }, context, call) {
     const session = await openSession(context);
-    const found = await session.skills.retrieve(
-      { text: task, domain: session.domainFor(domain), limit },
-      rising(call),
-    );
+    const found = await session.skills.retrieve({ text: task, domain: session.domainFor(domain), limit }, rising(call));
     session.embedInBackground();
     return found.length > 0 ? found.map(({ id, skill }) => fieldsOf(Retrieved, { ...skill, id })) : NO_SKILLS;
   },
@@ -146,9 +141,7 @@ const skillsList = define({
   readOnly: true,
   async run({ limit = PAGE, offset = 0 }, context) {
     const all = await (await openSession(context)).skills.current();
-    const skills = all
-      .slice(offset, offset + limit)
-      .map(({ id, skill }) => fieldsOf(Listed, { ...skill, id }));
+    const skills = all.slice(offset, offset + limit).map(({ id, skill }) => fieldsOf(Listed, { ...skill, id }));
     return { skills, total: all.length, offset, limit };
   },
 });

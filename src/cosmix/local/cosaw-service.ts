@@ -24,10 +24,7 @@ function matching<Item extends object>(items: Item[], filter: Partial<Item>): It
 }
 
 function notFound(what: string, listVerb: string): never {
-  throw new Refusal(
-    "not_found",
-    `There is no ${what} in any repo that COSAW knows. List them with ${listVerb}.`,
-  );
+  throw new Refusal("not_found", `There is no ${what} in any repo that COSAW knows. List them with ${listVerb}.`);
 }
 
 /** Workflows and tasks across the user's repos. No verb changes anything. */

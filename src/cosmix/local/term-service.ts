@@ -1,12 +1,5 @@
 import type { Environment } from "../../host/program.ts";
-import {
-  invalidArgument,
-  readRequest,
-  TERM,
-  type TermRequest,
-  VERBS,
-  WRONG_INSTANCE,
-} from "../term/protocol.ts";
+import { invalidArgument, readRequest, TERM, type TermRequest, VERBS, WRONG_INSTANCE } from "../term/protocol.ts";
 import { HELP_VERBS, type LocalService, unknownVerb } from "./service.ts";
 import { TermVerbs } from "./term-verbs.ts";
 import { type TerminalPane, TmuxTerminal } from "./tmux-terminal.ts";

@@ -31,8 +31,7 @@ const paneTarget = (id: number): string[] => ["-t", `%${id - 1}`];
 const tabTarget = (id: number): string[] => ["-t", `@${id - 1}`];
 
 function parsePane(line: string): TerminalPane {
-  const [pane = "", window = "", active, tabActive, cols, rows, x, y, cursor = "", pid, ...title] =
-    line.split(" ");
+  const [pane = "", window = "", active, tabActive, cols, rows, x, y, cursor = "", pid, ...title] = line.split(" ");
   return {
     id: Number(pane.slice(1)) + 1,
     tab: Number(window.slice(1)) + 1,
@@ -87,9 +86,7 @@ export class TmuxTerminal {
 
   /** Every tab's panes. None once the last shell has gone. */
   async panes(): Promise<TerminalPane[]> {
-    const { code, stdout } = await this.tmux.attempt([
-      ["list-panes", "-s", "-t", `=${SESSION}:`, "-F", PANE_FORMAT],
-    ]);
+    const { code, stdout } = await this.tmux.attempt([["list-panes", "-s", "-t", `=${SESSION}:`, "-F", PANE_FORMAT]]);
     return code === 0 ? stdout.split("\n").filter(Boolean).map(parsePane) : [];
   }
 

@@ -78,11 +78,7 @@ function excerpt({ text, startsMidLine, endsMidLine }: Block, matchAt: number): 
   return before + text.slice(start, end).toWellFormed() + after;
 }
 
-async function* matchesFromEnd(
-  file: FileHandle,
-  pattern: string,
-  signal: AbortSignal,
-): AsyncGenerator<string> {
+async function* matchesFromEnd(file: FileHandle, pattern: string, signal: AbortSignal): AsyncGenerator<string> {
   const matcher = new RegExp(RegExp.escape(pattern), "iu");
   let longLineMatched = false;
   for await (const block of blocksFromEnd(file)) {
@@ -91,20 +87,14 @@ async function* matchesFromEnd(
     for (const [index, text] of lines.entries()) {
       const matchAt = text.search(matcher);
       const endsMidLine = index === 0 && block.endsMidLine;
-      if (matchAt >= 0 && !(endsMidLine && longLineMatched))
-        yield excerpt({ ...block, text, endsMidLine }, matchAt);
+      if (matchAt >= 0 && !(endsMidLine && longLineMatched)) yield excerpt({ ...block, text, endsMidLine }, matchAt);
     }
     longLineMatched = block.startsMidLine && (longLineMatched || lines.length > 0);
   }
 }
 
 /** The last lines that hold a text, in any case. It reads backwards, a block at a time, and stops at `limit`. */
-export async function search(
-  path: string,
-  pattern: string,
-  limit: number,
-  signal: AbortSignal,
-): Promise<Found> {
+export async function search(path: string, pattern: string, limit: number, signal: AbortSignal): Promise<Found> {
   await using file = await open(path);
   const lines: string[] = [];
   let size = 0;

@@ -46,8 +46,9 @@ export class EmbeddedRun implements Launch {
   private async answer(line: string, signal: AbortSignal): Promise<Answer> {
     try {
       const request = JSON.parse(line) as Request;
-      if (request.kind === "send")
+      if (request.kind === "send") {
         return await call(this.bus, request.message, { timeoutMs: request.timeoutMs, signal });
+      }
       if (request.kind === "emit") await this.bus.send(request.message);
       else this.failure = request.failure;
       return ACKNOWLEDGED;

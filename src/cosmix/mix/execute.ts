@@ -36,10 +36,7 @@ function workingFolder(cwd: string, env: Environment): string {
 }
 
 /** The installed `mix` finds the mesh by itself, so it would send past a broker or node chosen for us. */
-async function installedMixFor(
-  script: string,
-  { env, local }: CosmixContext,
-): Promise<InstalledMix | undefined> {
+async function installedMixFor(script: string, { env, local }: CosmixContext): Promise<InstalledMix | undefined> {
   const ownBus = Boolean(env.COSMIX_BUS_URL) || local;
   return ownBus && usesBus(script) ? undefined : findInstalledMix(env);
 }
@@ -56,8 +53,7 @@ function combined({ stdout, stderr }: Ending): string {
 function explainStop(limit: Limit, { timeout }: Execution, memoryBytes: number): string {
   const reasons: Record<Limit, string> = {
     timeout: `timed out after ${timeout}s. Give it a longer timeout, or less to do`,
-    output:
-      "wrote more than the limit of 1 MiB to one stream, and the rest is truncated. Write large output to a file",
+    output: "wrote more than the limit of 1 MiB to one stream, and the rest is truncated. Write large output to a file",
     memory: `used more than the limit of ${memoryBytes / MIB} MiB of memory. To allow more, set ${MEMORY_VARIABLE}`,
   };
   return `The script ${reasons[limit]}. It was stopped with its children, and what it had done stays done.`;

@@ -14,10 +14,7 @@ export function memoryLimitBytes(env: Environment): number {
   const setting = env[MEMORY_VARIABLE]?.trim();
   const mebibytes = setting ? Number(setting) : DEFAULT_MEMORY_MIB;
   if (mebibytes > 0) return mebibytes * MIB;
-  throw new Refusal(
-    "invalid",
-    `${MEMORY_VARIABLE} is ${quote(setting)}. Nothing was run. Set it to a number of MiB.`,
-  );
+  throw new Refusal("invalid", `${MEMORY_VARIABLE} is ${quote(setting)}. Nothing was run. Set it to a number of MiB.`);
 }
 
 export function checkScriptSize(bytes: number): void {

@@ -17,9 +17,7 @@ const mixExecute = operation({
   input: Type.Object(
     {
       script: Type.String({ description: "The script's text." }),
-      cwd: Type.Optional(
-        Type.String({ description: "The folder to run it in. Defaults to the server's own." }),
-      ),
+      cwd: Type.Optional(Type.String({ description: "The folder to run it in. Defaults to the server's own." })),
       timeout: Timeout,
     },
     { additionalProperties: false },

@@ -15,11 +15,9 @@ export async function readScript(file: string): Promise<string> {
     return new TextDecoder("utf-8", { fatal: true }).decode(Buffer.concat(chunks));
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    if (errnoOf(error) === "ENOENT")
-      throw new Refusal(
-        "not_found",
-        `There is no script ${quote(file)}. Give a file, or - to read standard input.`,
-      );
+    if (errnoOf(error) === "ENOENT") {
+      throw new Refusal("not_found", `There is no script ${quote(file)}. Give a file, or - to read standard input.`);
+    }
     const cause = error instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8" : messageOf(error);
     throw new Refusal("invalid", `Cannot read the script ${quote(file)}: ${cause}. Nothing was run.`);
   }

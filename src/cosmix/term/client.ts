@@ -24,8 +24,7 @@ export interface Typing extends Omit<TypeBody, "instance"> {
 
 function checkService(service = TERM): void {
   if (service === TERM) return;
-  const problem =
-    service === RETIRED_FRONTEND ? `${service} is retired` : `unknown service ${quote(service)}`;
+  const problem = service === RETIRED_FRONTEND ? `${service} is retired` : `unknown service ${quote(service)}`;
   throw invalidArgument(`${problem}: the only frontend is ${TERM}. Nothing was sent.`);
 }
 
@@ -76,8 +75,7 @@ export class TermClient {
     checkService(service);
     checkSelector({ pane, tab });
     const target = typeof instance === "number" ? { instance } : this.listed;
-    if (!target)
-      throw invalidArgument("call term_list first, to learn which terminal to type into. Nothing was sent.");
+    if (!target) throw invalidArgument("call term_list first, to learn which terminal to type into. Nothing was sent.");
     const body = checkedBody({
       verb: "term.type",
       body: { pane, tab, instance: target.instance ?? undefined, text },

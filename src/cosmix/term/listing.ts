@@ -38,10 +38,7 @@ function parseRow(line: string): Row {
   const fields = [...line.replace(TITLE, "").matchAll(FIELD)];
   const row = Object.fromEntries(fields.map(([, key = "", text = ""]) => [key, fieldValue(key, text)]));
   if (!Number.isSafeInteger(row.id) || !Number.isSafeInteger(row.instance ?? 0)) {
-    throw new Refusal(
-      "unavailable",
-      `The terminal listed a row with no usable id or instance: ${quote(line)}.`,
-    );
+    throw new Refusal("unavailable", `The terminal listed a row with no usable id or instance: ${quote(line)}.`);
   }
   return (title === undefined ? row : { ...row, title }) as Row;
 }

@@ -41,9 +41,7 @@ const termType = define({
       text: Type.String({ description: "ASCII, up to about 8,100 bytes. A newline is Enter." }),
       pane: Type.Optional(Id("The pane to type into. The safe selector.")),
       tab: Type.Optional(Id("A tab, meaning whichever of its panes is active on delivery.")),
-      service: Type.Optional(
-        Type.String({ description: "As term_list returned it. Defaults to the last listing's." }),
-      ),
+      service: Type.Optional(Type.String({ description: "As term_list returned it. Defaults to the last listing's." })),
       instance: Type.Optional(
         Type.Union([Id(), Type.Null()], {
           description: "As term_list returned it. Defaults to the last listing's.",

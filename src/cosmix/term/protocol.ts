@@ -59,9 +59,7 @@ export function invalidArgument(message: string): Refusal {
 
 export function checkSelector({ pane, tab }: Pick<TypeBody, "pane" | "tab">): void {
   if (pane === undefined && tab === undefined) {
-    throw invalidArgument(
-      "pane or tab is required: typing never defaults to the focused pane. Nothing was typed.",
-    );
+    throw invalidArgument("pane or tab is required: typing never defaults to the focused pane. Nothing was typed.");
   }
   if (pane === 0 || tab === 0) throw invalidArgument("pane and tab ids count from 1. Nothing was typed.");
 }

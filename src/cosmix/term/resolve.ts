@@ -1,13 +1,5 @@
 import { Refusal } from "../../host/refusal.ts";
-import {
-  BROKER,
-  type Bus,
-  BusFailure,
-  type BusReply,
-  errorOfReply,
-  RC_ERROR,
-  valueOfReply,
-} from "../bus/bus.ts";
+import { BROKER, type Bus, BusFailure, type BusReply, errorOfReply, RC_ERROR, valueOfReply } from "../bus/bus.ts";
 import { TERM } from "./protocol.ts";
 
 const PROBE_SECONDS = 3;

@@ -54,8 +54,9 @@ function describeDialog({ tool_name, tool_input }: HookPayload): AgentEvent {
   const questions = (tool_input?.questions ?? []).map(({ question, options = [] }) => {
     return `${question} (${options.map(({ label }, index) => `${index + 1}: ${label}`).join(", ")})`;
   });
-  if (questions.length > 0)
+  if (questions.length > 0) {
     return { type: "dialog", isQuestion: true, reason: `It asks, in a dialog: ${questions.join(" ")}` };
+  }
   const reason = `A dialog asks permission to use ${tool_name}. To allow that in future, add it to agent.allowed_tools.`;
   return { type: "dialog", isQuestion: false, reason };
 }
@@ -98,9 +99,7 @@ export function formatHookReply(payload: HookPayload, { context, notice, reject 
 }
 
 export function parseStatusline(payload: StatuslinePayload): Reading {
-  const exhausted = Object.values(payload.rate_limits ?? {}).filter(
-    (limit) => (limit.used_percentage ?? 0) >= 100,
-  );
+  const exhausted = Object.values(payload.rate_limits ?? {}).filter((limit) => (limit.used_percentage ?? 0) >= 100);
   return {
     conversation: payload.session_id,
     transcript: payload.transcript_path,

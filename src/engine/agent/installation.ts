@@ -19,8 +19,7 @@ export function findClaude(env: Environment): string {
 /** Claude Code's own rule, told in advance. The sandbox variables are its own exceptions, and are never set here. */
 export function refusalAsRoot(agent: AgentConfig, env: Environment): string | undefined {
   const sandboxed = env.IS_SANDBOX === "1" || env.CLAUDE_CODE_BUBBLEWRAP === "1";
-  if (agent.permission_mode !== "bypassPermissions" || process.getuid?.() !== 0 || sandboxed)
-    return undefined;
+  if (agent.permission_mode !== "bypassPermissions" || process.getuid?.() !== 0 || sandboxed) return undefined;
   const allowList = '{"agent": {"permission_mode": "acceptEdits", "allowed_tools": ["Bash"]}}';
   return `Claude Code refuses to skip permissions as root. Run as another user, or put ${allowList} in .cosaw/config.json.`;
 }

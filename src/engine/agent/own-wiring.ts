@@ -39,22 +39,16 @@ function isOurs(statusline: Statusline | undefined): boolean {
 /** The command that Claude Code would run for the statusline if ours were not there. */
 export function ownStatusline(repo: Repo): string | undefined {
   const user = join(repo.env.CLAUDE_CONFIG_DIR || join(homeFolder(repo.env), ".claude"), "settings.json");
-  const inherited = [join(repo.root, ".claude", "settings.json"), user].map(
-    (path) => readSettings(path).statusLine,
-  );
-  return [readJson<Statusline>(displacedPath(repo)), ...inherited].find(
-    (each) => each?.command && !isOurs(each),
-  )?.command;
+  const inherited = [join(repo.root, ".claude", "settings.json"), user].map((path) => readSettings(path).statusLine);
+  return [readJson<Statusline>(displacedPath(repo)), ...inherited].find((each) => each?.command && !isOurs(each))
+    ?.command;
 }
 
 function withoutOurs(repo: Repo, settings: Settings): Settings {
   const hooks = Object.entries(settings.hooks ?? {})
     .map(
       ([event, groups]) =>
-        [
-          event,
-          groups.filter((group) => !group.hooks?.some(({ args }) => args?.includes("own-hook"))),
-        ] as const,
+        [event, groups.filter((group) => !group.hooks?.some(({ args }) => args?.includes("own-hook")))] as const,
     )
     .filter(([, groups]) => groups.length > 0);
   const servers = settings.enabledMcpjsonServers?.filter((name) => name !== SERVER_NAME);
@@ -76,10 +70,7 @@ export function wireMonitoring(repo: Repo, program: readonly string[]): void {
   const theirs = withoutOurs(repo, readSettings(path));
   writeOrRemove(displacedPath(repo), theirs.statusLine ?? {});
   const where = [repo.root, repo.gitDir];
-  const ours = monitoringSettings(
-    [...program, "own-hook", ...where],
-    [...program, "own-statusline", ...where],
-  );
+  const ours = monitoringSettings([...program, "own-hook", ...where], [...program, "own-statusline", ...where]);
   const hooks = Object.entries(ours.hooks).map(([event, groups]) => [
     event,
     [...(theirs.hooks?.[event] ?? []), ...groups],

@@ -29,10 +29,7 @@ const STARTUP_DIALOGS: [RegExp, string][] = [
     /running in Bypass Permissions mode/,
     `Claude Code asks you to accept Bypass Permissions mode. Run claude --dangerously-skip-permissions once, ${RETRY}`,
   ],
-  [
-    /Adding a new directory/,
-    `Claude Code asks about adding a directory. Take --add-dir out of agent.args, ${RETRY}`,
-  ],
+  [/Adding a new directory/, `Claude Code asks about adding a directory. Take --add-dir out of agent.args, ${RETRY}`],
   [
     /Settings (Error|Warning)/,
     `Claude Code found an invalid settings file, which its screen names. Fix and commit it, ${RETRY}`,
@@ -114,8 +111,7 @@ export function scrapeContext(screen: string): { tokens: number; window: number 
   const [, used, usedUnit = "", size, sizeUnit = ""] =
     [...screen.matchAll(/([\d.]+)([km]?)\/([\d.]+)([km]) tokens/g)].at(-1) ?? [];
   if (!used) return undefined;
-  const scale = (amount: string | undefined, unit: string): number =>
-    Math.round(Number(amount) * (UNITS[unit] ?? 1));
+  const scale = (amount: string | undefined, unit: string): number => Math.round(Number(amount) * (UNITS[unit] ?? 1));
   return { tokens: scale(used, usedUnit), window: scale(size, sizeUnit) };
 }
 

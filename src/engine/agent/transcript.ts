@@ -13,11 +13,7 @@ interface TranscriptLine {
 function tokensOf({ subtype, compactMetadata, isSidechain, message }: TranscriptLine): number {
   if (subtype === "compact_boundary") return compactMetadata?.postTokens ?? 0;
   const usage = isSidechain ? undefined : message?.usage;
-  return (
-    (usage?.input_tokens ?? 0) +
-    (usage?.cache_creation_input_tokens ?? 0) +
-    (usage?.cache_read_input_tokens ?? 0)
-  );
+  return (usage?.input_tokens ?? 0) + (usage?.cache_creation_input_tokens ?? 0) + (usage?.cache_read_input_tokens ?? 0);
 }
 
 /** The context's size as of the last response or compaction. */
@@ -27,8 +23,5 @@ export function tokensInTranscript(path: string): number | undefined {
 
 /** An agent that is killed in its first moments leaves no conversation that `--resume` would find. */
 export function canResume(transcript: string): boolean {
-  return (
-    readLastLines<TranscriptLine>(transcript, 1, ({ type }) => type === "user" || type === "assistant")
-      .length > 0
-  );
+  return readLastLines<TranscriptLine>(transcript, 1, ({ type }) => type === "user" || type === "assistant").length > 0;
 }

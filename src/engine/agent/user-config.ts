@@ -71,16 +71,9 @@ export async function editProjectEntry(
     const entry = structuredClone(config.projects?.[root] ?? {});
     edit(entry);
     if (Bun.deepEquals(entry, config.projects?.[root] ?? {})) return;
-    writeJson(
-      path,
-      { ...config, projects: { ...config.projects, [root]: entry } },
-      { mode: 0o600, durable: true },
-    );
+    writeJson(path, { ...config, projects: { ...config.projects, [root]: entry } }, { mode: 0o600, durable: true });
   }
-  throw new Refusal(
-    "unavailable",
-    `Claude Code keeps overwriting ${path}. Close its other sessions and try again.`,
-  );
+  throw new Refusal("unavailable", `Claude Code keeps overwriting ${path}. Close its other sessions and try again.`);
 }
 
 /** Worktrees inherit the main checkout's trust. */

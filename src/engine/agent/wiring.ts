@@ -44,9 +44,7 @@ export function withoutParentSession(env: Environment): Environment {
 export function monitoringSettings(hook: readonly string[], statusline: readonly string[]) {
   const [command, ...args] = hook;
   return {
-    hooks: Object.fromEntries(
-      HOOK_EVENTS.map((event) => [event, [{ hooks: [{ type: "command", command, args }] }]]),
-    ),
+    hooks: Object.fromEntries(HOOK_EVENTS.map((event) => [event, [{ hooks: [{ type: "command", command, args }] }]])),
     statusLine: { type: "command", command: describeCommands([[...statusline]]) },
   };
 }
@@ -60,10 +58,7 @@ export function serverEntry(program: readonly string[], mode: string): object {
 function writeSettings({ folder, root, program, config, env, metered }: Wiring): string {
   const approvals = mcpApprovals(root, env);
   const deliveries = join(folder, "deliveries").replace(/[[\]*?\\]/g, "\\$&");
-  const { hooks, statusLine } = monitoringSettings(
-    [...program, "hook", folder],
-    [...program, "statusline", folder],
-  );
+  const { hooks, statusLine } = monitoringSettings([...program, "hook", folder], [...program, "statusline", folder]);
   const path = join(folder, "settings.json");
   writeJson(path, {
     ...approvals,
@@ -74,12 +69,7 @@ function writeSettings({ folder, root, program, config, env, metered }: Wiring):
     disableAllHooks: false,
     skipDangerousModePermissionPrompt: true,
     permissions: {
-      allow: [
-        `mcp__${SERVER_NAME}`,
-        `Read(/${deliveries}/**)`,
-        "Skill(cosaw:caveman)",
-        ...config.allowed_tools,
-      ],
+      allow: [`mcp__${SERVER_NAME}`, `Read(/${deliveries}/**)`, "Skill(cosaw:caveman)", ...config.allowed_tools],
     },
   });
   return path;

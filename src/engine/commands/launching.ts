@@ -42,9 +42,7 @@ function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | un
   const matches = liveStores(repo).filter((store) => {
     const record = store.readIfAble();
     return (
-      record &&
-      !hasEnded(record.status) &&
-      record.phases.some((each) => each.phase === phase && each.slug === slug)
+      record && !hasEnded(record.status) && record.phases.some((each) => each.phase === phase && each.slug === slug)
     );
   });
   return matches.length === 1 ? matches[0] : undefined;
@@ -52,24 +50,20 @@ function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | un
 
 async function resolveBase(repo: Repo, revision: string | undefined): Promise<string | undefined> {
   const commit = revision ? await resolveCommit(new Git(repo.checkout, repo.env), revision) : undefined;
-  if (revision && !commit)
+  if (revision && !commit) {
     throw new Refusal(
       "invalid",
       `The base ${quote(revision)} is not a branch or commit in ${repo.root}. Nothing was launched.`,
     );
+  }
   return commit;
 }
 
 /** Enters the task in the record, adding its phase if that is new. */
-function enter(
-  store: WorkflowStore,
-  record: WorkflowRecord,
-  launch: Launch,
-  session: string,
-  base?: string,
-): void {
-  if (!record.phases.some(({ phase, slug }) => phase === launch.phase && slug === launch.slug))
+function enter(store: WorkflowStore, record: WorkflowRecord, launch: Launch, session: string, base?: string): void {
+  if (!record.phases.some(({ phase, slug }) => phase === launch.phase && slug === launch.slug)) {
     addPhase(store, record, launch);
+  }
   const phase = record.phases.find((each) => each.phase === launch.phase);
   if (!phase) return;
   const refuse = (problem: string): never => {
@@ -77,8 +71,9 @@ function enter(
   };
   const { task } = phase;
   if (record.plan_only) refuse("is only being planned");
-  if (task && (!task.closed || task.stage === "merging" || task.stage === "merged"))
+  if (task && (!task.closed || task.stage === "merging" || task.stage === "merged")) {
     refuse(`is already ${task.status}, as ${task.session}`);
+  }
   if (task?.base && base && base !== task.base) refuse("already has a branch, from another base");
   const unmet = phase.after.filter((id) => !isMerged(record.phases.find((each) => each.phase === id)));
   if (unmet.length > 0) refuse(`comes after phase ${unmet.join(", ")}, which has not merged yet`);
@@ -93,20 +88,12 @@ function enter(
 }
 
 /** Takes the supervisor's own steps, here and now, until the brief has its receipt or a person is needed. */
-async function driveToReceipt(
-  runtime: Runtime,
-  session: string,
-  known: Pane[],
-  given: AbortSignal,
-): Promise<void> {
+async function driveToReceipt(runtime: Runtime, session: string, known: Pane[], given: AbortSignal): Promise<void> {
   const { store } = runtime;
   using alarm = new Alarm(store.repo.live, WAKE_FILE);
   // The session's lock is held here, so a cancellation would otherwise have to wait for a long setup.
   const cancelled = new AbortController();
-  const watch = setInterval(
-    () => taskOf(store.read(), session).stage === "cancelled" && cancelled.abort(),
-    POLL_MS,
-  );
+  const watch = setInterval(() => taskOf(store.read(), session).stage === "cancelled" && cancelled.abort(), POLL_MS);
   using _watching = { [Symbol.dispose]: () => clearInterval(watch) };
   const signal = AbortSignal.any([given, cancelled.signal]);
   let panes = known;
@@ -121,8 +108,7 @@ async function driveToReceipt(
     const situation = await currentSituation(runtime, listPanes);
     const { status, step, reason } = situation.verdicts.get(session) ?? {};
     if (status === "failed" || step === "fail") throw new Refusal("unavailable", reason ?? "It failed.");
-    if (status !== "starting" || (readSignals(runtime.folderOf(session)).briefed && step !== "launch"))
-      return;
+    if (status !== "starting" || (readSignals(runtime.folderOf(session)).briefed && step !== "launch")) return;
     if (step) await performStep(runtime, situation, session, step, signal);
     else await alarm.sleep(POLL_MS);
   }
@@ -146,8 +132,9 @@ async function rollBack(
   store.update((record) => {
     const phase = record.phases.find(({ task }) => task?.session === session);
     if (phase) phase.task = undefined;
-    if (!before.phases.some((each) => each.phase === phase?.phase))
+    if (!before.phases.some((each) => each.phase === phase?.phase)) {
       record.phases = record.phases.filter((each) => each !== phase);
+    }
   });
 }
 

@@ -13,11 +13,7 @@ import { locateSession, locateWorkflow } from "../workflow/locate.ts";
 import type { Caller, Handlers } from "./handler.ts";
 import { currentTask } from "./watching.ts";
 
-function send(
-  store: WorkflowStore,
-  caller: Caller,
-  draft: { to: string; text: string; from?: string },
-): Message {
+function send(store: WorkflowStore, caller: Caller, draft: { to: string; text: string; from?: string }): Message {
   const { to, text, from = caller.viaTool ? MAIN : "user" } = draft;
   checkSize("message", text);
   const inbox = inboxOf(store.read(), to);
@@ -40,11 +36,12 @@ export const messagingHandlers: Handlers<"task_send" | "bus_send" | "bus_read"> 
     const store = await locateSession(caller, { session, repo });
     const { stage, halt, closed, status } = taskOf(store.read(), session);
     const isAway = taskHasEnded(stage) || (closed && stage !== "starting") || (stage === "merging" && !halt);
-    if (isAway)
+    if (isAway) {
       throw new Refusal(
         "conflict",
         `${session} is ${status}, and has no agent that could act on a message. Nothing was sent.`,
       );
+    }
     send(store, caller, { to: session, text });
     return currentTask(caller, store, session);
   },
@@ -54,19 +51,13 @@ export const messagingHandlers: Handlers<"task_send" | "bus_send" | "bus_read"> 
     const known = [MAIN, ...tasksOf(store.read()).map(({ session }) => session)];
     if (!known.includes(input.to)) {
       const hint = didYouMean(input.to, known) || ` Its recipients: ${known.join(", ")}.`;
-      throw new Refusal(
-        "not_found",
-        `Workflow ${store.id} has no session ${input.to}, so nothing was sent.${hint}`,
-      );
+      throw new Refusal("not_found", `Workflow ${store.id} has no session ${input.to}, so nothing was sent.${hint}`);
     }
     return send(store, caller, input);
   },
 
   async bus_read(input, caller) {
     const store = await locateWorkflow(caller, input);
-    return new Bus(store.folder).read(
-      input.limit ?? 100,
-      input.session && inboxOf(store.read(), input.session),
-    );
+    return new Bus(store.folder).read(input.limit ?? 100, input.session && inboxOf(store.read(), input.session));
   },
 };

@@ -21,10 +21,7 @@ const MAX_DIFF_LENGTH_FOR_MODEL = 40_000;
 export async function diffOf(git: Git, from: string, to: string, forModel = false): Promise<Diff> {
   const range = [from, to, "--", ".", ":(exclude,glob).cosaw/*/**"];
   const plain = ["diff", "--no-color", "--no-ext-diff"];
-  const [stat, diff] = await Promise.all([
-    git.run([...plain, "--stat=120", ...range]),
-    git.run([...plain, ...range]),
-  ]);
+  const [stat, diff] = await Promise.all([git.run([...plain, "--stat=120", ...range]), git.run([...plain, ...range])]);
   const limit = forModel ? MAX_DIFF_LENGTH_FOR_MODEL : MAX_DIFF_LENGTH;
   const command = describeCommands([["git", "diff", ...range]]);
   return { stat: stat.slice(-limit), diff: diff.slice(0, limit), truncated: diff.length > limit, command };
@@ -79,13 +76,10 @@ export const readingHandlers: Handlers<Names> = {
       .flatMap(({ task }) => (task?.merge ? [task] : []))
       .sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""))
       .at(-1);
-    const tip =
-      (await branchTip(git, integrationBranch(store.id))) ?? gated?.commit ?? lastMerge?.merge?.to ?? base;
+    const tip = (await branchTip(git, integrationBranch(store.id))) ?? gated?.commit ?? lastMerge?.merge?.to ?? base;
     // Against the target as it was when the two last met, so that other people's commits do not show.
     const theirs =
-      status === "merged" || gated?.commit === tip
-        ? (gated?.onto ?? base)
-        : ((await branchTip(git, target)) ?? base);
+      status === "merged" || gated?.commit === tip ? (gated?.onto ?? base) : ((await branchTip(git, target)) ?? base);
     const from = (await git.ask(["merge-base", tip, theirs, base])) ?? base;
     return diffOf(git, from, tip, caller.viaTool);
   },
@@ -105,11 +99,9 @@ export const readingHandlers: Handlers<Names> = {
   async phase_brief(input, caller) {
     const store = await locateWorkflow(caller, input);
     const found = store.read().phases.find(({ phase }) => phase === input.phase);
-    if (!found)
-      throw new Refusal(
-        "not_found",
-        `Workflow ${store.id} has no phase ${input.phase}. List them with phase-list.`,
-      );
+    if (!found) {
+      throw new Refusal("not_found", `Workflow ${store.id} has no phase ${input.phase}. List them with phase-list.`);
+    }
     return {
       phase: found.phase,
       slug: found.slug,

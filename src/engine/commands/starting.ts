@@ -89,11 +89,7 @@ async function launchWorkflow(
   return handOver(caller, store);
 }
 
-export function submitPlan(
-  caller: Caller,
-  { purpose, phases }: Plan,
-  options: LaunchOptions,
-): Promise<Workflow> {
+export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchOptions): Promise<Workflow> {
   return launchWorkflow(caller, options, {
     purpose,
     prepare(record, store) {
@@ -162,8 +158,9 @@ export const startingHandlers: Handlers<
     await catchUp(runtime);
     const session = await mainSessionName(runtime, before);
     store.update((record) => {
-      if (record.iteration !== before.iteration)
+      if (record.iteration !== before.iteration) {
         throw new Refusal("conflict", `Other feedback has just relaunched ${store.id}.`);
+      }
       const iteration = record.iteration + 1;
       store.writeDocument("prompts", feedbackName(iteration), input.text);
       store.log({ type: "feedback", status: String(iteration), detail: input.text.slice(0, 2000) });
@@ -182,8 +179,9 @@ export const startingHandlers: Handlers<
     store.update((record) => {
       addPhase(store, record, { ...input, brief: fromRepoRoot(input.brief, caller, store) });
       // It has more to do now, but nothing starts until someone says so.
-      if (hasEnded(record.status) && !record.plan_only)
+      if (hasEnded(record.status) && !record.plan_only) {
         amend(record, { status: "open", reason: undefined, released: false });
+      }
     });
     const added = (await handOver(caller, store)).phases.find(({ phase }) => phase === input.phase);
     if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);

@@ -27,8 +27,7 @@ import type { Caller, Handlers } from "./handler.ts";
 import { handOver } from "./starting.ts";
 
 async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
-  const isOver = ({ record }: Sighting): boolean =>
-    hasEnded(record.status) || record.status === "needs_input";
+  const isOver = ({ record }: Sighting): boolean => hasEnded(record.status) || record.status === "needs_input";
   return viewWorkflow(await follow(caller, store, isOver, { ...options, onSight: progressOf(caller) }));
 }
 
@@ -45,16 +44,10 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
   const before = store.read();
   if (before.status === "merged") return handOver(caller, store);
   if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
-    throw new Refusal(
-      "conflict",
-      `Workflow ${store.id} has no phases to run. Add them with phase-add first.`,
-    );
+    throw new Refusal("conflict", `Workflow ${store.id} has no phases to run. Add them with phase-add first.`);
   }
   if (before.plan_only && caller.env.COSAW_SESSION) {
-    throw new Refusal(
-      "conflict",
-      "This workflow only plans: the person will review the phases first. End your turn.",
-    );
+    throw new Refusal("conflict", "This workflow only plans: the person will review the phases first. End your turn.");
   }
   const isRetry =
     before.status === "failed" ||
@@ -87,8 +80,9 @@ function checkCanLand(record: WorkflowRecord): void {
       `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first, or hand them to the supervisor with workflow-run; nothing was landed.`,
     );
   }
-  if (!record.phases.some(isMerged))
+  if (!record.phases.some(isMerged)) {
     throw new Refusal("conflict", `No phase of ${record.id} has merged, so there is nothing to land.`);
+  }
 }
 
 type Names =
@@ -141,15 +135,14 @@ export const steeringHandlers: Handlers<Names> = {
 
   async workflow_checkpoint(input, caller) {
     const store = await locateWorkflow(caller, input);
-    if (store.read().status === "merged")
+    if (store.read().status === "merged") {
       throw new Refusal("conflict", `Workflow ${store.id} has landed, so it needs no checkpoint.`);
+    }
     const env = environmentOf(store) ?? (await workflowEnvironment(store.repo));
     const runtime = new Runtime({ ...caller, env }, store);
     await writeCheckpoint(runtime);
     const branches = [checkpointBranch(store.id), integrationBranch(store.id)];
-    const push = describeCommands([
-      ["git", "push", await remoteOf(runtime.git, store.read().target), ...branches],
-    ]);
+    const push = describeCommands([["git", "push", await remoteOf(runtime.git, store.read().target), ...branches]]);
     return { ...viewWorkflow(await sight(caller, store)), branches, push };
   },
 

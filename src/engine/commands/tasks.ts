@@ -36,8 +36,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const { session, keys } = input;
     const runtime = await runtimeOfSession(caller, input);
     const pane = await findPane(runtime, session);
-    if (!pane || pane.dead)
-      throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
+    if (!pane || pane.dead) throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
     await new Terminal(runtime, session, pane).pressInTurn(keys);
     runtime.store.log({ type: "keys", session, detail: `${keys.length} pressed` });
     patchSignals(runtime.folderOf(session), { inspected_at: 0 });
@@ -101,9 +100,9 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const report = readSignals(runtime.folderOf(session)).claim?.report;
     store.updateTask(session, (task) => {
       if (taskHasEnded(task.stage)) return;
-      if (status !== "complete")
+      if (status !== "complete") {
         endTask(task, "cancelled", "It was closed before it merged. Its work is on its branch.");
-      else if (task.stage === "live" && !task.auto_merge) amend(task, { stage: "complete", status, report });
+      } else if (task.stage === "live" && !task.auto_merge) amend(task, { stage: "complete", status, report });
     });
     await runtime.holding(session, async () => {
       const { closed, stage } = taskOf(store.read(), session);

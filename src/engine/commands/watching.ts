@@ -30,14 +30,10 @@ export function isWorking(status: TaskStatus): boolean {
   return status === "starting" || status === "running" || status === "merging";
 }
 
-export const watchingHandlers: Handlers<
-  "task_list" | "task_status" | "task_brief" | "task_wait" | "task_diff"
-> = {
+export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brief" | "task_wait" | "task_diff"> = {
   async task_list(input, caller) {
     const isOne = input.workflow_id ?? ownWorkflowId(caller);
-    const stores = isOne
-      ? [await locateWorkflow(caller, input)]
-      : allStores(await locateRepo(caller, input.repo));
+    const stores = isOne ? [await locateWorkflow(caller, input)] : allStores(await locateRepo(caller, input.repo));
     return (await sightAll(caller, stores))
       .flatMap((sighting) => viewReport(sighting).tasks)
       .filter(({ role }) => role === "task");
@@ -77,10 +73,7 @@ export const watchingHandlers: Handlers<
       const { status, auto_merge, closed } = taskOf(record, session);
       return taskHasEnded(status) ? closed : !isWorking(status) && !(status === "complete" && auto_merge);
     };
-    return taskIn(
-      await follow(caller, await locateSession(caller, input), isOver, { ...input, signal }),
-      session,
-    );
+    return taskIn(await follow(caller, await locateSession(caller, input), isOver, { ...input, signal }), session);
   },
 
   async task_diff(input, caller) {
@@ -94,8 +87,7 @@ export const watchingHandlers: Handlers<
     const runtime = localOwner(store) && new Runtime(caller, store);
     const open = runtime && openWorktree(runtime, session);
     const tip =
-      (open ? await commitUnfinished(open.git, branch, open.furnishings) : await branchTip(git, branch)) ??
-      base;
+      (open ? await commitUnfinished(open.git, branch, open.furnishings) : await branchTip(git, branch)) ?? base;
     // Other phases' work may have been merged into its worktree, and is not its own.
     const from = (await git.ask(["merge-base", tip, base, integrationBranch(store.id)])) ?? base;
     return diffOf(git, from, tip, caller.viaTool);

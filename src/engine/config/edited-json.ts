@@ -6,10 +6,7 @@ export function parseEditedJson(text: string, source: string): unknown {
   try {
     return Bun.JSONC.parse(text.trim() || "{}");
   } catch (error) {
-    throw new Refusal(
-      "invalid",
-      `${source} is not valid JSON in UTF-8 (${messageOf(error)}). Nothing was changed.`,
-    );
+    throw new Refusal("invalid", `${source} is not valid JSON in UTF-8 (${messageOf(error)}). Nothing was changed.`);
   }
 }
 

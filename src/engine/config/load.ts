@@ -40,9 +40,7 @@ function readSharedFile(repo: Repo): ConfigFile | undefined {
 
 export function readConfigFiles(repo: Repo): ConfigFile[] {
   const { user, local } = configPaths(repo);
-  return [readSharedFile(repo), readConfigFile(user), readConfigFile(local)].filter(
-    (file) => file !== undefined,
-  );
+  return [readSharedFile(repo), readConfigFile(user), readConfigFile(local)].filter((file) => file !== undefined);
 }
 
 /** As the checkout stands. */

@@ -27,9 +27,7 @@ export const PERMISSION_MODES = [
 ] as const;
 
 const Agent = closed({
-  model: Type.Optional(
-    Type.String({ pattern: "^[^-]", description: "Defaults to Claude Code's own choice." }),
-  ),
+  model: Type.Optional(Type.String({ pattern: "^[^-]", description: "Defaults to Claude Code's own choice." })),
   permission_mode: Type.Optional(Type.Enum(PERMISSION_MODES, { description: "Default bypassPermissions." })),
   allowed_tools: Type.Optional(
     Type.Array(Type.String(), { description: "Tools that run without asking, such as Bash." }),
@@ -52,9 +50,7 @@ export const ConfigFile = closed({
   gate_retries: count("Reruns of a red gate. A pass on a rerun is reported as flaky. Default 0.", 0),
   setup: commands("Runs in each new worktree."),
   teardown: commands("Runs in each worktree before it is removed."),
-  notify: commands(
-    "Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input.",
-  ),
+  notify: commands("Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input."),
   max_parallel: count("Task agents at once in this repo. Default 4."),
   max_agents: count("Task agents at once on this host, across repos. No limit by default."),
   max_attempts: count("Tries that a task has at the merge queue. Default 3."),
@@ -71,9 +67,7 @@ export const ConfigFile = closed({
       description: "Commit the record with the work, or keep it on the checkpoint branch.",
     }),
   ),
-  knowledge: Type.Optional(
-    Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." }),
-  ),
+  knowledge: Type.Optional(Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." })),
   agent: Type.Optional(Agent),
 });
 export type ConfigFile = Static<typeof ConfigFile>;

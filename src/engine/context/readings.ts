@@ -9,12 +9,7 @@ export function readHistory(folder: string, limit: number): ContextPoint[] {
   return readLastLines(join(folder, "context.jsonl"), limit);
 }
 
-export function recordTokens(
-  folder: string,
-  { context }: Signals,
-  tokens: number,
-  mark?: ContextPoint["mark"],
-): void {
+export function recordTokens(folder: string, { context }: Signals, tokens: number, mark?: ContextPoint["mark"]): void {
   if (tokens === context.tokens && !mark) return;
   const point: ContextPoint = { at: new Date().toISOString(), tokens, delta: tokens - context.tokens, mark };
   appendLine(join(folder, "context.jsonl"), point);
@@ -37,9 +32,7 @@ export function recordReading(folder: string, signals: Signals, reading: Reading
 /** A warning for each soft threshold that has been crossed and not yet warned of. */
 export function takeWarnings(home: string, { context }: Signals): string[] {
   const { soft, compact } = effectiveThresholds(readThresholds(home), context);
-  const crossed = soft.filter(
-    (threshold) => context.tokens >= threshold && !context.warned.includes(threshold),
-  );
+  const crossed = soft.filter((threshold) => context.tokens >= threshold && !context.warned.includes(threshold));
   context.warned.push(...crossed);
   return crossed.map(
     (threshold) =>

@@ -31,8 +31,7 @@ export function setThresholds(home: string, change: Partial<Thresholds>): Thresh
       const given = `soft=${soft.join(",")} compact=${compact} migrate=${migrate}`;
       throw new Refusal("invalid", `${rule}, but that would give ${given}. Nothing was changed.`);
     };
-    if (soft.some((value, index) => value <= (soft[index - 1] ?? 0)))
-      refuse("The soft thresholds must ascend");
+    if (soft.some((value, index) => value <= (soft[index - 1] ?? 0))) refuse("The soft thresholds must ascend");
     if (soft.some((value) => value >= compact)) refuse("Each soft threshold must be below compact");
     if (migrate < compact) refuse("migrate must be at least compact");
     writeJson(pathOf(home), { soft, compact, migrate }, { durable: true });
@@ -52,10 +51,7 @@ export interface Capacity {
 }
 
 /** Thresholds that a session could never reach are scaled down together, keeping their proportions. */
-export function effectiveThresholds(
-  thresholds: Thresholds,
-  { window, compact_window }: Capacity,
-): Thresholds {
+export function effectiveThresholds(thresholds: Thresholds, { window, compact_window }: Capacity): Thresholds {
   const limit = Math.min(window || Infinity, compact_window);
   const reachable = Math.max(limit - HEADROOM, limit / 2);
   const scale = (value: number): number => Math.round(value * Math.min(1, reachable / thresholds.migrate));

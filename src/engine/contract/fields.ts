@@ -23,11 +23,9 @@ export function text(description: string): TString {
 
 export function checkSize(what: string, text: string): void {
   const bytes = Buffer.byteLength(text);
-  if (bytes > MAX_TEXT_BYTES)
-    throw new Refusal(
-      "invalid",
-      `The ${what} is ${bytes} bytes, over the limit of 1 MiB. Nothing was changed.`,
-    );
+  if (bytes > MAX_TEXT_BYTES) {
+    throw new Refusal("invalid", `The ${what} is ${bytes} bytes, over the limit of 1 MiB. Nothing was changed.`);
+  }
 }
 
 export function revision(description: string): TString {

@@ -38,9 +38,7 @@ export function normalisePhase(entry: unknown): unknown {
 }
 
 export function normalisePlan(plan: unknown): unknown {
-  return isObject(plan) && Array.isArray(plan.phases)
-    ? { ...plan, phases: plan.phases.map(normalisePhase) }
-    : plan;
+  return isObject(plan) && Array.isArray(plan.phases) ? { ...plan, phases: plan.phases.map(normalisePhase) } : plan;
 }
 
 function findCycle(byId: Map<string, Node>): string[] | undefined {

@@ -4,9 +4,7 @@ import { PHASE_STATUSES, TASK_STATUSES, WORKFLOW_STATUSES } from "./statuses.ts"
 const Text = Type.String();
 const Count = Type.Integer();
 const Time = Type.String({ description: "ISO 8601, UTC" });
-const Reason = Type.Optional(
-  Type.String({ description: "Why it has this status, and what to do about it." }),
-);
+const Reason = Type.Optional(Type.String({ description: "Why it has this status, and what to do about it." }));
 
 export const Phase = Type.Object({
   phase: Text,
@@ -50,9 +48,7 @@ export const Task = Type.Object({
   reason: Reason,
   alive: Type.Boolean(),
   pid: Type.Optional(Count),
-  auto_merge: Type.Optional(
-    Type.Boolean({ description: "False if, once complete, it waits for task-merge." }),
-  ),
+  auto_merge: Type.Optional(Type.Boolean({ description: "False if, once complete, it waits for task-merge." })),
   branch: Text,
   worktree: Text,
   attempts: Type.Integer({ description: "Which try at passing the merge queue this is, from 1." }),
@@ -90,9 +86,7 @@ export const Message = Type.Object({
   to: Text,
   kind: Type.Enum(["message", "status", "complete", "blocked", "handoff", "instruction"]),
   text: Text,
-  output: Type.Optional(
-    Type.String({ description: "A command's output, which the committed record omits." }),
-  ),
+  output: Type.Optional(Type.String({ description: "A command's output, which the committed record omits." })),
 });
 export type Message = Static<typeof Message>;
 

@@ -51,12 +51,13 @@ class Landing {
     const { runtime, onto, record } = this;
     if (await isAncestor(runtime.git, onto, tip)) return tip;
     const { tree, conflicts } = await mergeTrees(runtime.git, onto, tip);
-    if (conflicts.length === 0)
+    if (conflicts.length === 0) {
       return commitForHistory(
         runtime,
         { tree, parents: [onto, tip], message: `Merge workflow ${record.id}` },
         this.signal,
       );
+    }
     const summary = `${record.target} has moved, and conflicts with the workflow's work.`;
     return {
       target: onto,
@@ -85,9 +86,7 @@ class Landing {
     const base = await runGate(runtime, { commit: onto, commands, subject: "base", signal });
     if (!base.passed) {
       const remedy = `Fix it (the output: cosaw-mcp workflow-gates ${record.id})`;
-      throw new NeedsPerson(
-        `${describeRed(base)} on ${record.target} by itself: the base is red already. ${remedy}`,
-      );
+      throw new NeedsPerson(`${describeRed(base)} on ${record.target} by itself: the base is red already. ${remedy}`);
     }
     const output = withoutPaths(runtime)(withoutSecrets(runtime)(verdict.output));
     const summary = `${describeRed(verdict)} on the workflow's work together with ${record.target}.`;
@@ -102,11 +101,12 @@ class Landing {
     const { runtime, record, way } = this;
     const { git, store } = runtime;
     const landIt = `cosaw-mcp workflow-land ${record.id}`;
-    if (way === "branch")
+    if (way === "branch") {
       return {
         status: "ready",
         reason: `${integrationBranch(record.id)} is ready for review. To land it, run: ${landIt}`,
       };
+    }
     if (way === "pr") {
       const url = await publish(runtime, record, this.flaky, this.signal);
       store.update((stored) => amend(stored, { pr_url: url }));
@@ -118,12 +118,8 @@ class Landing {
     if (!objection) return this.merged();
     if ((await targetTip(git, record)) !== this.onto) return undefined;
     const lock = objection.match(/'([^']+\.lock)'/)?.[1];
-    const said = lock
-      ? "git is locked"
-      : objection.replace(/\s*(Please .*|Aborting)/g, "").replace(/\s+/g, " ");
-    const remedy = lock
-      ? `If no git is running, delete ${lock}`
-      : "Commit, move or stash (git stash -u) those files";
+    const said = lock ? "git is locked" : objection.replace(/\s*(Please .*|Aborting)/g, "").replace(/\s+/g, " ");
+    const remedy = lock ? `If no git is running, delete ${lock}` : "Commit, move or stash (git stash -u) those files";
     return {
       status: "ready",
       reason: `${record.target} could not move, and nothing of yours was touched (${said}). ${remedy}, then run: ${landIt}`,
@@ -142,8 +138,7 @@ class Landing {
 
   private merged(): Ending {
     const left = currentPhases(this.record).filter((phase) => !isMerged(phase));
-    const without =
-      left.length > 0 && `It landed without phase ${left.map(({ phase }) => phase).join(", ")}.`;
+    const without = left.length > 0 && `It landed without phase ${left.map(({ phase }) => phase).join(", ")}.`;
     const ungated =
       this.record.config.gate.length === 0 && "It was ungated: no gate is configured, so nothing checked it.";
     return { status: "merged", reason: [without, ungated].filter(Boolean).join(" ") || undefined };
@@ -178,9 +173,7 @@ class Landing {
     if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
     if (record.config.record === "branch") await writeCheckpoint(runtime, this.finalRecord);
     const ending = await this.deliver(commit);
-    return ending && this.flaky
-      ? { ...ending, reason: `${FLAKY_NOTE} ${ending.reason ?? ""}`.trim() }
-      : ending;
+    return ending && this.flaky ? { ...ending, reason: `${FLAKY_NOTE} ${ending.reason ?? ""}`.trim() } : ending;
   }
 }
 

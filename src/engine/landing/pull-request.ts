@@ -16,9 +16,7 @@ const PULL_REQUEST_URL = /https?:\/\/\S+\/pull\/\d+/;
 
 function bodyOf(runtime: Runtime, record: WorkflowRecord, flaky: boolean): string {
   const { gate } = record.config;
-  const reports = record.phases.flatMap(
-    (phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? [],
-  );
+  const reports = record.phases.flatMap((phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? []);
   const checked =
     gate.length > 0 ? `\`${describeCommands(gate)}\` passed on this tree.` : "It is ungated: no check ran.";
   const body = paragraphs(
@@ -64,14 +62,15 @@ export async function publish(
   const { git } = runtime;
   const branch = integrationBranch(record.id);
   const remote = await remoteOf(git, record.target);
-  const pushed = await git.attempt(
-    ["push", "--quiet", "--", remote, `refs/heads/${branch}:refs/heads/${branch}`],
-    { timeoutMs: NETWORK_TIMEOUT_MS, signal },
-  );
-  if (pushed.code !== 0)
+  const pushed = await git.attempt(["push", "--quiet", "--", remote, `refs/heads/${branch}:refs/heads/${branch}`], {
+    timeoutMs: NETWORK_TIMEOUT_MS,
+    signal,
+  });
+  if (pushed.code !== 0) {
     throw new NeedsPerson(
       `Pushing ${branch} to ${remote} failed: ${pushed.stderr.trim() || "it timed out."} Put that right`,
     );
+  }
 
   const body = ["--body", bodyOf(runtime, record, flaky)];
   if (record.pr_url && (await isOpen(runtime, record.pr_url, signal))) {

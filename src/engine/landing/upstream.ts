@@ -41,10 +41,6 @@ export async function targetTip(
   }
   const tip = await branchTip(git, target);
   if (tip) return tip;
-  if (await resolveCommit(git, "HEAD"))
-    throw new Refusal("invalid", `There is no branch ${target} to land on.`);
-  throw new Refusal(
-    "invalid",
-    `${git.folder} has no commit yet. Make one first: git commit --allow-empty -m "Start"`,
-  );
+  if (await resolveCommit(git, "HEAD")) throw new Refusal("invalid", `There is no branch ${target} to land on.`);
+  throw new Refusal("invalid", `${git.folder} has no commit yet. Make one first: git commit --allow-empty -m "Start"`);
 }

@@ -17,20 +17,18 @@ export function commitLimits(runtime: Runtime, signal?: AbortSignal): GitOptions
 /** Throws if a commit failed for want of a person: a prompt that nobody answered, or a key that is not there. */
 export function checkForPrompt({ timedOut, stderr }: RunResult): void {
   const remedy = "The work is saved. Unlock or fix the signing key";
-  if (timedOut)
+  if (timedOut) {
     throw new NeedsPerson(
       `A commit timed out, on a signing prompt or a slow hook. ${remedy}, or raise timeouts.commit`,
     );
-  if (SIGNING_FAILURE.test(stderr))
+  }
+  if (SIGNING_FAILURE.test(stderr)) {
     throw new NeedsPerson(`Signing a commit failed: ${stderr.trim().split("\n")[0]} ${remedy}`);
+  }
 }
 
 /** For merges and the record, which will be part of the target's history: signed, if the repo signs. */
-export async function commitForHistory(
-  runtime: Runtime,
-  commit: NewCommit,
-  signal?: AbortSignal,
-): Promise<string> {
+export async function commitForHistory(runtime: Runtime, commit: NewCommit, signal?: AbortSignal): Promise<string> {
   const { git } = runtime;
   try {
     return await commitTree(git, { ...commit, sign: await signsCommits(git) }, commitLimits(runtime, signal));

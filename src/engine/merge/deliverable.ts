@@ -33,31 +33,13 @@ export interface Deliverable {
 
 async function unresolved(git: Git, files: readonly string[]): Promise<string[]> {
   if (files.length === 0) return [];
-  const markers = [
-    "--literal-pathspecs",
-    "grep",
-    "--cached",
-    "-l",
-    "-z",
-    "-E",
-    "^(<{7}|>{7}) ",
-    "--",
-    ...files,
-  ];
+  const markers = ["--literal-pathspecs", "grep", "--cached", "-l", "-z", "-E", "^(<{7}|>{7}) ", "--", ...files];
   return ((await git.ask(markers)) ?? "").split("\0").filter(Boolean);
 }
 
 /** Repos that were made inside the worktree, as some scaffolders do. Git would commit a dead link in place of their files. */
 async function nestedRepos(git: Git, onto: string): Promise<string[]> {
-  const added = await git.fields([
-    "diff",
-    "--cached",
-    "--raw",
-    "--no-renames",
-    "--diff-filter=A",
-    "-z",
-    onto,
-  ]);
+  const added = await git.fields(["diff", "--cached", "--raw", "--no-renames", "--diff-filter=A", "-z", onto]);
   const links = added.filter((_, index) => index % 2 === 1 && added[index - 1]?.startsWith(":000000 160000"));
   if (links.length === 0) return [];
   const declared = await git.ask(["config", "--file=.gitmodules", "-z", "--get-regexp", "\\.path$"]);
@@ -65,10 +47,7 @@ async function nestedRepos(git: Git, onto: string): Promise<string[]> {
 }
 
 /** A file under .cosaw/ is the task's own change only if it matches none of the commits that the task builds on. */
-async function recordChanges(
-  { task, worktree, onto, repairs }: Deliverable,
-  tree: string,
-): Promise<string[]> {
+async function recordChanges({ task, worktree, onto, repairs }: Deliverable, tree: string): Promise<string[]> {
   let files: string[] | undefined;
   for (const commit of new Set([task.base, onto, repairs].filter((each) => each !== undefined))) {
     const differing = await changedFiles(worktree.git, commit, tree, "--", ".cosaw");
@@ -127,25 +106,23 @@ export async function commitDeliverable(
     resolveCommit(git, "MERGE_HEAD"),
     unresolved(git, conflicts),
   ]);
-  if (marked.length > 0)
+  if (marked.length > 0) {
     return {
       reason: `It left a conflict in ${marked.join(", ")}.`,
       instruction: INSTRUCTIONS.unresolved(marked),
     };
-  const [touched, nested] = await Promise.all([
-    recordChanges(deliverable, tree),
-    nestedRepos(git, deliverable.onto),
-  ]);
-  if (nested.length > 0)
+  }
+  const [touched, nested] = await Promise.all([recordChanges(deliverable, tree), nestedRepos(git, deliverable.onto)]);
+  if (nested.length > 0) {
     return {
       reason: `It left a git repository in ${nested.join(", ")}.`,
       instruction: INSTRUCTIONS.nestedRepo(nested),
     };
+  }
   if (touched.length > 0) {
     const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? deliverable.onto);
     return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
   }
-  const rejection =
-    tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
+  const rejection = tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
   return rejection ?? git.run(["rev-parse", "HEAD"]);
 }

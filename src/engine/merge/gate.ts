@@ -28,15 +28,9 @@ export interface GateVerdict {
 }
 
 /** Named by the tree and the commands. The workflow's own record is left out, or landing would always gate again. */
-async function passPath(
-  { git, store }: Runtime,
-  { commit, commands }: GateRequest,
-  config: Config,
-): Promise<string> {
+async function passPath({ git, store }: Runtime, { commit, commands }: GateRequest, config: Config): Promise<string> {
   const entries = await git.fields(["ls-tree", "-z", "--full-tree", commit, ".", ".cosaw/"]);
-  const gated = entries.filter(
-    (entry) => !entry.endsWith("\t.cosaw") && !entry.endsWith(`\t.cosaw/${store.id}`),
-  );
+  const gated = entries.filter((entry) => !entry.endsWith("\t.cosaw") && !entry.endsWith(`\t.cosaw/${store.id}`));
   return store.localPath("passes", Bun.SHA256.hash(JSON.stringify([gated, commands, config.setup]), "hex"));
 }
 
@@ -92,8 +86,7 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   }
   const first = await runOnce(runtime, request, config);
   let last = first;
-  for (let retry = 0; !last.ok && retry < config.gate_retries; retry++)
-    last = await runOnce(runtime, request, config);
+  for (let retry = 0; !last.ok && retry < config.gate_retries; retry++) last = await runOnce(runtime, request, config);
   const flaky = last.ok && !first.ok;
   if (last.ok) writeAtomically(passFile, "");
   if (flaky) note("flaky", first.tail);

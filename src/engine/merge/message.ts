@@ -6,12 +6,7 @@ const LONGEST_SUBJECT = 72;
 const SAMPLED_COMMITS = 20;
 
 /** Dresses a subject as the repo's own recent commits are dressed: with a conventional type, or in the same case. */
-export async function styledSubject(
-  git: Git,
-  commit: string,
-  subject: string,
-  type: string,
-): Promise<string> {
+export async function styledSubject(git: Git, commit: string, subject: string, type: string): Promise<string> {
   const log = await git.run([
     "log",
     `-${SAMPLED_COMMITS}`,
@@ -36,16 +31,10 @@ function typeOf(slug: string): string {
 }
 
 /** The agent's own message if it gave one, since it has read the repo's log. Otherwise one made from its summary. */
-export async function commitMessage(
-  git: Git,
-  base: string,
-  slug: string,
-  report: Report | undefined,
-): Promise<string> {
+export async function commitMessage(git: Git, base: string, slug: string, report: Report | undefined): Promise<string> {
   const summary = report?.summary.trim() ?? "";
   const [firstLine = "", ...rest] = (report?.commit_message?.trim() || summary).split("\n");
-  const fits =
-    firstLine !== "" && (firstLine.length <= LONGEST_SUBJECT || report?.commit_message !== undefined);
+  const fits = firstLine !== "" && (firstLine.length <= LONGEST_SUBJECT || report?.commit_message !== undefined);
   const subject = fits ? firstLine.replace(/\.$/, "") : slug.replace(/[-_]+/g, " ");
   const body = fits ? rest.join("\n").trim() : Bun.wrapAnsi(summary, LONGEST_SUBJECT);
   const styled = await styledSubject(git, base, subject, typeOf(slug));

@@ -81,12 +81,13 @@ class Turn {
     runtime.store.updateTask(session, (stored) => {
       if (stored.stage !== "merging") return;
       stored.setback = reason;
-      if (isLast)
+      if (isLast) {
         return endTask(
           stored,
           "failed",
           `${reason} That was attempt ${task.attempts} of ${max_attempts}; its branch is kept.`,
         );
+      }
       amend(stored, { stage: "live", status: "running", attempts: task.attempts + 1 });
       stored.healing.nudges = 0;
     });

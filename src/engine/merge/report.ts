@@ -2,8 +2,7 @@ import type { Git } from "../../host/git/git.ts";
 import { paragraphs } from "../prompts/compose.ts";
 import type { PhaseRecord, TaskRecord } from "../store/record.ts";
 
-const TEST_PATH =
-  /(^|\/)(tests?|specs?|__tests__|e2e)\/|[._-](test|spec)s?\.[^/]+$|(^|\/)test_[^/]+$|Tests?\.[a-z]+$/;
+const TEST_PATH = /(^|\/)(tests?|specs?|__tests__|e2e)\/|[._-](test|spec)s?\.[^/]+$|(^|\/)test_[^/]+$|Tests?\.[a-z]+$/;
 const LISTED_FILES = 50;
 
 export interface Change {
@@ -20,9 +19,7 @@ export async function changesBetween(git: Git, from: string, to: string): Promis
 /** A gate is only as strong as its tests, and an agent can edit those. */
 export function notesOnTests(changes: readonly Change[]): string[] {
   const touched = changes.filter(({ kind, path }) => kind !== "A" && TEST_PATH.test(path));
-  return touched.map(
-    ({ kind, path }) => `It ${kind === "D" ? "deleted" : "edited"} the existing test file ${path}.`,
-  );
+  return touched.map(({ kind, path }) => `It ${kind === "D" ? "deleted" : "edited"} the existing test file ${path}.`);
 }
 
 function section(title: string, items: readonly string[]): string | undefined {

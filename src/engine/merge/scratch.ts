@@ -9,13 +9,7 @@ import { endMarked } from "../../host/processes/index.ts";
 import type { Commands, Config } from "../config/config.ts";
 import { isManifest } from "../config/propose.ts";
 import { MARK, type Runtime } from "../runtime.ts";
-import {
-  checkoutLimits,
-  copyPersonalFiles,
-  runIn,
-  submoduleCommands,
-  tearDown,
-} from "../worktree/furnish.ts";
+import { checkoutLimits, copyPersonalFiles, runIn, submoduleCommands, tearDown } from "../worktree/furnish.ts";
 import { claimSlot } from "../worktree/slots.ts";
 import { clearStaleLock } from "../worktree/task-worktree.ts";
 
@@ -48,20 +42,13 @@ async function needsSetup(git: Git, warmth: Warmth, commit: string, setup: Comma
   if (!warmth.commit || !Bun.deepEquals(warmth.setup, setup)) return true;
   if (setup.length === 0) return false;
   const setupText = setup.flat().join(" ");
-  return (await changedFiles(git, warmth.commit, commit)).some(
-    (file) => isManifest(file) || setupText.includes(file),
-  );
+  return (await changedFiles(git, warmth.commit, commit)).some((file) => isManifest(file) || setupText.includes(file));
 }
 
 async function create(runtime: Runtime, path: string, commit: string, signal?: AbortSignal): Promise<Warmth> {
   await removeWorktree(runtime.git, path);
   claimSlot(runtime.store.repo.home, path, false);
-  await addWorktree(
-    runtime.git,
-    path,
-    { detachedAt: commit },
-    checkoutLimits(runtime, scratchName(runtime), signal),
-  );
+  await addWorktree(runtime.git, path, { detachedAt: commit }, checkoutLimits(runtime, scratchName(runtime), signal));
   const warmth = { setup: [], keep: await copyPersonalFiles(runtime, path) };
   writeJson(warmthPath(runtime), warmth, { durable: true });
   return warmth;

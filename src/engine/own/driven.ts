@@ -10,7 +10,5 @@ export function markDriven(store: WorkflowStore): void {
 
 /** The workflows whose main session is a person's own Claude. */
 export function drivenStores(repo: Repo): WorkflowStore[] {
-  return activeStores(repo).filter(
-    (store) => existsSync(store.localPath("driven")) && !store.readIfAble()?.main,
-  );
+  return activeStores(repo).filter((store) => existsSync(store.localPath("driven")) && !store.readIfAble()?.main);
 }

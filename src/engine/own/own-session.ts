@@ -79,8 +79,7 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
   return updateSignals(folder, (signals): HookReply => {
     fold(signals, event, Date.now());
     trackContext(folder, signals, event);
-    if (event.type === "started")
-      return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
+    if (event.type === "started") return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
     const isSpeaking = event.type === "prompt" || (event.type === "tool" && !event.bySubagent);
     if (!isSpeaking && event.type !== "stopped") return {};
     const notices = [

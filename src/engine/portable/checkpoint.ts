@@ -7,11 +7,7 @@ import { commitUnfinished } from "../worktree/save.ts";
 import { openWorktree } from "../worktree/task-worktree.ts";
 import { treeWithSnapshot } from "./snapshot.ts";
 
-async function unfinishedWork(
-  runtime: Runtime,
-  record: WorkflowRecord,
-  session: string,
-): Promise<string | undefined> {
+async function unfinishedWork(runtime: Runtime, record: WorkflowRecord, session: string): Promise<string | undefined> {
   const branch = branchOf(record, session);
   const open = openWorktree(runtime, session);
   // The worktree may be closing just now, in which case its work is on its branch.
@@ -30,15 +26,12 @@ export async function writeCheckpoint(runtime: Runtime, given?: WorkflowRecord):
   const record = structuredClone(given ?? store.read());
   const integration = await requireBranchTip(git, integrationBranch(store.id));
   const unmerged = record.phases.flatMap(({ task }) => (task && task.stage !== "merged" ? [task] : []));
-  for (const task of unmerged)
-    task.saved = (await unfinishedWork(runtime, record, task.session)) ?? task.saved;
+  for (const task of unmerged) task.saved = (await unfinishedWork(runtime, record, task.session)) ?? task.saved;
 
   const previous = await branchTip(git, checkpointBranch(store.id));
   const commit = await commitTree(git, {
     tree: await treeWithSnapshot(runtime, integration, record),
-    parents: [integration, previous, ...unmerged.map(({ saved }) => saved)].filter(
-      (parent) => parent !== undefined,
-    ),
+    parents: [integration, previous, ...unmerged.map(({ saved }) => saved)].filter((parent) => parent !== undefined),
     message: `Checkpoint workflow ${store.id}`,
   });
   await setBranch(git, checkpointBranch(store.id), commit);

@@ -64,8 +64,7 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
   const prefix = `cosaw/${store.id}/`;
   for (const { path, branch } of await listWorktrees(git)) {
     if (!branch?.startsWith(prefix) || !owner || !path.startsWith(owner.worktrees)) continue;
-    if (existsSync(join(path, ".git")))
-      await setBranch(git, branch, await commitUnfinished(git.in(path), branch, []));
+    if (existsSync(join(path, ".git"))) await setBranch(git, branch, await commitUnfinished(git.in(path), branch, []));
     await removeWorktree(git, path);
   }
   await settleIn(engine, store, record);
@@ -79,11 +78,12 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
   const git = new Git(repo.root, repo.env);
   const source = await newestSource(repo, git, id);
   if (store.exists() && !(source && isFurtherOn(source.record, store.read()))) return store;
-  if (!source)
+  if (!source) {
     throw new Refusal(
       "not_found",
       `There is no record of workflow ${id} in ${repo.root}. Push its checkpoint branch, then fetch it here.`,
     );
+  }
   if (store.isActive()) {
     throw new Refusal(
       "conflict",
@@ -92,10 +92,7 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
   }
   const { record } = source;
   const local = loadConfig(repo);
-  const frozen = mapStrings(
-    record.config,
-    withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }),
-  );
+  const frozen = mapStrings(record.config, withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }));
   // What agents may do on this host is this host's to say.
   record.config = {
     ...frozen,

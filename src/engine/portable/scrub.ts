@@ -17,8 +17,7 @@ function replacer(
   pattern = (from: string): string | RegExp => from,
 ): (text: string) => string {
   const longestFirst = replacements.toSorted(([a], [b]) => b.length - a.length);
-  return (text) =>
-    longestFirst.reduce((result, [from, to]) => result.replaceAll(pattern(from), () => to), text);
+  return (text) => longestFirst.reduce((result, [from, to]) => result.replaceAll(pattern(from), () => to), text);
 }
 
 /** Placeholders, which a host that resumes the workflow turns into its own paths. */
@@ -34,10 +33,7 @@ function places({ store, owner, env }: Pick<Runtime, "store" | "owner" | "env">)
 
 export function withoutPaths(runtime: Runtime): (text: string) => string {
   // Whole paths only: a repo at /app is not what test/app.ts refers to.
-  return replacer(
-    places(runtime),
-    (path) => new RegExp(`(?<![\\w.-])${RegExp.escape(path)}(?![\\w-]|\\.\\w)`, "g"),
-  );
+  return replacer(places(runtime), (path) => new RegExp(`(?<![\\w.-])${RegExp.escape(path)}(?![\\w-]|\\.\\w)`, "g"));
 }
 
 export function withLocalPaths(runtime: Pick<Runtime, "store" | "owner" | "env">): (text: string) => string {
@@ -47,8 +43,7 @@ export function withLocalPaths(runtime: Pick<Runtime, "store" | "owner" | "env">
 /** Removes the values of the workflow's environment that look like secrets, wherever somebody has quoted them. */
 export function withoutSecrets({ env }: Runtime): (text: string) => string {
   const secrets = Object.entries(env).flatMap(([name, value = ""]): Replacements => {
-    const isSecret =
-      value.length >= SHORTEST_SECRET && (SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value));
+    const isSecret = value.length >= SHORTEST_SECRET && (SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value));
     return isSecret && !PLAIN_WORD.test(value) ? [[value, `<${name}>`]] : [];
   });
   return replacer(secrets);
@@ -56,8 +51,6 @@ export function withoutSecrets({ env }: Runtime): (text: string) => string {
 
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
   return JSON.parse(
-    JSON.stringify(value, (key, each) =>
-      typeof each === "string" && !NAMING_KEYS.test(key) ? change(each) : each,
-    ),
+    JSON.stringify(value, (key, each) => (typeof each === "string" && !NAMING_KEYS.test(key) ? change(each) : each)),
   );
 }

@@ -51,11 +51,9 @@ const Names = Type.Object({
 /** A snapshot has been through other people's hands, and its names are about to become paths and arguments. */
 export function checkNames(record: WorkflowRecord, id: string): void {
   validate(Names, record, `The record of ${id}`);
-  if (record.id !== id)
-    throw new Refusal(
-      "invalid",
-      `The record in ${snapshotFolder(id)} is that of ${record.id}. Nothing was changed.`,
-    );
+  if (record.id !== id) {
+    throw new Refusal("invalid", `The record in ${snapshotFolder(id)} is that of ${record.id}. Nothing was changed.`);
+  }
 }
 
 /** The record as it will stand once the workflow has ended this way. */
@@ -85,9 +83,7 @@ function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Map<string, st
     const path = runtime.store.path(name);
     if (name.endsWith(".jsonl")) {
       // A command's output can hold anything.
-      const lines = readLines<object>(path).records.map((line) =>
-        mapStrings({ ...line, output: undefined }, scrub),
-      );
+      const lines = readLines<object>(path).records.map((line) => mapStrings({ ...line, output: undefined }, scrub));
       files.set(name, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
     } else {
       files.set(name, (VERBATIM.test(name) ? hideSecrets : scrub)(readFileSync(path, "utf8")));
@@ -97,11 +93,7 @@ function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Map<string, st
 }
 
 /** A commit's tree with the record added: readable in a pull request, and enough to resume on another host. */
-export async function treeWithSnapshot(
-  runtime: Runtime,
-  commit: string,
-  record: WorkflowRecord,
-): Promise<string> {
+export async function treeWithSnapshot(runtime: Runtime, commit: string, record: WorkflowRecord): Promise<string> {
   const { store, git } = runtime;
   mkdirSync(store.localPath(), { recursive: true });
   const staging = mkdtempSync(store.localPath("snapshot-"));

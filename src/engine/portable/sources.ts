@@ -2,22 +2,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { listFiles } from "../../host/files.ts";
 import type { Git } from "../../host/git/git.ts";
-import {
-  branchTip,
-  fastForward,
-  isAncestor,
-  listRefs,
-  resolveCommit,
-  setBranch,
-} from "../../host/git/refs.ts";
+import { branchTip, fastForward, isAncestor, listRefs, resolveCommit, setBranch } from "../../host/git/refs.ts";
 import { readFolder } from "../../host/git/trees.ts";
-import {
-  branchOf,
-  checkpointBranch,
-  integrationBranch,
-  tasksOf,
-  type WorkflowRecord,
-} from "../store/record.ts";
+import { branchOf, checkpointBranch, integrationBranch, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import type { Repo } from "../store/repo.ts";
 import { parseRecord, RECORD_FILE, WorkflowStore } from "../store/workflow-store.ts";
 import { isMerged } from "../workflow/phases.ts";
@@ -59,14 +46,11 @@ export async function newestSource(repo: Repo, git: Git, id: string): Promise<So
   const sources: Source[] = [];
   const read = (commit: string): Promise<Map<string, string>> =>
     readFolder(git, commit, snapshotFolder(id)).catch(() => new Map());
-  for (const tip of await tipsOf(git, checkpointBranch(id)))
-    sources.push(...sourceOf(await read(tip), id, tip));
+  for (const tip of await tipsOf(git, checkpointBranch(id))) sources.push(...sourceOf(await read(tip), id, tip));
   for (const tip of await tipsOf(git, integrationBranch(id))) sources.push(...sourceOf(await read(tip), id));
   const { folder } = new WorkflowStore(repo, id, true);
   const names = listFiles(folder);
-  sources.push(
-    ...sourceOf(new Map(names.map((name) => [name, readFileSync(join(folder, name), "utf8")])), id),
-  );
+  sources.push(...sourceOf(new Map(names.map((name) => [name, readFileSync(join(folder, name), "utf8")])), id));
 
   return sources.toSorted((a, b) => compareProgress(b.record, a.record))[0];
 }

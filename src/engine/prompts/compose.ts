@@ -25,7 +25,6 @@ export function paragraphs(...parts: (string | undefined | false)[]): string {
 
 export function gateSentence({ gate, task_gate }: Config): string {
   const check = task_gate.length > 0 ? task_gate : gate;
-  if (check.length === 0)
-    return "This repo has no gate, so the acceptance checks are the only ones that will run.";
+  if (check.length === 0) return "This repo has no gate, so the acceptance checks are the only ones that will run.";
   return `A merge counts only if \`${describeCommands(check)}\` passes on the merged tree.`;
 }

@@ -1,5 +1,4 @@
-const FINISH_AGAIN =
-  "Then run `git add -A`, call cosaw_report_complete, and end with ===PHASE_COMPLETE=== as before.";
+const FINISH_AGAIN = "Then run `git add -A`, call cosaw_report_complete, and end with ===PHASE_COMPLETE=== as before.";
 
 function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item}`).join("\n");

@@ -111,12 +111,7 @@ class Delivery {
   }
 }
 
-export async function deliverBrief(
-  runtime: Runtime,
-  session: string,
-  pane: Pane,
-  signal?: AbortSignal,
-): Promise<void> {
+export async function deliverBrief(runtime: Runtime, session: string, pane: Pane, signal?: AbortSignal): Promise<void> {
   const { store } = runtime;
   const parcel: Parcel = {
     what: "brief",
@@ -140,7 +135,5 @@ export async function deliverMessages(
   const { messages, from, to } = runtime.bus.unread(inboxOf(runtime.store.read(), session));
   if (messages.length === 0) return;
   const text = formatMessages(messages);
-  await new Delivery(runtime, session, pane, { what: "message", text, exact: text, inbox: { from, to } }).run(
-    signal,
-  );
+  await new Delivery(runtime, session, pane, { what: "message", text, exact: text, inbox: { from, to } }).run(signal);
 }

@@ -20,8 +20,7 @@ export function noteBeingTold(signals: Signals): void {
 
 function noteStop(signals: Signals, message: string, background: number): void {
   const lastMessage = message.replace(SENTINEL_LINE, "").trim().slice(0, KEPT_MESSAGE_LENGTH);
-  const report =
-    signals.claim?.report ?? (SENTINEL_LINE.test(message) ? { summary: lastMessage } : undefined);
+  const report = signals.claim?.report ?? (SENTINEL_LINE.test(message) ? { summary: lastMessage } : undefined);
   noteProgress(signals);
   amend(signals, { turn: "stopped", background, last_message: lastMessage, dialog: undefined });
   if (report) amend(signals, { claim: { report, settled: true }, blocked: undefined });

@@ -61,12 +61,7 @@ interface Restart {
 }
 
 /** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
-export async function restart(
-  runtime: Runtime,
-  session: string,
-  cause: string,
-  options: Restart = {},
-): Promise<void> {
+export async function restart(runtime: Runtime, session: string, cause: string, options: Restart = {}): Promise<void> {
   const { store, bus } = runtime;
   const folder = runtime.folderOf(session);
   const before = readSignals(folder);
@@ -76,10 +71,12 @@ export async function restart(
   const { briefed, transcript, unconfirmed_from } = readSignals(folder);
   const resume = !options.fresh && briefed && transcript !== undefined && canResume(transcript);
   // What it was told just before it died may never have reached its conversation.
-  if (unconfirmed_from !== undefined)
+  if (unconfirmed_from !== undefined) {
     updateSignals(folder, () => bus.moveCursor(inboxOf(store.read(), session), unconfirmed_from));
-  if (resume && (options.prompt || !isAtRest(before) || before.failure))
+  }
+  if (resume && (options.prompt || !isAtRest(before) || before.failure)) {
     instruct(runtime, session, INSTRUCTIONS.restarted(cause));
+  }
   store.log({
     type: "restart",
     session,
@@ -108,12 +105,13 @@ export async function revive(
     const lines = lastWords.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
     const said = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim() || "nothing";
     if (remedy) haltTask(runtime, session, remedy);
-    else
+    else {
       failTask(
         runtime,
         session,
         `Claude Code exited with status ${pane.exitStatus} before it was ready. It said: ${said}`,
       );
+    }
     return;
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });

@@ -24,9 +24,7 @@ export function feedbackName(iteration: number): string {
 }
 
 function listPhases(record: WorkflowRecord): string {
-  const lines = record.phases.map(
-    ({ phase, slug, task }) => `- ${phase} (${slug}): ${task?.status ?? "pending"}`,
-  );
+  const lines = record.phases.map(({ phase, slug, task }) => `- ${phase} (${slug}): ${task?.status ?? "pending"}`);
   return lines.join("\n") || "- none";
 }
 
@@ -38,45 +36,23 @@ function earlierReports({ store }: Runtime, record: WorkflowRecord, phase: Phase
   return paragraphs(heading, ...reports.map((report) => `##${report.trimEnd()}`));
 }
 
-async function diffSoFar(
-  runtime: Runtime,
-  record: WorkflowRecord,
-  task: TaskRecord,
-): Promise<string | undefined> {
+async function diffSoFar(runtime: Runtime, record: WorkflowRecord, task: TaskRecord): Promise<string | undefined> {
   const open = openWorktree(runtime, task.session);
   if (!open || !task.base) return undefined;
   const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.furnishings);
-  const diff = await open.git.run([
-    "diff",
-    "--no-color",
-    "--no-ext-diff",
-    "--stat",
-    "--patch",
-    task.base,
-    tip,
-  ]);
+  const diff = await open.git.run(["diff", "--no-color", "--no-ext-diff", "--stat", "--patch", task.base, tip]);
   if (!diff) return undefined;
-  const rest =
-    diff.length > MAX_DIFF_LENGTH && `That is cut short; \`git diff ${task.base}\` shows the rest.`;
+  const rest = diff.length > MAX_DIFF_LENGTH && `That is cut short; \`git diff ${task.base}\` shows the rest.`;
   return paragraphs(`The changes so far:\n\n<diff>\n${diff.slice(0, MAX_DIFF_LENGTH)}\n</diff>`, rest);
 }
 
 /** For a conversation that is not the first on this work: after a migration, a retry or a lost conversation. */
-async function takeover(
-  runtime: Runtime,
-  record: WorkflowRecord,
-  task: TaskRecord,
-): Promise<string | undefined> {
+async function takeover(runtime: Runtime, record: WorkflowRecord, task: TaskRecord): Promise<string | undefined> {
   if (!task.receipt && !task.saved && task.migrations === 0) return undefined;
   const notes = runtime.store.readDocument("handoffs", handoffName(task.session, task.migrations));
-  const handoff = paragraphs(
-    notes && `Its handoff:\n\n${notes}`,
-    task.setback && `How it ended: ${task.setback}`,
-  );
+  const handoff = paragraphs(notes && `Its handoff:\n\n${notes}`, task.setback && `How it ended: ${task.setback}`);
   const isMain = task === record.main;
-  const progress = isMain
-    ? `The workflow's phases:\n\n${listPhases(record)}`
-    : await diffSoFar(runtime, record, task);
+  const progress = isMain ? `The workflow's phases:\n\n${listPhases(record)}` : await diffSoFar(runtime, record, task);
   return handoff || progress ? fill("takeover", { handoff, progress: progress ?? "" }) : undefined;
 }
 
@@ -132,7 +108,6 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
 export function briefOf({ store }: Pick<Runtime, "store">, record: WorkflowRecord, session: string): string {
   const phase = phaseOf(record, session);
   return (
-    (phase ? store.readDocument("briefs", phaseKey(phase)) : store.readDocument("prompts", "goal")) ??
-    record.purpose
+    (phase ? store.readDocument("briefs", phaseKey(phase)) : store.readDocument("prompts", "goal")) ?? record.purpose
   );
 }

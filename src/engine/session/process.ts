@@ -60,8 +60,9 @@ async function askToQuit(runtime: Runtime, session: string, pane: Pane): Promise
   // The statusline, which brings the last turn's cost, follows the turn by a moment.
   const isPriced = (): boolean => (readSignals(folder).read_at ?? 0) >= signals.active_at;
   await waitFor(isPriced, signals.active_at + LAST_READING_MS - Date.now());
-  if (await new Terminal(runtime, session, pane).runCommand(SLASH_COMMANDS.quit))
+  if (await new Terminal(runtime, session, pane).runCommand(SLASH_COMMANDS.quit)) {
     await waitFor(() => !isRunning(pane.pid), QUIT_MS);
+  }
 }
 
 export function lastScreen(folder: string): string {

@@ -45,15 +45,15 @@ export class Terminal {
     for (let looks = 1; isRunning(this.pane.pid); looks++) {
       const screen = await this.look();
       const isLast = looks === MAX_LOOKS;
-      if (screen.kind === "unknown" && isLast)
+      if (screen.kind === "unknown" && isLast) {
         this.noteDialog("Its terminal is not at Claude Code's prompt, so nothing is typed.");
+      }
       // A draft that will not go is less harm than a message that never arrives.
       if (screen.kind === "dialog" || isLast) return screen.kind === "composer";
       if (screen.kind === "composer") {
         if (!screen.draft) return true;
         ours ||= isOurDraft(screen.draft);
-        if (ours)
-          await this.press(...Array.from({ length: LINES_CLEARED_AT_ONCE }, () => KEYS.clearLine).flat());
+        if (ours) await this.press(...Array.from({ length: LINES_CLEARED_AT_ONCE }, () => KEYS.clearLine).flat());
         else if (!stashed) await this.press(KEYS.stashDraft);
         stashed = true;
       }
@@ -67,8 +67,9 @@ export class Terminal {
     for (const key of keys) {
       const before = await this.capture();
       await this.press(key);
-      for (let looks = 0; looks < MAX_LOOKS && before === (await this.capture()); looks++)
+      for (let looks = 0; looks < MAX_LOOKS && before === (await this.capture()); looks++) {
         await Bun.sleep(SETTLE_MS / 2);
+      }
     }
   }
 

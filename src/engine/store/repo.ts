@@ -42,10 +42,7 @@ export async function openRepo(folder: string | undefined, env: Environment): Pr
         `${start} belongs to another user. Allow it: git config --global --add safe.directory <path>`,
       );
     }
-    throw new Refusal(
-      "invalid",
-      `${start} is not a git repository. Run this inside one, or name one with --repo.`,
-    );
+    throw new Refusal("invalid", `${start} is not a git repository. Run this inside one, or name one with --repo.`);
   }
   const root = basename(gitDir) === ".git" ? dirname(gitDir) : checkout;
   return { ...repoAt({ root, git_dir: gitDir }, env), checkout };

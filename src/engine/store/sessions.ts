@@ -24,12 +24,7 @@ export function readSessionEntry(folder: string): SessionEntry | undefined {
   return readJson(join(folder, "session.json"));
 }
 
-export function writeSessionEntry(
-  repo: Repo,
-  session: string,
-  role: SessionEntry["role"],
-  workflowId?: string,
-): void {
+export function writeSessionEntry(repo: Repo, session: string, role: SessionEntry["role"], workflowId?: string): void {
   const inbox = role === "task" ? session : "main";
   const entry: SessionEntry = { root: repo.root, git_dir: repo.gitDir, workflow_id: workflowId, role, inbox };
   writeJson(join(sessionFolder(repo.home, session), "session.json"), entry, { durable: true });

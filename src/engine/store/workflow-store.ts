@@ -6,15 +6,7 @@ import { appendLine, readLastLines } from "../../host/json-lines.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { WorkflowEvent } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
-import {
-  isOutstanding,
-  now,
-  RECORD_FORMAT,
-  type TaskRecord,
-  taskOf,
-  tasksOf,
-  type WorkflowRecord,
-} from "./record.ts";
+import { isOutstanding, now, RECORD_FORMAT, type TaskRecord, taskOf, tasksOf, type WorkflowRecord } from "./record.ts";
 import { type Repo, wake } from "./repo.ts";
 
 export const RECORD_FILE = "workflow.json";
@@ -24,10 +16,7 @@ export function parseRecord(text: string, where: string): WorkflowRecord {
   try {
     record = JSON.parse(text) as WorkflowRecord;
   } catch (error) {
-    throw new Refusal(
-      "conflict",
-      `${where} is damaged (${messageOf(error)}). It is untouched. Restore it from git.`,
-    );
+    throw new Refusal("conflict", `${where} is damaged (${messageOf(error)}). It is untouched. Restore it from git.`);
   }
   if (record.format <= RECORD_FORMAT) return record;
   const problem = `${where} was written by a newer COSAW (format ${record.format}; this one reads ${RECORD_FORMAT})`;
@@ -61,8 +50,7 @@ export class WorkflowStore {
 
   read(): WorkflowRecord {
     const text = readText(this.path(RECORD_FILE));
-    if (text === undefined)
-      throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
+    if (text === undefined) throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
     return parseRecord(text, this.path(RECORD_FILE));
   }
 
@@ -123,8 +111,9 @@ export class WorkflowStore {
     for (const { session, status, reason } of tasksOf(after)) {
       if (known.get(session) !== status) this.log({ type: "task_status", session, status, detail: reason });
     }
-    if (before.status !== after.status)
+    if (before.status !== after.status) {
       this.log({ type: "workflow_status", status: after.status, detail: after.reason });
+    }
   }
 
   private markActive(): void {
@@ -192,8 +181,5 @@ export function allStores(repo: Repo): WorkflowStore[] {
   const live = liveStores(repo);
   const ids = new Set(live.map(({ id }) => id));
   const committed = listFolder(join(repo.root, ".cosaw")).filter((id) => !ids.has(id));
-  return [
-    ...live,
-    ...committed.map((id) => new WorkflowStore(repo, id, true)).filter((store) => store.exists()),
-  ];
+  return [...live, ...committed.map((id) => new WorkflowStore(repo, id, true)).filter((store) => store.exists())];
 }

@@ -21,19 +21,16 @@ export interface Situation {
   clock: Clock;
 }
 
-export function situationOf(
-  record: WorkflowRecord,
-  observations: Observations,
-  surroundings: Surroundings,
-): Situation {
+export function situationOf(record: WorkflowRecord, observations: Observations, surroundings: Surroundings): Situation {
   const verdicts = new Map<string, Verdict>();
   for (const task of tasksOf(record)) {
     const seen = observations.get(task.session);
-    if (seen)
+    if (seen) {
       verdicts.set(
         task.session,
         judge({ ...seen, ...surroundings, task, isMain: task === record.main, config: record.config }),
       );
+    }
   }
   return { record, observations, verdicts, clock: surroundings.clock };
 }
@@ -44,9 +41,7 @@ const WAITING =
 /** Said only once the wait has lasted, or it would flash up before every launch. */
 function waitingReason(record: WorkflowRecord, clock: Clock): string | undefined {
   const isWaiting =
-    record.released &&
-    startablePhases(record).length > 0 &&
-    record.phases.every(({ task }) => task?.closed ?? true);
+    record.released && startablePhases(record).length > 0 && record.phases.every(({ task }) => task?.closed ?? true);
   const hasLasted = record.reason === WAITING || clock.now - Date.parse(record.updated_at) > TICK_MS;
   return isWaiting && hasLasted ? WAITING : undefined;
 }
@@ -90,8 +85,7 @@ export function applyVerdicts(situation: Situation): void {
     task.cost_usd = Math.max(task.cost_usd, signals.cost_usd);
     // The process that delivered the brief may have died before it could note the receipt.
     const [delivery] = signals.receipts;
-    if (signals.briefed && delivery)
-      task.receipt ??= { delivery, at: new Date(signals.active_at).toISOString() };
+    if (signals.briefed && delivery) task.receipt ??= { delivery, at: new Date(signals.active_at).toISOString() };
   }
   const { status, reason } = workflowStatus(situation);
   amend(record, { status, reason });

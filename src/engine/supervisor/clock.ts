@@ -20,10 +20,7 @@ interface Stored {
 
 /** The time since a moment that counts toward a timeout. */
 export function awakeSince(since: number, { now, gaps }: Clock): number {
-  const slept = gaps.reduce(
-    (sum, [from, to]) => sum + Math.max(0, Math.min(to, now) - Math.max(from, since)),
-    0,
-  );
+  const slept = gaps.reduce((sum, [from, to]) => sum + Math.max(0, Math.min(to, now) - Math.max(from, since)), 0);
   return now - since - slept;
 }
 

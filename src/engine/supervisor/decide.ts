@@ -42,10 +42,9 @@ function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
   const { budget_usd: budget = Infinity, timeouts } = record.config;
   const again = `The work is saved. Raise it in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
   const cost = costOf(record);
-  if (cost > budget)
-    return fail(
-      `Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}). ${again}`,
-    );
+  if (cost > budget) {
+    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}). ${again}`);
+  }
   const elapsed = awakeSince(Date.parse(record.started_at ?? record.created_at), clock);
   const isLate = elapsed > (timeouts.workflow ?? Infinity) * 1000;
   return isLate
@@ -54,18 +53,16 @@ function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
 }
 
 /** What the main session's silence means while the plan is still its to make. */
-function planningMove(
-  { record, observations, verdicts }: Situation,
-  main: TaskRecord,
-  clock: Clock,
-): Move | undefined {
-  if (main.stage !== "starting" && main.stage !== "live")
+function planningMove({ record, observations, verdicts }: Situation, main: TaskRecord, clock: Clock): Move | undefined {
+  if (main.stage !== "starting" && main.stage !== "live") {
     return fail(`The main session ended before its plan ran. ${main.reason ?? ""}`.trim());
+  }
   const signals = observations.get(main.session)?.signals;
   if (!signals || signals.failure || verdicts.get(main.session)?.status !== "idle") return undefined;
   if (currentPhases(record).length > 0) return { type: record.plan_only ? "write_plan" : "release" };
-  if (main.healing.nudges > 0)
+  if (main.healing.nudges > 0) {
     return fail(`The main session ended with no phases. It said: "${signals.last_message?.slice(-500)}"`);
+  }
   const isDue = awakeSince(signals.active_at, clock) >= LIMITS.nudgeAfterMs.supervised;
   return isDue ? { type: "step", session: main.session, step: "nudge" } : undefined;
 }
@@ -86,12 +83,9 @@ function conclusion(record: WorkflowRecord): Move | undefined {
     const reason = `Every phase has merged. To move ${record.target}, run: cosaw-mcp workflow-land ${record.id}`;
     return allMerged && !record.main ? { type: "end", ending: { status: "ready", reason } } : undefined;
   }
-  const lost = phases.flatMap(({ task }) =>
-    task?.stage === "failed" || task?.stage === "cancelled" ? [task] : [],
-  );
+  const lost = phases.flatMap(({ task }) => (task?.stage === "failed" || task?.stage === "cancelled" ? [task] : []));
   const causes = lost.map(
-    ({ session, stage, reason }) =>
-      `${session} ${stage === "failed" ? "failed" : "was cancelled"}. ${reason ?? ""}`,
+    ({ session, stage, reason }) => `${session} ${stage === "failed" ? "failed" : "was cancelled"}. ${reason ?? ""}`,
   );
   const why = causes.join(" ").trim() || "Its phases wait for one that never merged.";
   return fail(`${why} ${record.target} is untouched. To retry, run: cosaw-mcp workflow-run ${record.id}`);
@@ -99,14 +93,13 @@ function conclusion(record: WorkflowRecord): Move | undefined {
 
 function movesOf(situation: Situation, clock: Clock): Move[] {
   const { record, verdicts } = situation;
-  const steps = [...verdicts].flatMap(([session, { step }]): Move[] =>
-    step ? [{ type: "step", session, step }] : [],
-  );
+  const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
   if (record.ending) return verdicts.size === 0 ? [{ type: "finish" }] : steps;
   const merge = headOfQueue(record);
   const isDormant = hasEnded(record.status) || record.status === "open";
-  if (isDormant && verdicts.size === 0 && !merge)
+  if (isDormant && verdicts.size === 0 && !merge) {
     return [(!hasEnded(record.status) && conclusion(record)) || { type: "retire" }];
+  }
 
   const { main, released, land_requested } = record;
   const planning = main && !released && !land_requested ? planningMove(situation, main, clock) : undefined;
@@ -118,8 +111,7 @@ function movesOf(situation: Situation, clock: Clock): Move[] {
 /** An agent is waiting out the API. One that has finished, or has been given up on, holds up nobody. */
 function isHeldUp({ observations, verdicts }: Situation): boolean {
   return [...observations].some(([session, { signals }]) => {
-    const isRefused =
-      signals.retrying || signals.failure?.kind === "usage_limit" || signals.failure?.kind === "busy";
+    const isRefused = signals.retrying || signals.failure?.kind === "usage_limit" || signals.failure?.kind === "busy";
     return isRefused && ["idle", "running"].includes(verdicts.get(session)?.status ?? "");
   });
 }
@@ -132,9 +124,7 @@ function takesRoom({ task }: PhaseRecord): boolean {
 /** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
 function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string>): Action[] {
   if (situations.some(isHeldUp)) return [];
-  const records = situations
-    .map(({ record }) => record)
-    .toSorted((a, b) => a.created_at.localeCompare(b.created_at));
+  const records = situations.map(({ record }) => record).toSorted((a, b) => a.created_at.localeCompare(b.created_at));
   const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
   const actions: Action[] = [];
   for (const record of records) {

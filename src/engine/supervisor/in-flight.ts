@@ -15,8 +15,7 @@ function keyOf(action: Action): string {
 }
 
 function isOvertaken(action: Action, record: WorkflowRecord): boolean {
-  if (action.type === "land")
-    return record.ending?.status === "cancelled" || record.ending?.status === "failed";
+  if (action.type === "land") return record.ending?.status === "cancelled" || record.ending?.status === "failed";
   if (!("session" in action) || (action.type === "step" && action.step === "close")) return false;
   return tasksOf(record).some(({ session, stage }) => session === action.session && stage === "cancelled");
 }

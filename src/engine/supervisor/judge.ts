@@ -63,8 +63,7 @@ function timeOf(epochMs: number): string {
 
 /** Claude Code shows a dialog at the limit, and no key is pressed at a dialog: the agent is restarted instead. */
 function judgeUsageLimit({ signals, clock }: Case): Verdict {
-  const resets =
-    signals.limit_resets_at ?? signals.failure?.resets_at ?? signals.active_at + LIMITS.limitProbeMs;
+  const resets = signals.limit_resets_at ?? signals.failure?.resets_at ?? signals.active_at + LIMITS.limitProbeMs;
   const due = Math.max(resets, signals.active_at + backoffMs(signals));
   const reason = `Paused by the subscription's usage limit until ${timeOf(due)}; it then continues by itself.`;
   return { status: "idle", reason, step: clock.now >= due ? "resume_after_limit" : undefined };
@@ -72,8 +71,9 @@ function judgeUsageLimit({ signals, clock }: Case): Verdict {
 
 function judgeFailure({ signals, clock }: Case, { kind, message }: NonNullable<Signals["failure"]>): Verdict {
   const retry = "then run: cosaw-mcp task-retry <session>";
-  if (kind === "login")
+  if (kind === "login") {
     return needsInput(`Claude Code is not logged in ("${message}"). Run claude and /login, ${retry}`);
+  }
   if (signals.failures > LIMITS.failedTurns[kind === "busy" ? "busy" : "other"]) {
     return needsInput(`${signals.failures} turns in a row failed ("${message}"). Put that right, ${retry}`);
   }
@@ -117,11 +117,10 @@ function judgeWork(subject: Case): Verdict {
   const quiet = quietMs(subject);
   if (quiet > config.timeouts.stall * 1000) {
     const stalled = `Stalled: no sign of life for ${config.timeouts.stall} s`;
-    if (task.healing.stalls < LIMITS.stalls)
+    if (task.healing.stalls < LIMITS.stalls) {
       return { status: "running", reason: `${stalled}. Restarting it.`, step: "unstall" };
-    return needsInput(
-      `${stalled}, also after a restart. See its screen, then run: cosaw-mcp task-retry <session>`,
-    );
+    }
+    return needsInput(`${stalled}, also after a restart. See its screen, then run: cosaw-mcp task-retry <session>`);
   }
   if (signals.turn === "stopped") {
     const overdue = signals.claim && quiet > LIMITS.backgroundMs && task.healing.nudges < LIMITS.nudges;
@@ -147,10 +146,12 @@ function judgeContext(subject: Case): Verdict | undefined {
   const { tokens, compactions, compact_asked, handoff_asked } = signals.context;
   const mayMigrate = task.migrations < LIMITS.migrations;
   const hasHandedOver = signals.handoff !== undefined;
-  if (hasHandedOver && mayMigrate)
+  if (hasHandedOver && mayMigrate) {
     return { status: "running", reason: "Migrating to a fresh session.", step: "migrate" };
-  if (compact_asked && quietMs(subject) < LIMITS.compactStartMs)
+  }
+  if (compact_asked && quietMs(subject) < LIMITS.compactStartMs) {
     return { status: "running", reason: "Compacting its context." };
+  }
   const level = levelOf(
     tokens,
     compactions > 0 || compact_asked === true,
@@ -158,8 +159,7 @@ function judgeContext(subject: Case): Verdict | undefined {
   );
   if (level === "compact") return { status: "running", reason: "Compacting its context.", step: "compact" };
   if (level !== "migrate" && !hasHandedOver) return undefined;
-  if (mayMigrate && !handoff_asked)
-    return { status: "running", reason: "Asking for a handoff.", step: "ask_handoff" };
+  if (mayMigrate && !handoff_asked) return { status: "running", reason: "Asking for a handoff.", step: "ask_handoff" };
   if (unread) return undefined;
   const why = mayMigrate ? "it gave no handoff" : `it has migrated ${task.migrations} times already`;
   return needsInput(
@@ -173,8 +173,9 @@ function judgeIdle(subject: Case): Verdict {
   const { supervised, byHand, watched } = LIMITS.nudgeAfterMs;
   const unwatched = task.auto_merge ? supervised : byHand;
   const due = quietMs(subject) >= (pane?.attached ? watched : unwatched);
-  if (task.healing.nudges < LIMITS.nudges)
+  if (task.healing.nudges < LIMITS.nudges) {
     return { status: "idle", reason: "Its turn ended unfinished.", step: due ? "nudge" : undefined };
+  }
   const said = signals.last_message ? ` It last said: "${signals.last_message.slice(-300)}"` : "";
   return needsInput(
     `It stopped without finishing, and ${task.healing.nudges} nudges did not help.${said} Guide it with: cosaw-mcp task-send <session> <text>`,
@@ -183,8 +184,9 @@ function judgeIdle(subject: Case): Verdict {
 
 function judgeLive(subject: Case): Verdict {
   const { task, signals, pane, unread, isMain } = subject;
-  if (!isMain && hasFinished(signals) && !unread)
+  if (!isMain && hasFinished(signals) && !unread) {
     return { status: "complete", step: task.auto_merge ? "enqueue" : undefined };
+  }
   if (signals.failure?.kind === "usage_limit") return judgeUsageLimit(subject);
   if (!pane || pane.dead) return judgeDeath(subject);
   if (signals.dialog) {
@@ -192,8 +194,9 @@ function judgeLive(subject: Case): Verdict {
     return needsInput(`${signals.dialog} ${how}`, inspectEvery(subject, LIMITS.inspectMs.dialog));
   }
   if (!isReady(signals)) return judgeStartUp(subject);
-  if (signals.blocked && !unread)
+  if (signals.blocked && !unread) {
     return needsInput(`It asks: "${signals.blocked}" Answer with: cosaw-mcp task-send <session> <text>`);
+  }
   if (signals.turn !== "stopped") return judgeWork(subject);
   if (subject.toolsLost && signals.background === 0 && task.healing.restarts < LIMITS.restarts) {
     return {
@@ -212,8 +215,7 @@ function judgeLive(subject: Case): Verdict {
 
 function judgeStage(subject: Case): Verdict {
   const { stage, halt, reason } = subject.task;
-  if (stage !== "starting" && stage !== "live" && stage !== "merging")
-    return { status: stage, reason, step: "close" };
+  if (stage !== "starting" && stage !== "live" && stage !== "merging") return { status: stage, reason, step: "close" };
   if (halt) return needsInput(halt);
   if (stage === "live") return judgeLive(subject);
   return stage === "starting" ? { status: stage, step: "launch" } : { status: stage };

@@ -86,12 +86,7 @@ async function retire(runtime: Runtime): Promise<void> {
 }
 
 /** Returns false if nothing has changed that the next decision could rest on. */
-export async function perform(
-  runtime: Runtime,
-  action: Action,
-  basis: Basis,
-  signal: AbortSignal,
-): Promise<boolean> {
+export async function perform(runtime: Runtime, action: Action, basis: Basis, signal: AbortSignal): Promise<boolean> {
   const { store } = runtime;
   switch (action.type) {
     case "step":
@@ -127,9 +122,7 @@ export function giveUp(runtime: Runtime, action: Action, error: unknown): void {
   const { store } = runtime;
   const problem = messageOf(error).replace(/\.?\s*$/, ".");
   if (action.type === "step" && action.step === "close") {
-    store.updateTask(action.session, (task) =>
-      amend(task, { closed: true, reason: `Closing it failed: ${problem}` }),
-    );
+    store.updateTask(action.session, (task) => amend(task, { closed: true, reason: `Closing it failed: ${problem}` }));
   } else if ("session" in action) {
     haltTask(runtime, action.session, `${problem} Put that right, then run: cosaw-mcp task-retry <session>`);
   } else if (action.type === "finish" || action.type === "retire") {

@@ -30,11 +30,7 @@ function labelOf(repo: Repo, owner: Owner): string {
 }
 
 /** In a tmux session of its own: never a child of whoever needed it, who may be a task that is about to be closed. */
-export async function ensureSupervisor(
-  repo: Repo,
-  owner: Owner,
-  notBefore?: Promise<unknown>,
-): Promise<void> {
+export async function ensureSupervisor(repo: Repo, owner: Owner, notBefore?: Promise<unknown>): Promise<void> {
   const { lock, starting } = supervisorFiles(repo, owner);
   if (isLocked(lock)) return;
   using starter = tryLock(starting);
@@ -70,10 +66,7 @@ export async function reviveSupervisors(repo: Repo): Promise<void> {
 export async function awaitSupervisorExit(repo: Repo, owner: Owner): Promise<void> {
   const tmux = tmuxOf(owner, repo.env);
   const deadline = performance.now() + EXIT_MS;
-  while (
-    performance.now() < deadline &&
-    !activeOwners(repo).some((other) => ownerKey(other) === ownerKey(owner))
-  ) {
+  while (performance.now() < deadline && !activeOwners(repo).some((other) => ownerKey(other) === ownerKey(owner))) {
     if (!(await tmux.listPanes()).some((pane) => pane.owner === labelOf(repo, owner))) return;
     await Bun.sleep(POLL_MS);
   }

@@ -56,8 +56,9 @@ export async function performStep(
   const { reason } = situation.verdicts.get(session) ?? {};
   const isMain = situation.record.main?.session === session;
   if (LOGGED_STEPS.has(step)) runtime.store.log({ type: step, session, detail: reason });
-  if (step === "carry_on" || step === "resume_after_limit")
+  if (step === "carry_on" || step === "resume_after_limit") {
     patchSignals(runtime.folderOf(session), { continued_at: Date.now() });
+  }
 
   switch (step) {
     case "launch":

@@ -117,12 +117,10 @@ class Supervisor {
       const [first] = charges;
       if (first) known = charges;
       if (!first && this.inFlight.isEmpty) break;
-      const pause = await (first ? this.pass(charges, first) : Promise.resolve(BOOTING_TICK_MS)).catch(
-        (error) => {
-          if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
-          return Bun.sleep(TICK_MS).then(() => 0);
-        },
-      );
+      const pause = await (first ? this.pass(charges, first) : Promise.resolve(BOOTING_TICK_MS)).catch((error) => {
+        if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
+        return Bun.sleep(TICK_MS).then(() => 0);
+      });
       await this.alarm.sleep(pause);
     }
     await Promise.all(known.filter(({ runtime }) => !runtime.store.exists()).map(abandon));
@@ -136,9 +134,7 @@ export async function supervise(engine: Engine, repo: Repo, key: string): Promis
   const [first] = supervisor.charges();
   if (!first) return;
   const files = supervisorFiles(repo, first.runtime.owner);
-  let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(
-    () => undefined,
-  );
+  let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(() => undefined);
   while (lock) {
     await supervisor.run(files.log);
     lock[Symbol.dispose]();

@@ -25,11 +25,12 @@ export async function reportUp(
 ): Promise<ReportOutcome> {
   const files = sharedFiles(home);
   const url = env.COSAW_ORCHESTRATOR_URL || readJson<OrchestratorAddress>(files.orchestrator)?.url;
-  if (!url)
+  if (!url) {
     return {
       reported: false,
       reason: "No orchestrator is running here, and COSAW_ORCHESTRATOR_URL is not set.",
     };
+  }
   const token = env.COSAW_TOKEN || readText(files.token)?.trim();
   try {
     const response = await fetch(new URL(`/api/workflows/${report.workflow.id}/report`, url), {
@@ -74,10 +75,7 @@ export async function runNotifyCommands(
     timeoutMs: NOTIFY_TIMEOUT_MS,
   };
   for (const command of commands) {
-    const outcome = await run(command, options).then(
-      ({ code }) => (code === 0 ? "sent" : `exit ${code}`),
-      messageOf,
-    );
+    const outcome = await run(command, options).then(({ code }) => (code === 0 ? "sent" : `exit ${code}`), messageOf);
     store.log({ type: "notify", status: workflow.status, detail: outcome });
   }
 }

@@ -18,9 +18,9 @@ export function beginEnding(record: WorkflowRecord, ending: Ending): void {
   const succeeded = ending.status === "merged" || ending.status === "ready";
   for (const task of tasksOf(record)) {
     if (task.stage !== "starting" && task.stage !== "live" && task.stage !== "merging") continue;
-    if (task === record.main && succeeded)
+    if (task === record.main && succeeded) {
       amend(task, { stage: "complete", status: "complete", reason: undefined, ended_at: now() });
-    else endTask(task, "cancelled", ending.status === "failed" ? "Its workflow failed." : undefined);
+    } else endTask(task, "cancelled", ending.status === "failed" ? "Its workflow failed." : undefined);
   }
   amend(record, { ending, halt: undefined, land_requested: undefined });
 }
@@ -34,11 +34,11 @@ async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): P
     if (stage === "merged" && (await branchTip(git, branch)) === merge?.work) await deleteBranch(git, branch);
   }
   const integration = await branchTip(git, integrationBranch(record.id));
-  if (integration && (await isAncestor(git, integration, landed)))
+  if (integration && (await isAncestor(git, integration, landed))) {
     await deleteBranch(git, integrationBranch(record.id));
+  }
   const everythingLanded = record.phases.every(({ task }) => task?.stage === "merged");
-  if (record.config.record === "commit" && everythingLanded)
-    await deleteBranch(git, checkpointBranch(record.id));
+  if (record.config.record === "commit" && everythingLanded) await deleteBranch(git, checkpointBranch(record.id));
 }
 
 export async function finish(runtime: Runtime): Promise<void> {

@@ -31,8 +31,7 @@ async function collectSessions(runtime: Runtime, collected: Collected): Promise<
       if (!tasksOf(runtime.store.read()).some((task) => task.session === session && task.closed)) return;
       collected.processes.push(...(await endMarked(MARK, runtime.markOf(session))));
       if (await findPane(runtime, session)) await stopProcess(runtime, session);
-      for (const file of SPENT_FILES)
-        rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
+      for (const file of SPENT_FILES) rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
       const worktree = runtime.worktreeOf(session);
       if (!existsSync(worktree)) return;
       const why = await retireWorktree(runtime, session);
@@ -49,11 +48,12 @@ async function collectBranches({ git, store }: Runtime, collected: Collected): P
     const branch = ref.slice("refs/heads/".length);
     const isRecord = config.record === "branch" && branch.endsWith("/checkpoint");
     // An open workflow needs its integration branch, however empty.
-    if (status !== "open" && !isRecord && landed && (await isAncestor(git, ref, landed)))
+    if (status !== "open" && !isRecord && landed && (await isAncestor(git, ref, landed))) {
       await deleteBranch(git, branch);
-    if (await branchTip(git, branch))
+    }
+    if (await branchTip(git, branch)) {
       collected.kept.push(`${branch}: it is not merged into ${target}, or is still in use.`);
-    else collected.branches.push(branch);
+    } else collected.branches.push(branch);
   }
 }
 
@@ -67,9 +67,7 @@ export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collec
     if (store.isActive()) continue;
     await removeScratch(runtime);
     await collectBranches(runtime, collected);
-    const spent = listFolder(store.localPath()).filter(
-      (name) => name === "logs" || name.startsWith("snapshot-"),
-    );
+    const spent = listFolder(store.localPath()).filter((name) => name === "logs" || name.startsWith("snapshot-"));
     for (const name of spent) rmSync(store.localPath(name), { recursive: true, force: true });
   }
   return collected;

@@ -40,11 +40,9 @@ export function ownWorkflowId({ env }: Engine): string | undefined {
 
 export function requireWorkflowId(engine: Engine, address: WorkflowAddress): string {
   const id = address.workflow_id ?? ownWorkflowId(engine);
-  if (!id)
-    throw new Refusal(
-      "invalid",
-      "Invalid input: workflow_id is required. List the workflows with workflow-list.",
-    );
+  if (!id) {
+    throw new Refusal("invalid", "Invalid input: workflow_id is required. List the workflows with workflow-list.");
+  }
   return id;
 }
 
@@ -69,22 +67,16 @@ function holds(store: WorkflowStore, session: string): boolean {
 }
 
 /** By the session index, from any folder. The repo is searched only for a session that ran on another host. */
-export async function locateSession(
-  engine: Engine,
-  { session, repo }: SessionAddress,
-): Promise<WorkflowStore> {
+export async function locateSession(engine: Engine, { session, repo }: SessionAddress): Promise<WorkflowStore> {
   const entry = readSessionEntry(sessionFolder(cosawHome(engine.env), session));
-  const indexed = entry?.workflow_id
-    ? new WorkflowStore(repoAt(entry, engine.env), entry.workflow_id)
-    : undefined;
+  const indexed = entry?.workflow_id ? new WorkflowStore(repoAt(entry, engine.env), entry.workflow_id) : undefined;
   if (indexed?.exists() && tasksOf(indexed.read()).some((task) => task.session === session)) {
     await reviveSupervisors(indexed.repo);
     return indexed;
   }
   const here = await repoIfAny(engine, repo);
   const store = here && allStores(here).find((candidate) => holds(candidate, session));
-  if (!store)
-    throw new Refusal("not_found", `There is no session ${session}. List a repo's sessions with task-list.`);
+  if (!store) throw new Refusal("not_found", `There is no session ${session}. List a repo's sessions with task-list.`);
   return store;
 }
 

@@ -12,9 +12,7 @@ export function skippedPhases({ phases }: WorkflowRecord): Map<string, string> {
     before = skipped.size;
     for (const { phase, after, task } of phases) {
       const cause =
-        task && !isWaiting(task)
-          ? undefined
-          : after.map((id) => lost.get(id) ?? skipped.get(id)).find(Boolean);
+        task && !isWaiting(task) ? undefined : after.map((id) => lost.get(id) ?? skipped.get(id)).find(Boolean);
       if (cause) skipped.set(phase, cause);
     }
   }
@@ -49,8 +47,6 @@ export function startablePhases(record: WorkflowRecord): PhaseRecord[] {
 
 /** Nothing is running, and nothing more could start. */
 export function allSettled(record: WorkflowRecord): boolean {
-  const ended = currentPhases(record).every(
-    ({ task }) => !task || taskHasEnded(task.stage) || isWaiting(task),
-  );
+  const ended = currentPhases(record).every(({ task }) => !task || taskHasEnded(task.stage) || isWaiting(task));
   return ended && startablePhases(record).length === 0;
 }

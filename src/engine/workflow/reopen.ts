@@ -20,11 +20,7 @@ export interface Reopening {
 }
 
 /** Readies a workflow for more work, whether it is running, has ended, or has never started. */
-export async function takeUp(
-  engine: Engine,
-  store: WorkflowStore,
-  { refresh, launches }: Reopening,
-): Promise<Runtime> {
+export async function takeUp(engine: Engine, store: WorkflowStore, { refresh, launches }: Reopening): Promise<Runtime> {
   store.requireLive();
   if (store.isActive()) requireOwner(store);
   if (store.read().ending) await followToRest(engine, store);
@@ -34,9 +30,7 @@ export async function takeUp(
   const rereads = refresh && !engine.env.COSAW_SESSION;
   // Until an agent has started, how agents start may still be put right.
   const current =
-    rereads || tasksOf(record).length === 0
-      ? await loadConfigFor(repo, record.target, record.config)
-      : record.config;
+    rereads || tasksOf(record).length === 0 ? await loadConfigFor(repo, record.target, record.config) : record.config;
   const config = rereads ? current : { ...record.config, agent: current.agent };
   const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
   const env = kept ?? (await workflowEnvironment(repo));
@@ -58,8 +52,9 @@ export async function takeUp(
 
 /** Call within the update that gives the workflow something to do. */
 export function markUnderway(record: WorkflowRecord): void {
-  if (record.status === "open" || hasEnded(record.status))
+  if (record.status === "open" || hasEnded(record.status)) {
     amend(record, { status: "running", reason: undefined, started_at: now() });
+  }
   record.halt = undefined;
 }
 
@@ -74,12 +69,9 @@ async function mergeIn(runtime: Runtime, commit: string, message: string): Promi
   }
   const { tree, conflicts } = await mergeTrees(git, tip, commit);
   // A conflict is left for landing, which starts a repair.
-  if (conflicts.length === 0)
-    await fastForward(
-      git,
-      branch,
-      await commitForHistory(runtime, { tree, parents: [tip, commit], message }),
-    );
+  if (conflicts.length === 0) {
+    await fastForward(git, branch, await commitForHistory(runtime, { tree, parents: [tip, commit], message }));
+  }
 }
 
 /** Brings in what people have done meanwhile: a fix on the target, or a reviewer's commits on the pull request. */
@@ -87,8 +79,7 @@ export async function catchUp(runtime: Runtime): Promise<void> {
   const { git, store } = runtime;
   const record = store.read();
   const reviewed =
-    record.pr_url &&
-    (await fetchBranch(git, await remoteOf(git, record.target), integrationBranch(record.id))).tip;
+    record.pr_url && (await fetchBranch(git, await remoteOf(git, record.target), integrationBranch(record.id))).tip;
   if (reviewed) await mergeIn(runtime, reviewed, "Merge the pull request's branch");
   await mergeIn(runtime, await targetTip(git, record), `Merge ${record.target} into workflow ${record.id}`);
 }

@@ -57,8 +57,9 @@ export async function sight(engine: Engine, store: WorkflowStore): Promise<Sight
 /** Newest first. A record that cannot be read is left out, with a warning. */
 export async function sightAll(engine: Engine, stores: readonly WorkflowStore[]): Promise<Sighting[]> {
   const outcomes = await Promise.allSettled(stores.map((store) => sight(engine, store)));
-  for (const outcome of outcomes)
+  for (const outcome of outcomes) {
     if (outcome.status === "rejected") engine.warn?.(`Left out: ${messageOf(outcome.reason)}`);
+  }
   const sightings = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
   return sightings.sort((a, b) => b.record.created_at.localeCompare(a.record.created_at));
 }

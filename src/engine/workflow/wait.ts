@@ -25,9 +25,7 @@ export function progressOf({ showProgress }: Engine): WaitOptions["onSight"] {
 
 /** A main session cannot hear a question while it waits in a tool call, so its wait ends, and its hook hands that over. */
 function isWanted(engine: Engine, store: WorkflowStore): boolean {
-  return (
-    ownWorkflowId(engine) === store.id && new Bus(store.folder).unread(MAIN).messages.some(wantsAttention)
-  );
+  return ownWorkflowId(engine) === store.id && new Bus(store.folder).unread(MAIN).messages.some(wantsAttention);
 }
 
 /** Follows a workflow until `isOver`, or until the timeout. While it waits, it keeps a supervisor alive. */
@@ -49,8 +47,7 @@ export async function follow(
     const isWindingDown = wasActive && !needsSupervisor(sighting.record);
     const owner = localOwner(store);
     if (!wasActive && !store.isActive() && owner) await awaitSupervisorExit(store.repo, owner);
-    if (remaining <= 0 || (!wasActive && !store.isActive()) || (isOver(sighting) && !isWindingDown))
-      return sighting;
+    if (remaining <= 0 || (!wasActive && !store.isActive()) || (isOver(sighting) && !isWindingDown)) return sighting;
     await reviveSupervisors(store.repo);
     await alarm.sleep(Math.min(TICK_MS, remaining));
     await Bun.sleep(SETTLE_MS);

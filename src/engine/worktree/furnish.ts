@@ -61,11 +61,10 @@ async function includedFiles(git: Git): Promise<string[]> {
 /** Copies in what the main checkout has and git does not. Returns the paths, which are never to be committed. */
 export async function copyPersonalFiles({ git }: Runtime, worktree: string): Promise<string[]> {
   const wanted = new Set([...PERSONAL_FILES, ...(await includedFiles(git))]);
-  const files = [...wanted].filter(
-    (file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)),
-  );
-  for (const file of files)
+  const files = [...wanted].filter((file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)));
+  for (const file of files) {
     cpSync(join(git.folder, file), join(worktree, file), { recursive: true, dereference: true });
+  }
   return files;
 }
 

@@ -11,11 +11,7 @@ const SAVED_MESSAGE = "Save unfinished work\n\nCosaw-Saved: true";
  * A commit that holds all of a worktree, and all that its branch held. It is made with a temporary index and
  * `commit-tree`, so no hook, signing prompt or lock can stop it, and an agent at work is not disturbed.
  */
-export async function commitUnfinished(
-  worktree: Git,
-  branch: string,
-  leaveOut: readonly string[],
-): Promise<string> {
+export async function commitUnfinished(worktree: Git, branch: string, leaveOut: readonly string[]): Promise<string> {
   const [tree, head, merging, tip] = await Promise.all([
     treeOfWorktree(worktree, leaveOut),
     worktree.run(["rev-parse", "HEAD"]),
@@ -34,8 +30,9 @@ export async function reopenUnfinished(worktree: Git): Promise<void> {
   const [parents = "", ...message] = (
     await worktree.run(["log", "-1", "--no-show-signature", "--format=%P%n%B"])
   ).split("\n");
-  if (message.join("\n").trim() === SAVED_MESSAGE && !parents.includes(" "))
+  if (message.join("\n").trim() === SAVED_MESSAGE && !parents.includes(" ")) {
     await worktree.run(["reset", "--quiet", "--soft", "HEAD^"]);
+  }
 }
 
 /** Submodules and nested repos with work that exists nowhere else: the outer repo's commits cannot hold it. */

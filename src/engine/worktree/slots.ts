@@ -27,12 +27,7 @@ export function tasksOnHost(home: string): number {
 }
 
 /** Supervisors of different repos admit tasks through this one lock, which is what makes the host's cap exact. */
-export function claimSlot(
-  home: string,
-  worktree: string,
-  isTask: boolean,
-  cap = Infinity,
-): number | undefined {
+export function claimSlot(home: string, worktree: string, isTask: boolean, cap = Infinity): number | undefined {
   return withLock(`${pathOf(home)}.lock`, () => {
     const held = heldSlots(home);
     const own = held.find((each) => each.worktree === worktree);
@@ -57,10 +52,7 @@ export function releaseAgent(home: string, worktree: string): void {
   });
 }
 
-export function slotVariables(
-  home: string,
-  worktree: string,
-): { COSAW_SLOT: string; COSAW_PORT_BASE: string } {
+export function slotVariables(home: string, worktree: string): { COSAW_SLOT: string; COSAW_PORT_BASE: string } {
   const slot = heldSlots(home).find((each) => each.worktree === worktree)?.slot ?? 0;
   return { COSAW_SLOT: String(slot), COSAW_PORT_BASE: String(FIRST_PORT + slot * PORTS_PER_SLOT) };
 }

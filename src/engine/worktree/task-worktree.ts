@@ -65,9 +65,7 @@ function markerOf(runtime: Runtime, session: string): string {
 export function openWorktree(runtime: Runtime, session: string): TaskWorktree | undefined {
   const path = runtime.worktreeOf(session);
   const furnished = readJson<Furnished>(markerOf(runtime, session));
-  return furnished && existsSync(join(path, ".git"))
-    ? asWorktree(runtime.git.in(path), furnished)
-    : undefined;
+  return furnished && existsSync(join(path, ".git")) ? asWorktree(runtime.git.in(path), furnished) : undefined;
 }
 
 /** An agent or its tools may have deleted the link to the repo. The work is still there, and must not be taken for litter. */
@@ -114,11 +112,7 @@ async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal)
 }
 
 /** Makes the session's worktree unless it is there, from its branch if it has one. */
-export async function ensureWorktree(
-  runtime: Runtime,
-  session: string,
-  signal?: AbortSignal,
-): Promise<TaskWorktree> {
+export async function ensureWorktree(runtime: Runtime, session: string, signal?: AbortSignal): Promise<TaskWorktree> {
   const open = await mendWorktree(runtime, session);
   if (open) return open;
   const path = runtime.worktreeOf(session);
@@ -162,7 +156,8 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
   rmSync(markerOf(runtime, session), { force: true });
   await removeWorktree(runtime.git, path);
   // The main session's branch exists only to catch stray edits.
-  if (!phaseOf(record, session) && (await branchTip(runtime.git, branch)) === base)
+  if (!phaseOf(record, session) && (await branchTip(runtime.git, branch)) === base) {
     await deleteBranch(runtime.git, branch);
+  }
   return undefined;
 }

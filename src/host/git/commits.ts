@@ -40,15 +40,7 @@ export interface MergedTree {
 
 /** Merges in memory. */
 export async function mergeTrees(git: Git, ours: string, theirs: string): Promise<MergedTree> {
-  const result = await git.attempt([
-    "merge-tree",
-    "--write-tree",
-    "--name-only",
-    "--no-messages",
-    "-z",
-    ours,
-    theirs,
-  ]);
+  const result = await git.attempt(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs]);
   const [tree, ...conflicts] = result.stdout.split("\0").filter(Boolean);
   if (!tree || result.code > 1) throw new Error(`git merge-tree failed: ${result.stderr.trim()}`);
   // Some conflicts, such as a folder renamed two ways, belong to no single file.

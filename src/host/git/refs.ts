@@ -49,9 +49,7 @@ export async function fastForward(
   commit: string,
   limits?: GitOptions,
 ): Promise<string | undefined> {
-  const checkout = (await listWorktrees(git)).find(
-    (worktree) => worktree.branch === branch && !worktree.missing,
-  );
+  const checkout = (await listWorktrees(git)).find((worktree) => worktree.branch === branch && !worktree.missing);
   const result = checkout
     ? await git
         .in(checkout.path)
@@ -59,15 +57,7 @@ export async function fastForward(
     : await git.attempt([...LOCAL_FETCH, ".", `${commit}:refs/heads/${branch}`], limits);
   // By where the branch is: a post-merge hook can hang after it has moved, and a person can switch branch just before.
   if (await isAncestor(git, commit, `refs/heads/${branch}`)) return undefined;
-  return result.timedOut
-    ? "git timed out."
-    : result.stderr.trim() || "another branch was checked out meanwhile.";
+  return result.timedOut ? "git timed out." : result.stderr.trim() || "another branch was checked out meanwhile.";
 }
 
-const LOCAL_FETCH = [
-  "fetch",
-  "--no-write-fetch-head",
-  "--no-tags",
-  "--no-recurse-submodules",
-  "--no-auto-gc",
-];
+const LOCAL_FETCH = ["fetch", "--no-write-fetch-head", "--no-tags", "--no-recurse-submodules", "--no-auto-gc"];

@@ -38,13 +38,7 @@ export async function unstage(git: Git, paths: readonly string[], options?: GitO
 }
 
 /** A commit's tree with files from `source` laid over one folder, byte for byte and whatever is ignored. */
-export function treeWithFolder(
-  git: Git,
-  commit: string,
-  at: string,
-  source: string,
-  files: string[],
-): Promise<string> {
+export function treeWithFolder(git: Git, commit: string, at: string, source: string, files: string[]): Promise<string> {
   return withTemporaryIndex(async (options) => {
     const blobs = await git.run([
       "hash-object",

@@ -13,29 +13,20 @@ export async function listWorktrees(git: Git): Promise<Worktree[]> {
   const listing = await git.run(["worktree", "list", "--porcelain", "-z"]);
   return listing.split("\0\0").flatMap((entry) => {
     const lines = entry.split("\0");
-    const field = (key: string): string | undefined =>
-      lines.find((line) => line.startsWith(key))?.slice(key.length);
+    const field = (key: string): string | undefined => lines.find((line) => line.startsWith(key))?.slice(key.length);
     const path = field("worktree ");
-    return path
-      ? [{ path, branch: field("branch refs/heads/"), missing: field("prunable") !== undefined }]
-      : [];
+    return path ? [{ path, branch: field("branch refs/heads/"), missing: field("prunable") !== undefined }] : [];
   });
 }
 
 export type WorktreeStart = { branch: string; createAt?: string } | { detachedAt: string };
 
 /** Locked, so that a `git worktree prune` by someone who cannot see the folder leaves it alone. */
-export async function addWorktree(
-  git: Git,
-  path: string,
-  start: WorktreeStart,
-  limits?: GitOptions,
-): Promise<void> {
+export async function addWorktree(git: Git, path: string, start: WorktreeStart, limits?: GitOptions): Promise<void> {
   const add = ["worktree", "add", "--quiet", "--lock", "--reason=cosaw"];
   if ("detachedAt" in start) await git.run([...add, "--detach", path, start.detachedAt], limits);
   // Tracking would write .git/config, whose lock concurrent adds then fight over.
-  else if (start.createAt)
-    await git.run([...add, "--no-track", "-b", start.branch, path, start.createAt], limits);
+  else if (start.createAt) await git.run([...add, "--no-track", "-b", start.branch, path, start.createAt], limits);
   else await git.run([...add, path, start.branch], limits);
 }
 

@@ -32,9 +32,7 @@ export const psTable: ProcessTable = {
   async findByVariable(name, value) {
     const holders = async (flags: string): Promise<number[]> => {
       const lines = await ps(flags, "-o", "pid=,command=");
-      return lines
-        .filter((line) => `${line} `.includes(` ${name}=${value} `))
-        .map((line) => parseInt(line, 10));
+      return lines.filter((line) => `${line} `.includes(` ${name}=${value} `)).map((line) => parseInt(line, 10));
     };
     // ps prints the environment straight after the arguments, and an argument proves nothing.
     const [anywhere, inArguments] = await Promise.all([holders("xeww"), holders("xww")]);

@@ -44,9 +44,7 @@ export class Entries {
       .query("INSERT INTO entries (path, key, source, domain, created_at) VALUES (?, ?, ?, ?, ?)")
       .run(metadata.path ?? "", key, source, metadata.domain, Date.now());
     const id = Number(inserted.lastInsertRowid);
-    this.database
-      .query("INSERT INTO contents VALUES (?, ?, ?, ?)")
-      .run(id, heading, text, JSON.stringify(metadata));
+    this.database.query("INSERT INTO contents VALUES (?, ?, ?, ?)").run(id, heading, text, JSON.stringify(metadata));
     this.expose(id, draft);
     return id;
   }

@@ -51,9 +51,7 @@ export class EmbeddedFolderIndex implements FolderIndex {
     for (const { entry, draft } of kept) this.entries.update(entry, draft);
     for (const draft of added) this.entries.insert(draft);
     if (movedFrom) this.forget(movedFrom);
-    this.database
-      .query("REPLACE INTO files VALUES (?, ?, ?, ?, ?)")
-      .run(path, domain, drafts.length, stamp, hash);
+    this.database.query("REPLACE INTO files VALUES (?, ?, ?, ?, ?)").run(path, domain, drafts.length, stamp, hash);
     changes.added += added.length;
     changes.removed += removed.length;
   }

@@ -79,8 +79,7 @@ export class WordIndex {
   }
 
   private termOf(phrase: string): Term {
-    const rows =
-      this.commonCounts.get(phrase) ?? numberFrom(this.database, "SELECT count(*) FROM words(?)", phrase);
+    const rows = this.commonCounts.get(phrase) ?? numberFrom(this.database, "SELECT count(*) FROM words(?)", phrase);
     if (rows > ROW_BUDGET) this.commonCounts.set(phrase, rows);
     return { phrase, rows, weight: Math.max(NO_WEIGHT, Math.log((this.total - rows + 0.5) / (rows + 0.5))) };
   }

@@ -110,8 +110,7 @@ export class EmbeddedStore implements KnowledgeBackend {
   async embedPending(call: Call): Promise<VectorReport> {
     if (this.isEmpty()) return { pending: 0 };
     const embedder = await this.embedder(call);
-    if ("unavailable" in embedder)
-      return { pending: this.vectors.pending(), notice: lexicalNotice(embedder) };
+    if ("unavailable" in embedder) return { pending: this.vectors.pending(), notice: lexicalNotice(embedder) };
     this.vectors.adopt(embedder.id);
     await this.queue.drain(embedder, call);
     return { pending: this.vectors.pending() };
@@ -122,8 +121,7 @@ export class EmbeddedStore implements KnowledgeBackend {
   }
 
   async tally(): Promise<Tally[]> {
-    const sql =
-      "SELECT source, domain, count(*) AS count FROM entries WHERE superseded_by IS NULL GROUP BY 1, 2";
+    const sql = "SELECT source, domain, count(*) AS count FROM entries WHERE superseded_by IS NULL GROUP BY 1, 2";
     return this.database.query<Tally, []>(sql).all();
   }
 

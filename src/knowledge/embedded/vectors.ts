@@ -88,9 +88,7 @@ export class Vectors {
         "SELECT id, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))",
       )
       .all(JSON.stringify(ids));
-    return new Map(
-      rows.map(({ id, vector }) => [id, dot(new Float32Array(vector.buffer, vector.byteOffset), query)]),
-    );
+    return new Map(rows.map(({ id, vector }) => [id, dot(new Float32Array(vector.buffer, vector.byteOffset), query)]));
   }
 
   refresh(): void {

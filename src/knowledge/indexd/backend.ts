@@ -54,8 +54,7 @@ export class IndexdBackend implements KnowledgeBackend {
     return {
       report: { mode: "dense", notice },
       candidates: async (source, domain, limit) => {
-        const metadata_filter =
-          domain === undefined ? undefined : [{ field: "domain", op: "eq", value: domain }];
+        const metadata_filter = domain === undefined ? undefined : [{ field: "domain", op: "eq", value: domain }];
         const request = { action: "search", query, source, limit, metadata_filter };
         const { results } = await askIndexd<{ results: Result[] }>(this.socket, request);
         return results.map(candidateOf).sort((a, b) => a.distance - b.distance);
@@ -64,11 +63,7 @@ export class IndexdBackend implements KnowledgeBackend {
   }
 
   async answersAtOnce(): Promise<boolean> {
-    const stats = await askIndexd<{ model_loaded?: boolean }>(
-      this.socket,
-      { action: "stats" },
-      PROBE_TIMEOUT_MS,
-    );
+    const stats = await askIndexd<{ model_loaded?: boolean }>(this.socket, { action: "stats" }, PROBE_TIMEOUT_MS);
     return stats.model_loaded === true;
   }
 
@@ -77,8 +72,9 @@ export class IndexdBackend implements KnowledgeBackend {
 
   async add(draft: Draft): Promise<number> {
     const [id] = await this.chunks.store([draft]);
-    if (id === undefined)
+    if (id === undefined) {
       throw new Refusal("unavailable", "indexd accepted an entry but gave it no id. Check its log.");
+    }
     return id;
   }
 
@@ -129,9 +125,7 @@ export class IndexdBackend implements KnowledgeBackend {
   }
 
   async tally(): Promise<Tally[]> {
-    const current = (await this.chunks.list()).filter(
-      ({ metadata }) => typeof metadata.superseded_by !== "number",
-    );
+    const current = (await this.chunks.list()).filter(({ metadata }) => typeof metadata.superseded_by !== "number");
     return current.map(({ source, metadata }) => ({ source, domain: textOf(metadata, "domain"), count: 1 }));
   }
 

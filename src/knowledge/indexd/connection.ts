@@ -39,11 +39,7 @@ function exchange(path: string, line: string, timeoutMs: number): Promise<string
 }
 
 /** One JSON line each way, on a connection of its own, so that a restarted daemon needs no reconnecting. */
-export async function askIndexd<Reply>(
-  path: string,
-  request: IndexdRequest,
-  timeoutMs = PATIENT_MS,
-): Promise<Reply> {
+export async function askIndexd<Reply>(path: string, request: IndexdRequest, timeoutMs = PATIENT_MS): Promise<Reply> {
   let reply: Reply & { error?: unknown };
   try {
     reply = JSON.parse(await exchange(path, JSON.stringify(request), timeoutMs));

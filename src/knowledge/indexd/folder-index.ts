@@ -1,11 +1,4 @@
-import {
-  type Changes,
-  type Entry,
-  type FileUpdate,
-  type FolderIndex,
-  type IndexedFile,
-  textOf,
-} from "../backend.ts";
+import { type Changes, type Entry, type FileUpdate, type FolderIndex, type IndexedFile, textOf } from "../backend.ts";
 import { reconcile } from "../indexing/reconcile.ts";
 import { isWithin } from "../paths.ts";
 import { FILE_SOURCES } from "../sources.ts";
@@ -25,9 +18,7 @@ export async function openIndexdFolder(chunks: Chunks, folder: string): Promise<
   }
 
   async function write(updates: readonly FileUpdate[]): Promise<Changes> {
-    const plans = updates.flatMap(({ path, drafts }) =>
-      drafts ? reconcile(byPath.get(path) ?? [], drafts) : [],
-    );
+    const plans = updates.flatMap(({ path, drafts }) => (drafts ? reconcile(byPath.get(path) ?? [], drafts) : []));
     // Storing comes before deleting, so a run that dies leaves a section twice rather than not at all.
     const added = await chunks.store(plans.flatMap((plan) => plan.added));
     for (const { entry, draft } of plans.flatMap((plan) => plan.kept)) await chunks.update(entry, draft);

@@ -11,17 +11,7 @@ export interface Listing {
   paths: string[];
 }
 
-const SKIPPED_FOLDERS = [
-  ".git",
-  ".cosaw",
-  "node_modules",
-  "target",
-  ".venv",
-  "vendor",
-  ".direnv",
-  "dist",
-  "build",
-];
+const SKIPPED_FOLDERS = [".git", ".cosaw", "node_modules", "target", ".venv", "vendor", ".direnv", "dist", "build"];
 const IN_SKIPPED_FOLDER = new RegExp(`(^|/)(${SKIPPED_FOLDERS.join("|").replaceAll(".", "\\.")})/`);
 const MARKDOWN = /\.(md|markdown|mdx)$/i;
 /** A daemon's running log, which is not knowledge. */
@@ -34,9 +24,7 @@ const LIST_FILES = [
 
 function git(words: readonly string[], cwd: string, { env }: Settings): Promise<RunResult> {
   // A git hook exports GIT_DIR and the like, and a repo's file-system monitor is a program of its choosing.
-  const own = Object.entries(env).filter(
-    ([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name),
-  );
+  const own = Object.entries(env).filter(([name]) => !/^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR)$/.test(name));
   return run(["git", "-c", "core.fsmonitor=false", ...words], { cwd, env: Object.fromEntries(own) });
 }
 
@@ -51,20 +39,12 @@ async function emptyRepo(settings: Settings): Promise<string> {
 async function namesIn(folder: string, settings: Settings): Promise<string[]> {
   let listed = await git(LIST_FILES, folder, settings);
   // An enclosing repo may ignore the very folder that was asked for, as one of dotfiles does.
-  const isIgnored = async (): Promise<boolean> =>
-    (await git(["check-ignore", "-q", "."], folder, settings)).code === 0;
+  const isIgnored = async (): Promise<boolean> => (await git(["check-ignore", "-q", "."], folder, settings)).code === 0;
   if (listed.code !== 0 || (listed.stdout === "" && (await isIgnored()))) {
-    listed = await git(
-      [`--git-dir=${await emptyRepo(settings)}`, "--work-tree=.", ...LIST_FILES],
-      folder,
-      settings,
-    );
+    listed = await git([`--git-dir=${await emptyRepo(settings)}`, "--work-tree=.", ...LIST_FILES], folder, settings);
   }
   if (listed.code === 0) return [...new Set(listed.stdout.split("\0"))];
-  throw new Refusal(
-    "unavailable",
-    `git could not list ${folder}, so nothing was indexed: ${listed.stderr.trim()}`,
-  );
+  throw new Refusal("unavailable", `git could not list ${folder}, so nothing was indexed: ${listed.stderr.trim()}`);
 }
 
 /** A folder's Markdown that git does not ignore, then that of each clone inside it. */

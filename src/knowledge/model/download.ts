@@ -40,10 +40,7 @@ async function fetchFile(
   progress?: (done: number, total: number) => void,
 ): Promise<string | undefined> {
   const stalled = new AbortController();
-  const timer = setTimeout(
-    () => stalled.abort(new Error(`nothing arrived for ${STALL_MS / 1000} s`)),
-    STALL_MS,
-  );
+  const timer = setTimeout(() => stalled.abort(new Error(`nothing arrived for ${STALL_MS / 1000} s`)), STALL_MS);
   try {
     const response = await fetch(url, { signal: stalled.signal });
     if (response.status === 404) return undefined;
@@ -58,19 +55,15 @@ async function fetchFile(
   }
 }
 
-async function fetchFiles(
-  endpoint: string,
-  model: HubModel,
-  folder: string,
-  progress: Progress,
-): Promise<void> {
+async function fetchFiles(endpoint: string, model: HubModel, folder: string, progress: Progress): Promise<void> {
   const { name, revision, digests } = model;
   const get = async (file: string): Promise<boolean> => {
     const report = (done: number, total: number): void => progress(`Downloading ${name}`, done, total);
     const url = `${endpoint}/${name}/resolve/${revision}/${file}`;
     const digest = await fetchFile(url, join(folder, file), WEIGHTS.includes(file) ? report : undefined);
-    if (digests && digest !== digests[file])
+    if (digests && digest !== digests[file]) {
       throw new Error(`${file} ${digest ? "has the wrong checksum" : "is missing"}`);
+    }
     return digest !== undefined;
   };
   if (digests) {

@@ -22,9 +22,7 @@ interface Recipe {
 
 function recipeIn(folder: string): Recipe {
   const pooling = readJson<{ pooling_mode_cls_token?: boolean }>(join(folder, OPTIONAL_FILES.pooling));
-  const prompts = readJson<{ prompts?: Record<string, string> }>(
-    join(folder, OPTIONAL_FILES.prompts),
-  )?.prompts;
+  const prompts = readJson<{ prompts?: Record<string, string> }>(join(folder, OPTIONAL_FILES.prompts))?.prompts;
   return {
     poolsFirstToken: pooling?.pooling_mode_cls_token === true,
     queryPrefix: prompts?.query ?? "",
@@ -36,8 +34,7 @@ function recipeIn(folder: string): Recipe {
 function unitMean(rows: readonly Float32Array[]): Float32Array {
   const sum = new Float32Array(rows[0]?.length ?? 0);
   for (const row of rows) {
-    for (let index = 0; index < sum.length; index++)
-      sum[index] = (sum[index] as number) + (row[index] as number);
+    for (let index = 0; index < sum.length; index++) sum[index] = (sum[index] as number) + (row[index] as number);
   }
   const length = Math.hypot(...sum) || 1;
   return sum.map((component) => component / length);
@@ -61,9 +58,7 @@ class OnnxEmbedder implements Embedder {
   }
 
   embedQuery(text: string): Promise<Float32Array> {
-    return this.embed(
-      this.tokensOf(this.parts.recipe.queryPrefix + text).slice(0, WINDOW - this.frame.length),
-    );
+    return this.embed(this.tokensOf(this.parts.recipe.queryPrefix + text).slice(0, WINDOW - this.frame.length));
   }
 
   /** A long text is read in even windows, each under its heading, so that its end counts as much as its start. */
@@ -102,12 +97,7 @@ class OnnxEmbedder implements Embedder {
   }
 }
 
-export async function loadEmbedder(
-  runtime: Runtime,
-  name: string,
-  folder: string,
-  weights: string,
-): Promise<Embedder> {
+export async function loadEmbedder(runtime: Runtime, name: string, folder: string, weights: string): Promise<Embedder> {
   const vocabulary = readFileSync(join(folder, TOKENIZER), "utf8");
   const tokenizer = new Tokenizer(
     JSON.parse(vocabulary),

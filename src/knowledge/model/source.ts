@@ -59,8 +59,7 @@ async function locate(env: Environment, progress: Call["progress"]): Promise<Mod
   if (weightsIn(models)) return { name: basename(models), folder: models };
   if (!HUB_NAME.test(name)) {
     return {
-      unavailable:
-        "COSMIX_MODEL must be off, or owner/name on Hugging Face. For a folder, set COSMIX_MODEL_DIR.",
+      unavailable: "COSMIX_MODEL must be off, or owner/name on Hugging Face. For a folder, set COSMIX_MODEL_DIR.",
     };
   }
   const model = { name, folder: join(models, name) };
@@ -93,8 +92,7 @@ export function localModel(env: Environment, patienceMs?: number): EmbedderSourc
   function begin(): Attempt {
     const overdue = Promise.withResolvers<NoModel>();
     const timer =
-      patienceMs &&
-      setTimeout(overdue.resolve, patienceMs, { unavailable: "The model is still downloading." });
+      patienceMs && setTimeout(overdue.resolve, patienceMs, { unavailable: "The model is still downloading." });
     const embedder = locate(env, (...step) => {
       for (const call of waiting) call.progress(...step);
     }).then(async (found) => {

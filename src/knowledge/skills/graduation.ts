@@ -9,8 +9,7 @@ import type { Settings } from "../settings.ts";
 import { oneLine } from "../text/excerpt.ts";
 import { identityOf, type Skill } from "./skill.ts";
 
-export type Graduation =
-  { graduated: true; file: string; written: boolean } | { graduated: false; reason: string };
+export type Graduation = { graduated: true; file: string; written: boolean } | { graduated: false; reason: string };
 
 const SECTION = "Graduated Skills (auto-generated)";
 
@@ -21,8 +20,7 @@ function markOf(skill: Skill): string {
 /** A skill's own lines are quoted, so none of them can become a heading of the file or leave a fence open. */
 function blockOf(skill: Skill): string {
   const lines = skill.approach.trim().split(/\r\n?|\n/);
-  const approach =
-    lines.length === 1 ? ` ${lines[0]}` : `\n\n${lines.map((line) => `> ${line}`.trimEnd()).join("\n")}`;
+  const approach = lines.length === 1 ? ` ${lines[0]}` : `\n\n${lines.map((line) => `> ${line}`.trimEnd()).join("\n")}`;
   const failures = skill.failure_modes.map((mode) => `- ${oneLine(mode)}`).join("\n");
   const paragraphs = [
     `### ${oneLine(skill.name)}\n${markOf(skill)}`,
@@ -48,11 +46,7 @@ function withBlock(file: Buffer, block: string): Buffer {
   const before = at === 0 ? "" : "\n".repeat(2 - endingNewlines);
   const inserted = before + (own >= 0 ? "" : `## ${SECTION}\n\n`) + block + (at < text.length ? "\n" : "");
   const newline = text.includes("\r\n") ? "\r\n" : "\n";
-  return Buffer.concat([
-    file.subarray(0, at),
-    Buffer.from(inserted.replaceAll("\n", newline)),
-    file.subarray(at),
-  ]);
+  return Buffer.concat([file.subarray(0, at), Buffer.from(inserted.replaceAll("\n", newline)), file.subarray(at)]);
 }
 
 /** The folders whose CLAUDE.md a skill may join, in order. The caller's serves a domain that has none. */
@@ -71,8 +65,7 @@ function foldersFor({ domain, folder }: Skill, cwd: string, settings: Settings):
 export function graduateToFile(skill: Skill, cwd: string, settings: Settings): Graduation {
   const candidates = foldersFor(skill, cwd, settings).map((folder) => join(folder, "CLAUDE.md"));
   const file = candidates.find((path) => existsSync(path));
-  if (!file)
-    return { graduated: false, reason: `There is no ${candidates[0]}. Create it, then graduate the skill.` };
+  if (!file) return { graduated: false, reason: `There is no ${candidates[0]}. Create it, then graduate the skill.` };
   try {
     const content = readFileSync(file);
     if (content.includes(markOf(skill))) return { graduated: true, file, written: false };

@@ -50,10 +50,7 @@ function latestOf(versions: readonly StoredSkill[], id: number): StoredSkill | u
 function required(versions: readonly StoredSkill[], id: number): StoredSkill {
   const latest = latestOf(versions, id);
   if (latest) return latest;
-  throw new Refusal(
-    "not_found",
-    `Skill ${id} was not found. Nothing was changed. skills_list shows the ids.`,
-  );
+  throw new Refusal("not_found", `Skill ${id} was not found. Nothing was changed. skills_list shows the ids.`);
 }
 
 /** Every change reads and writes under one lock, so that agents who report at once lose no count. */

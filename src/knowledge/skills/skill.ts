@@ -33,13 +33,7 @@ export type NewSkill = Pick<Skill, "name" | "domain" | "trigger" | "approach"> &
   Partial<
     Pick<
       Skill,
-      | "tools_required"
-      | "failure_modes"
-      | "confidence"
-      | "source_commit"
-      | "source_file"
-      | "origin"
-      | "folder"
+      "tools_required" | "failure_modes" | "confidence" | "source_commit" | "source_file" | "origin" | "folder"
     >
   >;
 

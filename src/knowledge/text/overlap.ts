@@ -41,9 +41,7 @@ export function stemsOf(texts: readonly string[]): Set<string>[] {
     }
   })();
   const stems = all.map(() => new Set<string>());
-  for (const { doc, term } of database
-    .query<{ doc: number; term: string }, []>("SELECT doc, term FROM stems")
-    .all()) {
+  for (const { doc, term } of database.query<{ doc: number; term: string }, []>("SELECT doc, term FROM stems").all()) {
     stems[doc]?.add(term);
   }
   const commonplace = stems.pop() ?? new Set();

@@ -10,9 +10,7 @@ export const FTS_TOKENIZER = `"porter unicode61 remove_diacritics 2 categories '
 const STOP_WORDS = new Set(
   `a about an and any are as at be been being but by can could did do does for from had has have how i if
   in into is it its me my no not of on or our s should so such t than that the their them then there these
-  they this those to us was we were what when where which while who why will with would you your`.split(
-    /\s+/,
-  ),
+  they this those to us was we were what when where which while who why will with would you your`.split(/\s+/),
 );
 
 /** Each character, then each pair of neighbours: the usual stand-in for words that no space divides. */

@@ -39,10 +39,7 @@ export class Arguments {
   }
 
   mismatch(index: number, wanted: string): MixError {
-    return this.error(
-      `argument ${index + 1} must be ${wanted}, got ${typeOf(this.value(index))}`,
-      "TYPE_MISMATCH",
-    );
+    return this.error(`argument ${index + 1} must be ${wanted}, got ${typeOf(this.value(index))}`, "TYPE_MISMATCH");
   }
 
   value(index: number): Value {
@@ -90,10 +87,7 @@ export class Arguments {
   exactInteger(index: number): number {
     const number = this.number(index);
     if (Number.isInteger(number) && Math.abs(number) <= 2 ** 53) return number;
-    throw this.error(
-      `argument ${index + 1} must be a whole number, got ${textOf(number)}`,
-      "VALUE_OUT_OF_RANGE",
-    );
+    throw this.error(`argument ${index + 1} must be a whole number, got ${textOf(number)}`, "VALUE_OUT_OF_RANGE");
   }
 
   list(index: number): MixList {
@@ -117,8 +111,7 @@ export class Arguments {
   callback(index: number, arity: number): (...values: Value[]) => Value {
     const value = this.value(index);
     if (!(value instanceof MixFunction)) throw this.mismatch(index, "a function, such as fn($x) = …");
-    if (value.requiredCount <= arity && arity <= value.parameterCount)
-      return (...values) => value.call(values);
+    if (value.requiredCount <= arity && arity <= value.parameterCount) return (...values) => value.call(values);
     const wanted = arity === 1 ? "1 parameter" : `${arity} parameters`;
     throw this.error(`the function must take ${wanted}, but takes ${value.parameterCount}`);
   }

@@ -31,12 +31,7 @@ function locate(host: ScriptHost, path: string): string {
 }
 
 /** Acts on the path that is the first argument, and turns the system's error into one that can be caught. */
-function onPath<Result>(
-  args: Arguments,
-  host: ScriptHost,
-  act: (path: string) => Result,
-  path = args.text(0),
-): Result {
+function onPath<Result>(args: Arguments, host: ScriptHost, act: (path: string) => Result, path = args.text(0)): Result {
   try {
     return act(locate(host, path));
   } catch (error) {

@@ -25,8 +25,7 @@ function convert(args: Arguments, conversion: string, value: Value, precision?: 
   const number = args.numberFrom(value);
   if (conversion === "d") return textOf(Math.trunc(number));
   const places = precision ?? DEFAULT_PLACES;
-  if (places > MAX_PLACES)
-    throw args.error(`at most ${MAX_PLACES} places can be shown`, "VALUE_OUT_OF_RANGE");
+  if (places > MAX_PLACES) throw args.error(`at most ${MAX_PLACES} places can be shown`, "VALUE_OUT_OF_RANGE");
   return fixed(number, places);
 }
 
@@ -43,13 +42,7 @@ function format(args: Arguments): string {
     return args.value(used);
   };
   const size = (text: string): number => (text === "*" ? Math.trunc(args.numberFrom(next())) : Number(text));
-  const fill = (
-    whole: string,
-    flags: string,
-    widthText = "0",
-    precisionText?: string,
-    conversion = "",
-  ): string => {
+  const fill = (whole: string, flags: string, widthText = "0", precisionText?: string, conversion = ""): string => {
     if (whole === "%%") return "%";
     if (!/^[sdf]$/.test(conversion)) throw args.error(`unknown format '${whole}': use %s, %d, %f or %%`);
     const width = size(widthText);

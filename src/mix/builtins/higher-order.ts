@@ -53,14 +53,9 @@ export const HIGHER_ORDER: BuiltinTable = {
   min_by: overItems((items, keyOf) => ascending(withKeys(items, keyOf)).at(0) ?? null),
   // Reversed, so that the first of the greatest items sorts last.
   max_by: overItems((items, keyOf) => ascending(withKeys(items, keyOf).reverse()).at(-1) ?? null),
-  sum_by: overItems((items, keyOf, args) =>
-    items.reduce<number>((sum, item) => sum + args.numberFrom(keyOf(item)), 0),
-  ),
+  sum_by: overItems((items, keyOf, args) => items.reduce<number>((sum, item) => sum + args.numberFrom(keyOf(item)), 0)),
   group_by: overItems(
-    (items, keyOf) =>
-      new MixMap(new Map(groups(items, keyOf).map(([key, members]) => [key, new MixList(members)]))),
+    (items, keyOf) => new MixMap(new Map(groups(items, keyOf).map(([key, members]) => [key, new MixList(members)]))),
   ),
-  unique_by: overItems(
-    (items, keyOf) => new MixList(groups(items, keyOf).map(([, [first = null]]) => first)),
-  ),
+  unique_by: overItems((items, keyOf) => new MixList(groups(items, keyOf).map(([, [first = null]]) => first))),
 };

@@ -14,6 +14,4 @@ import { TYPES } from "./types.ts";
 
 const TABLES = [TYPES, STRINGS, LISTS, MAPS, HIGHER_ORDER, MATH, DATA, REGEX, FORMAT, TIME, FILES, SYSTEM];
 
-export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
-  TABLES.flatMap((table) => Object.entries(table)),
-);
+export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(TABLES.flatMap((table) => Object.entries(table)));

@@ -8,16 +8,15 @@ const MAX_RANGE = 10_000_000;
 
 /** Sorts by number if every key is one, and otherwise by text. Equal keys keep their order. */
 export function sortByKey<Item>(items: readonly Item[], keyOf: (item: Item) => Value): Item[] {
-  if (items.every((item) => typeof keyOf(item) === "number"))
+  if (items.every((item) => typeof keyOf(item) === "number")) {
     return items.toSorted((left, right) => Number(keyOf(left)) - Number(keyOf(right)));
+  }
   const labelled = items.map((item) => ({ item, text: textOf(keyOf(item)) }));
   return labelled.sort((left, right) => compareText(left.text, right.text)).map(({ item }) => item);
 }
 
 function slice(sequence: string | MixList, start: number, end?: number): Value {
-  return typeof sequence === "string"
-    ? sliceText(sequence, start, end)
-    : new MixList(sequence.items.slice(start, end));
+  return typeof sequence === "string" ? sliceText(sequence, start, end) : new MixList(sequence.items.slice(start, end));
 }
 
 function indexOf(args: Arguments): number {
@@ -49,8 +48,7 @@ function range(args: Arguments): MixList {
   const step = args.has(2) ? args.exactInteger(2) : 1;
   if (step === 0) throw args.error("the step must not be zero", "VALUE_OUT_OF_RANGE");
   const length = Math.floor((args.exactInteger(1) - first) / step) + 1;
-  if (length > MAX_RANGE)
-    throw args.error(`${length} items is over the limit of ${MAX_RANGE}`, "VALUE_OUT_OF_RANGE");
+  if (length > MAX_RANGE) throw args.error(`${length} items is over the limit of ${MAX_RANGE}`, "VALUE_OUT_OF_RANGE");
   return new MixList(Array.from({ length }, (_, index) => first + index * step));
 }
 
@@ -70,17 +68,13 @@ export const LISTS: BuiltinTable = {
   contains: takes(2, (args) => indexOf(args) >= 0),
   reverse: takes(1, (args) => {
     const sequence = args.sequence(0);
-    return typeof sequence === "string"
-      ? [...sequence].reverse().join("")
-      : new MixList(sequence.items.toReversed());
+    return typeof sequence === "string" ? [...sequence].reverse().join("") : new MixList(sequence.items.toReversed());
   }),
   sort: takes(1, (args) => new MixList(sortByKey(args.list(0).items, (item) => item))),
   unique: takes(1, (args) => new MixList(unique(args.list(0).items))),
   flat: takes(1, (args) => new MixList(flatten(args.list(0)))),
   range: takes(2, range),
-  slice: takes(2, (args) =>
-    slice(args.sequence(0), args.integer(1), args.has(2) ? args.integer(2) : undefined),
-  ),
+  slice: takes(2, (args) => slice(args.sequence(0), args.integer(1), args.has(2) ? args.integer(2) : undefined)),
   take: takes(2, (args) => {
     const count = args.integer(1);
     return count < 0 ? slice(args.sequence(0), count) : slice(args.sequence(0), 0, count);

@@ -142,9 +142,7 @@ class Translator {
   }
 
   private single(missing: string): string {
-    const hex = this.match(
-      /\\(?:[xuU]\{([\da-fA-F]+)\}|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y,
-    );
+    const hex = this.match(/\\(?:[xuU]\{([\da-fA-F]+)\}|x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8}))/y);
     if (hex) return `\\u{${hex.slice(1).join("")}}`;
     if (!this.match(/\\/y)) return literal(this.character(missing));
     const escaped = this.character(missing);
@@ -158,8 +156,9 @@ class Translator {
     const negation = this.match(/\^/y) ? "^" : "";
     // At the start, these stand for themselves.
     let source = `[${Array.from(this.match(/\](?!-[^\]])|-+/y)?.[0] ?? "", literal).join("")}${this.members()}]`;
-    for (let operator = this.match(/&&|--/y); operator; operator = this.match(/&&|--/y))
+    for (let operator = this.match(/&&|--/y); operator; operator = this.match(/&&|--/y)) {
       source = `[${source}${operator[0]}[${this.members()}]]`;
+    }
     if (!this.match(/\]/y)) throw new SyntaxError("'~~' is not supported");
     return `[${negation}${source}]`;
   }

@@ -15,9 +15,7 @@ function patternOf(args: Arguments): RegExp {
     return regex;
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw args.error(
-      `invalid regex '${pattern}': ${error.message.replace("Invalid regular expression: ", "")}`,
-    );
+    throw args.error(`invalid regex '${pattern}': ${error.message.replace("Invalid regular expression: ", "")}`);
   }
 }
 
@@ -46,9 +44,7 @@ function find(args: Arguments): Value {
     const start = end + codePointsOf(before).length;
     end = start + codePointsOf(match).length;
     const fields = MixMap.of({ match, start, end });
-    return groups.length === 0
-      ? fields
-      : fields.with("groups", new MixList(groups.map((group) => group ?? null)));
+    return groups.length === 0 ? fields : fields.with("groups", new MixList(groups.map((group) => group ?? null)));
   });
   return new MixList(matches);
 }

@@ -1,8 +1,6 @@
 type Moment = Temporal.ZonedDateTime;
 
-const MONTHS = "January February March April May June July August September October November December".split(
-  " ",
-);
+const MONTHS = "January February March April May June July August September October November December".split(" ");
 const DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
 
 /** Each number with its width and what it is padded with. */
@@ -65,9 +63,7 @@ export function strftime(moment: Moment, pattern: string): string {
     const shorthand = SHORTHANDS[letter];
     if (shorthand) return strftime(moment, shorthand);
     const [read, width = 0, fill] = NUMBERS[letter] ?? [];
-    const text = read
-      ? String(read(moment)).padStart(width, FILLS[modifier] ?? fill)
-      : TEXTS[letter]?.(moment);
+    const text = read ? String(read(moment)).padStart(width, FILLS[modifier] ?? fill) : TEXTS[letter]?.(moment);
     if (text === undefined) throw new RangeError(`unsupported format '${specifier}'`);
     return text;
   });

@@ -17,8 +17,7 @@ const RUN_ARGV_TIMEOUT_SECONDS = 30;
 function optionsOf(args: Arguments, known: readonly string[]): Partial<Record<string, Value>> {
   const entries = args.has(1) ? [...args.map(1).entries] : [];
   const unknown = entries.find(([key]) => !known.includes(key));
-  if (unknown)
-    throw args.error(`${leftOut(`the option '${unknown[0]}'`)}. The options are: ${known.join(", ")}`);
+  if (unknown) throw args.error(`${leftOut(`the option '${unknown[0]}'`)}. The options are: ${known.join(", ")}`);
   return Object.fromEntries(entries.filter(([, value]) => value !== null));
 }
 
@@ -116,8 +115,7 @@ export const SYSTEM: BuiltinTable = {
   }),
   raise: takes(2, (args) => {
     const code = args.text(0);
-    if (!/^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$/.test(code))
-      throw args.error(`the code must be UPPER_SNAKE, not '${code}'`);
+    if (!/^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$/.test(code)) throw args.error(`the code must be UPPER_SNAKE, not '${code}'`);
     throw new MixError(args.text(1), code, { details: args.has(2) ? args.map(2) : null });
   }),
 };

@@ -4,13 +4,14 @@ import { isCollection, MixList, MixMap, typeOf, type Value } from "../values/val
 import { type BuiltinTable, takes } from "./builtin.ts";
 
 function deepEqual(left: Value, right: Value | undefined): boolean {
-  if (left instanceof MixList && right instanceof MixList)
+  if (left instanceof MixList && right instanceof MixList) {
     return left.size === right.size && left.items.every((item, index) => deepEqual(item, right.at(index)));
-  if (left instanceof MixMap && right instanceof MixMap)
+  }
+  if (left instanceof MixMap && right instanceof MixMap) {
     return (
-      left.size === right.size &&
-      left.entries.entries().every(([key, item]) => deepEqual(item, right.entries.get(key)))
+      left.size === right.size && left.entries.entries().every(([key, item]) => deepEqual(item, right.entries.get(key)))
     );
+  }
   return right !== undefined && equalScalars(left, right);
 }
 

@@ -59,10 +59,7 @@ export function send(state: State, target: Value, message: Message): Value {
   const outgoing = prepare(state, target, message);
   const { args, command, timeoutMs } = outgoing;
   const asHeaders = args.has("body") || (command.includes(".props.") && args.has("namespace"));
-  const { rc, result } = state.host.bus.send(
-    asHeaders ? withHeaders(outgoing) : withJsonBody(outgoing),
-    timeoutMs,
-  );
+  const { rc, result } = state.host.bus.send(asHeaders ? withHeaders(outgoing) : withJsonBody(outgoing), timeoutMs);
   const reply = fromJson(result);
   state.update("rc", rc);
   state.update("result", reply);

@@ -9,11 +9,7 @@ import type { State, Variables } from "./state.ts";
 import { executeBlock } from "./statements.ts";
 
 /** `captured` is the snapshot of the frame that a lambda was made in. Each call starts from a fresh copy. */
-export function makeFunction(
-  state: State,
-  definition: FunctionDefinition,
-  captured?: Variables,
-): MixFunction {
+export function makeFunction(state: State, definition: FunctionDefinition, captured?: Variables): MixFunction {
   const { name = "<lambda>", parameters, body } = definition;
   const required = parameters.filter(({ fallback }) => !fallback).length;
   return new MixFunction(parameters.length, required, (args) =>
@@ -46,9 +42,7 @@ function callBuiltin(state: State, builtin: Builtin, name: string, at: number, n
 
 function undefinedFunction(name: string): MixError {
   const reason = whyLeftOut(name);
-  const hint = reason
-    ? undefined
-    : `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
+  const hint = reason ? undefined : `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
   const message = `undefined function '${name}'${reason ? `: ${reason}` : ""}`;
   return new MixError(message, "FUNCTION_UNDEFINED", { hint });
 }

@@ -12,8 +12,7 @@ import { callByName, callMethod, callValue, makeFunction } from "./calls.ts";
 import { Jump, type State } from "./state.ts";
 import { execute } from "./statements.ts";
 
-const NOT_A_PATH =
-  "only a dotted path goes here: brackets, calls and operators are not supported; join with '..'";
+const NOT_A_PATH = "only a dotted path goes here: brackets, calls and operators are not supported; join with '..'";
 
 function evaluateBinary(state: State, node: ExpressionOf<"binary">): Value {
   const left = evaluate(state, node.left);

@@ -47,9 +47,9 @@ export function executeCount(state: State, loop: StatementOf<"count">): Outcome 
 function* pairsOf(subject: Value): Generator<[Value, Value], void> {
   if (subject instanceof MixMap) yield* [...subject.entries];
   else if (typeof subject === "string") yield* [...subject].entries();
-  else if (subject instanceof MixList)
+  else if (subject instanceof MixList) {
     for (let index = 0; index < subject.size; index++) yield [index, subject.at(index)];
-  else throw new MixError(`cannot iterate over ${typeOf(subject)}`);
+  } else throw new MixError(`cannot iterate over ${typeOf(subject)}`);
 }
 
 export function executeEach(state: State, loop: StatementOf<"each">): Outcome {

@@ -25,15 +25,11 @@ function splitAtSpaces(text: string, count: number): string[] {
 function splitAtLiterals(text: string, literals: readonly (string | undefined)[]): string[] {
   let rest = text;
   return literals.map((before, index) => {
-    if (before !== undefined && rest.includes(before))
-      rest = rest.slice(rest.indexOf(before) + before.length);
+    if (before !== undefined && rest.includes(before)) rest = rest.slice(rest.indexOf(before) + before.length);
     if (index === literals.length - 1) return rest;
     const after = literals[index + 1];
     if (after === undefined) rest = trimText(rest, "start");
-    const [piece, remainder] = cut(
-      rest,
-      after === undefined ? rest.search(WHITE_SPACE) : rest.indexOf(after),
-    );
+    const [piece, remainder] = cut(rest, after === undefined ? rest.search(WHITE_SPACE) : rest.indexOf(after));
     rest = remainder;
     return piece;
   });

@@ -62,8 +62,9 @@ export class State {
 
   /** Runs the body of a function in a frame of its own. */
   enter(name: string, variables: Variables, body: () => Value): Value {
-    if (this.callers.length >= MAX_CALL_DEPTH)
+    if (this.callers.length >= MAX_CALL_DEPTH) {
       throw new MixError(`recursion depth exceeded (limit ${MAX_CALL_DEPTH}) in '${name}'`);
+    }
     const { locals, running, at } = this;
     this.callers.push({ name: running, at });
     this.running = name;
@@ -83,9 +84,7 @@ export class State {
   /** Gives a fresh error its place. Running out of stack or memory is the script's error too. */
   locate(thrown: unknown): unknown {
     const error =
-      thrown instanceof RangeError
-        ? new MixError(`too large or too deeply nested: ${thrown.message}`)
-        : thrown;
+      thrown instanceof RangeError ? new MixError(`too large or too deeply nested: ${thrown.message}`) : thrown;
     if (error instanceof MixError) error.frames ??= [...this.callers, { name: this.running, at: this.at }];
     return error;
   }

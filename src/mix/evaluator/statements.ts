@@ -48,11 +48,9 @@ function executeChain(state: State, { operator, left, right, at }: StatementOf<"
   if (outcome instanceof Jump) return outcome;
   const rc = state.lookUp("rc");
   state.at = at;
-  if (rc !== undefined && !Number.isInteger(rc))
-    throw new MixError(
-      `'${operator}' tests $rc, which must be an integer, not '${textOf(rc)}'`,
-      "TYPE_MISMATCH",
-    );
+  if (rc !== undefined && !Number.isInteger(rc)) {
+    throw new MixError(`'${operator}' tests $rc, which must be an integer, not '${textOf(rc)}'`, "TYPE_MISMATCH");
+  }
   const succeeded = rc === undefined || rc === 0;
   return succeeded === (operator === "&&") ? execute(state, right) : outcome;
 }
@@ -85,9 +83,7 @@ export function execute(state: State, node: Statement): Outcome {
     case "return":
       return new Jump("return", node.at, undefined, node.value && evaluate(state, node.value));
     case "jump":
-      return !node.test || isTruthy(evaluate(state, node.test))
-        ? new Jump(node.keyword, node.at, node.label)
-        : null;
+      return !node.test || isTruthy(evaluate(state, node.test)) ? new Jump(node.keyword, node.at, node.label) : null;
     case "count":
       return executeCount(state, node);
     case "each":

@@ -12,9 +12,7 @@ function errorValue(state: State, error: MixError): Value {
     message,
     details: extra.details ?? null,
     cause: cause ? errorValue(state, cause) : null,
-    frames: new MixList(
-      frames.map(({ name, at }) => MixMap.of({ function: name, ...state.source.positionOf(at) })),
-    ),
+    frames: new MixList(frames.map(({ name, at }) => MixMap.of({ function: name, ...state.source.positionOf(at) }))),
   });
 }
 

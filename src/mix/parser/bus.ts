@@ -21,8 +21,7 @@ function takeName(parser: Parser): string {
 
 function parseVerb(parser: Parser): Expression {
   const { at, kind } = parser.peek();
-  if (["string", "template", "variable", "command"].includes(kind) || parser.sees("("))
-    return parseOperand(parser);
+  if (["string", "template", "variable", "command"].includes(kind) || parser.sees("(")) return parseOperand(parser);
   if (!seesName(parser) || (parser.atBlockEnd && !parser.sees(".", 1))) throw parser.expected("a verb");
   let verb = takeName(parser);
   while (parser.take(".")) {
@@ -67,10 +66,9 @@ export function parseAddress(parser: Parser): Statement {
   const target = parseOperand(parser);
   const messages: Message[] = [];
   for (parser.skipSeparators(); !parser.atBlockEnd; parser.skipSeparators()) {
-    if (parser.seesAny(["send", "emit"]) && !parser.sees(".", 1))
-      throw parser.error(
-        `each line of 'address' is already a send: drop '${parser.peek().text}' and its target`,
-      );
+    if (parser.seesAny(["send", "emit"]) && !parser.sees(".", 1)) {
+      throw parser.error(`each line of 'address' is already a send: drop '${parser.peek().text}' and its target`);
+    }
     messages.push(parseMessage(parser));
   }
   parser.close(opener);

@@ -52,8 +52,7 @@ function takeSuffix(parser: Parser, bracket: string): boolean {
 
 function parseArguments(parser: Parser): Expression[] {
   const args = parser.separated(")", () => parseBracketed(parser));
-  if (parser.sees(",", -2))
-    throw parser.error("a call's arguments may not end in a comma", parser.peek(-2).at);
+  if (parser.sees(",", -2)) throw parser.error("a call's arguments may not end in a comma", parser.peek(-2).at);
   return args;
 }
 
@@ -94,8 +93,7 @@ function parseKeywordValue(parser: Parser, { at, text }: Token): Expression {
 }
 
 function parseGroup(parser: Parser, { at }: Token): Expression {
-  if (parser.take("["))
-    return { kind: "list", at, items: parser.separated("]", () => parseBracketed(parser)) };
+  if (parser.take("[")) return { kind: "list", at, items: parser.separated("]", () => parseBracketed(parser)) };
   if (parser.take("{")) {
     const readEntry = (): [string, Expression] => [parser.mapKey(), parseBracketed(parser)];
     return { kind: "map", at, entries: parser.separated("}", readEntry) };
@@ -111,8 +109,7 @@ export function parsePrimary(parser: Parser): Expression {
   const token = parser.peek();
   const { at, text } = token;
   if (token.kind === "keyword") return parseKeywordValue(parser, token);
-  if (token.kind === "symbol" || token.kind === "newline" || token.kind === "eof")
-    return parseGroup(parser, token);
+  if (token.kind === "symbol" || token.kind === "newline" || token.kind === "eof") return parseGroup(parser, token);
   parser.next();
   if (token.kind === "number") return literal(at, token.value);
   if (token.kind === "variable") return { kind: "variable", at, name: text };

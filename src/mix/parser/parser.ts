@@ -53,9 +53,8 @@ export class Parser extends Cursor {
   /** Takes the `end` of the block that `opener` began, or the older keyword that may stand for it. */
   close(opener: Token, legacy?: string): void {
     if (legacy && this.sees(legacy)) this.legacyClosers.push(this.next());
-    else if (!this.take("end"))
-      throw this.expected(
-        `'end' to close the '${opener.text}' of line ${this.source.positionOf(opener.at).line}`,
-      );
+    else if (!this.take("end")) {
+      throw this.expected(`'end' to close the '${opener.text}' of line ${this.source.positionOf(opener.at).line}`);
+    }
   }
 }

@@ -64,8 +64,9 @@ function parseKeywordStatement(parser: Parser, { at, text }: Token): Statement |
     const name = parser.peek(1).text;
     return { kind: "function", at, name, definition: parseFunction(parser, "named") };
   }
-  if (parser.take("return"))
+  if (parser.take("return")) {
     return { kind: "return", at, value: parser.atStatementEnd ? undefined : parseExpression(parser) };
+  }
   if (parser.take("die")) return { kind: "die", at, value: parseExpression(parser) };
   if (parser.take("sh")) return { kind: "shell", at, command: parseExpression(parser) };
   switch (text) {
@@ -123,14 +124,10 @@ function parseSimple(parser: Parser): Statement {
     const statement = parseKeywordStatement(parser, first);
     if (statement) return statement;
   }
-  if (first.kind === "word" && !AFTER_WORD_VALUE.some((text) => parser.sees(text, 1)))
-    return parseBareWord(parser);
-  if (parser.seesAny(["/", "."]))
-    throw parser.error(`${leftOut("running a bare shell line")}, or write sh "…"`);
+  if (first.kind === "word" && !AFTER_WORD_VALUE.some((text) => parser.sees(text, 1))) return parseBareWord(parser);
+  if (parser.seesAny(["/", "."])) throw parser.error(`${leftOut("running a bare shell line")}, or write sh "…"`);
   const value = parseExpression(parser);
-  return parser.take("=")
-    ? parseAssignment(parser, first.at, value)
-    : { kind: "expression", at: first.at, value };
+  return parser.take("=") ? parseAssignment(parser, first.at, value) : { kind: "expression", at: first.at, value };
 }
 
 function parseChain(parser: Parser): Statement {
@@ -139,11 +136,9 @@ function parseChain(parser: Parser): Statement {
     const { at, text } = parser.next();
     parser.skipNewlines();
     const right = parseSimple(parser);
-    if ([left, right].some(({ kind }) => kind === "assign" || kind === "export"))
-      throw parser.error(
-        `an assignment cannot be chained with '${text}'; for values, use 'and' and 'or'`,
-        at,
-      );
+    if ([left, right].some(({ kind }) => kind === "assign" || kind === "export")) {
+      throw parser.error(`an assignment cannot be chained with '${text}'; for values, use 'and' and 'or'`, at);
+    }
     left = { kind: "chain", at, operator: text === "&&" ? "&&" : "||", left, right };
   }
   if (parser.sees("|")) throw parser.error(leftOut("the '|' pipe"));
@@ -159,9 +154,7 @@ export function parseBlock(parser: Parser): Block {
     body.push(parser.nested(readStatement));
     if (parser.atSeparator || closed()) continue;
     const lineDropped = parser.source.text.slice(parser.peek(-1).end, parser.peek().at).includes("\n");
-    throw parser.expected(
-      lineDropped ? "';', since newlines are dropped inside brackets" : "the end of the statement",
-    );
+    throw parser.expected(lineDropped ? "';', since newlines are dropped inside brackets" : "the end of the statement");
   }
   return body;
 }

@@ -33,8 +33,7 @@ export function parseTemplate(source: Source, at: number, pieces: readonly Piece
   const parts = pieces.map((piece): Expression => {
     if (piece.kind === "text") return literal(at, piece.text);
     if (piece.kind === "home") return { kind: "home", at };
-    if (piece.kind === "command")
-      return { kind: "capture", at: piece.at, command: literal(at, piece.command) };
+    if (piece.kind === "command") return { kind: "capture", at: piece.at, command: literal(at, piece.command) };
     return parseInterpolation(source, piece);
   });
   return { kind: "template", at, parts };

@@ -61,8 +61,9 @@ export class Cursor {
   mapKey(): string {
     const token = this.peek();
     if (this.sees("function")) throw this.error("'fn' and 'function' must be quoted to serve as a key");
-    if (!["word", "keyword", "string"].includes(token.kind))
+    if (!["word", "keyword", "string"].includes(token.kind)) {
       throw this.expected("a key, which is a word or a plain string");
+    }
     this.index++;
     this.expect(":", `after the key '${token.text}'`);
     return token.text;

@@ -18,8 +18,7 @@ export function readIndex(subject: Value, index: Value): Value {
 }
 
 function positionIn(list: MixList, index: Value): number {
-  if (typeof index !== "number")
-    throw new MixError(`cannot index list with ${typeOf(index)} '${textOf(index)}'`);
+  if (typeof index !== "number") throw new MixError(`cannot index list with ${typeOf(index)} '${textOf(index)}'`);
   const whole = Math.trunc(index);
   if (whole >= -list.size && whole < list.size) return whole < 0 ? whole + list.size : whole;
   const hint = "A list grows only through push.";
@@ -29,8 +28,9 @@ function positionIn(list: MixList, index: Value): number {
 function writeInside(child: Value, path: readonly Value[], value: Value): Value {
   const [key] = path;
   if (key === undefined) return value;
-  if (child === null && typeof key === "number")
+  if (child === null && typeof key === "number") {
     throw new MixError(`cannot create a missing list to assign at index ${textOf(key)}`, "INDEX_MISSING");
+  }
   return writePath(child ?? new MixMap(), path, value);
 }
 

@@ -69,8 +69,7 @@ function encode(value: Value, notation: Notation, indent?: string): string {
   }
   if (value instanceof MixMap) {
     const colon = inner === undefined ? `:${notation.space}` : ": ";
-    const pair = ([key, item]: [string, Value]): string =>
-      notation.quote(key) + colon + encode(item, notation, inner);
+    const pair = ([key, item]: [string, Value]): string => notation.quote(key) + colon + encode(item, notation, inner);
     return enclose("{", Array.from(notation.entries(value), pair), "}");
   }
   return encodeScalar(value, notation);

@@ -5,8 +5,9 @@ import { MixFunction, MixList, MixMap, type Value } from "./value.ts";
 export const MAX_STRING_LENGTH = 256 * 1024 * 1024;
 
 export function checkLength(length: number): void {
-  if (length > MAX_STRING_LENGTH)
+  if (length > MAX_STRING_LENGTH) {
     throw new MixError(`a string may hold at most ${MAX_STRING_LENGTH} characters`, "VALUE_OUT_OF_RANGE");
+  }
 }
 
 /** Whether a number is whole and fits a signed 64-bit integer. */
@@ -31,8 +32,9 @@ export function textOf(value: Value): string {
   if (typeof value === "string") return value;
   if (typeof value === "number") return numberText(value);
   if (value instanceof MixList) return `[${value.items.map(textOf).join(", ")}]`;
-  if (value instanceof MixMap)
+  if (value instanceof MixMap) {
     return `{${Array.from(value.entries, ([key, item]) => `${key}: ${textOf(item)}`).join(", ")}}`;
+  }
   if (value instanceof MixFunction) return `<function/${value.parameterCount}>`;
   return value === null ? "nil" : String(value);
 }

@@ -1,10 +1,5 @@
 import type { Command } from "../../engine/contract/commands/command.ts";
-import {
-  COMMANDS,
-  type CommandName,
-  type InputOf,
-  type OutputOf,
-} from "../../engine/contract/commands/index.ts";
+import { COMMANDS, type CommandName, type InputOf, type OutputOf } from "../../engine/contract/commands/index.ts";
 import { type Environment, type RunResult, run } from "../../host/program.ts";
 import { formatArguments } from "../../operation/arguments.ts";
 import { JSON_ERRORS_FLAG } from "../../operation/cli.ts";

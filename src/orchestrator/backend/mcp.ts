@@ -68,9 +68,7 @@ export class McpBackend implements CosawBackend {
       stderr: "pipe",
       maxBufferSize: MAX_MESSAGE_BYTES,
     });
-    transport.stderr?.on("data", (chunk) =>
-      this.log("warn", "engine_stderr", { text: String(chunk).trimEnd() }),
-    );
+    transport.stderr?.on("data", (chunk) => this.log("warn", "engine_stderr", { text: String(chunk).trimEnd() }));
     const client = new Client({ name: "phase-orchestrator", version: VERSION });
     try {
       await client.connect(transport);

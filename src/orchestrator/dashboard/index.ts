@@ -28,8 +28,9 @@ function outcomeResponse(request: Request, outcome: Outcome): Response {
 
 function failureResponse(request: Request, error: unknown): Response {
   const { status, message } = failureOf(error);
-  if (request.method === "GET" || !isFromHtmx(request))
+  if (request.method === "GET" || !isFromHtmx(request)) {
     return documentResponse(failureDocument(status, message), status);
+  }
   // A refusal is a form's ordinary answer. An error status would have the browser log it as a fault.
   return fragmentResponse(Notice({ kind: "refused", text: message }));
 }
@@ -92,7 +93,6 @@ export function dashboard(orchestrator: Orchestrator) {
       streams.respond(context.request.url, await open(context), visitor);
     app.get(path, guarded(show)).get(`/live${path}`, guarded(stream));
   }
-  for (const [path, action] of Object.entries(ACTIONS))
-    app.post(path, guarded(perform(action)), { parse: "none" });
+  for (const [path, action] of Object.entries(ACTIONS)) app.post(path, guarded(perform(action)), { parse: "none" });
   return app;
 }

@@ -37,8 +37,9 @@ export function remedyOf({ status, reason = "" }: Task): Remedy | undefined {
 
 function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
   return tasks.flatMap((task): Need | [] => {
-    if (task.status === "complete" && task.auto_merge === false)
+    if (task.status === "complete" && task.auto_merge === false) {
       return { workflow, task, cause: "It has finished, and waits for you to merge it.", remedy: "merge" };
+    }
     // While the workflow runs on, its main session is still trying to answer.
     const remedy = workflow.status === "needs_input" && remedyOf(task);
     return remedy ? { workflow, task, cause: causeOf(task.reason), remedy } : [];

@@ -6,9 +6,7 @@ export class BriefTable {
   constructor(private readonly database: Database) {}
 
   get(id: string): StoredBrief | undefined {
-    const row = this.database
-      .query<{ record: string }, [string]>("SELECT record FROM briefs WHERE id = ?")
-      .get(id);
+    const row = this.database.query<{ record: string }, [string]>("SELECT record FROM briefs WHERE id = ?").get(id);
     return row ? parseRecord(row) : undefined;
   }
 

@@ -11,9 +11,7 @@ export class KeyTable {
   constructor(private readonly database: Database) {}
 
   get(key: string): KeyUse | undefined {
-    const uses = this.database.query<KeyUse, [string]>(
-      "SELECT fingerprint, claim FROM idempotency_keys WHERE key = ?",
-    );
+    const uses = this.database.query<KeyUse, [string]>("SELECT fingerprint, claim FROM idempotency_keys WHERE key = ?");
     return uses.get(key) ?? undefined;
   }
 

@@ -40,8 +40,7 @@ const MIGRATIONS = [
 
 /** Brings the database up to date. One that a newer release wrote is refused before anything is written. */
 export function migrate(database: Database): void {
-  const version =
-    database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
+  const version = database.query<{ user_version: number }, []>("PRAGMA user_version").get()?.user_version ?? 0;
   if (version > MIGRATIONS.length) {
     throw new Refusal(
       "conflict",

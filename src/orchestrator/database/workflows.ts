@@ -34,11 +34,7 @@ export class WorkflowTable {
   }
 
   list({ status, ...page }: WorkflowQuery): Workflow[] {
-    return readPage(
-      this.database,
-      { table: "workflows", order: ["created_at", "id"], filters: { status } },
-      page,
-    );
+    return readPage(this.database, { table: "workflows", order: ["created_at", "id"], filters: { status } }, page);
   }
 
   changedAfter(eventId: number, limit: number): StoredWorkflow[] {

@@ -12,8 +12,7 @@ export interface Subscription {
 const frames = new WeakMap<FeedEvent, string>();
 
 function frameOf(event: FeedEvent): string {
-  const frame =
-    frames.get(event) ?? sseFrame({ id: event.id, event: event.type, data: JSON.stringify(event.data) });
+  const frame = frames.get(event) ?? sseFrame({ id: event.id, event: event.type, data: JSON.stringify(event.data) });
   frames.set(event, frame);
   return frame;
 }
@@ -38,8 +37,7 @@ export function eventStream(feed: Feed, mirror: Mirror, subscription: Subscripti
 
   const opening = (): string => {
     if (lastSeen === undefined) return beginning("ready");
-    const missed =
-      lastSeen > feed.lastId ? undefined : (feed.after(lastSeen) ?? mirror.changesAfter(lastSeen));
+    const missed = lastSeen > feed.lastId ? undefined : (feed.after(lastSeen) ?? mirror.changesAfter(lastSeen));
     return missed ? framesOf(missed) : beginning("reset");
   };
 

@@ -45,8 +45,9 @@ export class FleetCommands {
   }
 
   async call(name: CommandName, input: Input): Promise<unknown> {
-    if (name === "workflow_start" || name === "workflow_submit")
+    if (name === "workflow_start" || name === "workflow_submit") {
       return this.record(await this.start(input as InputOf<typeof name>));
+    }
     const { repo: _repo, workflow_id: id = "", session, ...options } = input;
     if (session !== undefined) return this.aboutSession(name, session, options);
     if (name === "workflow_cancel") return this.record(await this.dispatch.cancel(id));
@@ -86,8 +87,7 @@ export class FleetCommands {
     const { id, status, iteration: current } = entry.report.workflow;
     const { text, iteration = current + 1 } = input;
     if (current >= iteration) return entry;
-    if (entry.stage === "settled")
-      return this.dispatch.order(entry, { command: "workflow_feedback", text, iteration });
+    if (entry.stage === "settled") return this.dispatch.order(entry, { command: "workflow_feedback", text, iteration });
     throw new Refusal(
       "conflict",
       `Workflow ${id} is ${status}, and feedback starts its next iteration. Wait for it to end, or message its agents.`,
@@ -98,8 +98,9 @@ export class FleetCommands {
   private async steer(command: "workflow_run" | "workflow_land", entry: Entry): Promise<Entry> {
     const { id, status, phases } = entry.report.workflow;
     if (status === "merged") return entry;
-    if (command === "workflow_land" && !phases.some((phase) => phase.status === "merged"))
+    if (command === "workflow_land" && !phases.some((phase) => phase.status === "merged")) {
       throw new Refusal("conflict", `No phase of ${id} has merged, so there is nothing to land.`);
+    }
     if (entry.stage === "settled") return this.dispatch.order(entry, { command });
     if (entry.stage === "held") await this.forward(command, entry, {});
     return this.parts.streams.ledger.get(id);
@@ -109,17 +110,15 @@ export class FleetCommands {
     const task = this.parts.mirror.findTask(session);
     if (!task) throw new Refusal("not_found", `There is no session ${session}. List them at /api/tasks.`);
     const entry = await this.parts.streams.ledger.get(task.workflow_id);
-    if (entry.stage !== "settled" || (COMMANDS[name] as Command).readOnly)
+    if (entry.stage !== "settled" || (COMMANDS[name] as Command).readOnly) {
       return this.forward(name, entry, options, task);
+    }
     if (name === "task_close") return task;
     if (name === "task_retry" && (task.status === "failed" || task.status === "cancelled")) {
       this.record(await this.dispatch.order(entry, { command: name, phase: phaseIdOf(task) }));
       return task;
     }
-    throw new Refusal(
-      "conflict",
-      `${session} is ${task.status}, and its workflow has ended. Nothing was changed.`,
-    );
+    throw new Refusal("conflict", `${session} is ${task.status}, and its workflow has ended. Nothing was changed.`);
   }
 
   private async forward(command: CommandName, entry: Entry, options: Input, task?: Task): Promise<unknown> {
@@ -129,8 +128,6 @@ export class FleetCommands {
     const output = await relay(this.parts.connection, entry, call, isRead);
     if (!task || Array.isArray(output)) return this.parts.names.translate(output, tasks);
     // A worker that has only just read the checkpoint may have another name for it still.
-    return Object.hasOwn(output as object, "session")
-      ? { ...(output as object), session: task.session }
-      : output;
+    return Object.hasOwn(output as object, "session") ? { ...(output as object), session: task.session } : output;
   }
 }

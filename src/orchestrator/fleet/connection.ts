@@ -85,8 +85,7 @@ export class Connection implements AsyncDisposable {
 
   async [Symbol.asyncDispose](): Promise<void> {
     // An acknowledgement may still be in the buffer.
-    if (this.upSince !== undefined)
-      await Promise.race([this.nats.flush().catch(() => {}), Bun.sleep(CONNECT_MS)]);
+    if (this.upSince !== undefined) await Promise.race([this.nats.flush().catch(() => {}), Bun.sleep(CONNECT_MS)]);
     await this.nats.close();
   }
 }

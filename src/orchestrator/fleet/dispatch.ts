@@ -42,10 +42,7 @@ export class Dispatch {
     const { ledger, enqueue } = this.streams;
     const { id } = report.workflow;
     if (!checkpoint && order.command !== "workflow_run") {
-      throw new Refusal(
-        "conflict",
-        `Workflow ${id} never began on a worker. Retry it first; nothing was changed.`,
-      );
+      throw new Refusal("conflict", `Workflow ${id} never began on a worker. Retry it first; nothing was changed.`);
     }
     const job: Job = { id, turn: turn + 1, order };
     this.connection.checkFits("The request", encode(job));

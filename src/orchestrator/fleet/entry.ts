@@ -88,9 +88,7 @@ export function settled(entry: Entry): Entry {
 /** Ends a workflow that no engine is running, and so no engine can end. */
 export function abandoned(entry: Entry, status: "failed" | "cancelled", reason: string): Entry {
   const tasks = entry.report.tasks.map((task) =>
-    taskHasEnded(task.status)
-      ? task
-      : { ...task, status: "cancelled" as const, alive: false, pid: undefined },
+    taskHasEnded(task.status) ? task : { ...task, status: "cancelled" as const, alive: false, pid: undefined },
   );
   const phases = entry.report.workflow.phases.map((phase) =>
     phase.session && !taskHasEnded(phase.status) ? { ...phase, status: "cancelled" as const } : phase,

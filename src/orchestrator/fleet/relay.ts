@@ -9,12 +9,7 @@ const READ_MS = 5000;
 const SLOW_MS = 60_000;
 
 /** Carries a call to the worker that has, or had, its workflow, and brings back the engine's answer. */
-export async function relay(
-  connection: Connection,
-  entry: Entry,
-  call: Call,
-  isRead: boolean,
-): Promise<unknown> {
+export async function relay(connection: Connection, entry: Entry, call: Call, isRead: boolean): Promise<unknown> {
   const { id, host } = entry.report.workflow;
   if (entry.stage === "queued") {
     throw new Refusal("unavailable", `Workflow ${id} is waiting for a worker. Try again once one has it.`);

@@ -23,10 +23,7 @@ function isListed(host: string, entries: readonly string[]): boolean {
  * Keeps web pages out. A page that rebinds its own name to this address fails the Host check, and one that
  * calls this address directly fails the Origin check.
  */
-export function checkAddress(
-  { headers, url }: Request,
-  settings: Pick<Settings, "host" | "allowedHosts">,
-): void {
+export function checkAddress({ headers, url }: Request, settings: Pick<Settings, "host" | "allowedHosts">): void {
   const host = (headers.get("host") ?? URL.parse(url)?.host ?? "").toLowerCase();
   if (!URL.canParse(url) || !isListed(host, [...LOOPBACK_NAMES, settings.host, ...settings.allowedHosts])) {
     throw new Denial("forbidden", `The Host ${quote(host)} is not allowed. Add it to COSAW_ALLOWED_HOSTS.`);

@@ -75,8 +75,7 @@ export function createApp(orchestrator: Orchestrator) {
       if (path !== "/health") logRequest(request, arrivals.get(request) ?? performance.now(), status);
     });
 
-  for (const route of ROUTES)
-    app.route(route.method, route.path, handlerOf(route, orchestrator), { parse: "none" });
+  for (const route of ROUTES) app.route(route.method, route.path, handlerOf(route, orchestrator), { parse: "none" });
   return app.use(dashboard(orchestrator));
 }
 

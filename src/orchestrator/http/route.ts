@@ -25,9 +25,7 @@ export interface Route<Input extends TObject = TObject, Output extends TSchema =
   cursorOf?(item: Static<Output> extends (infer Item)[] ? Item : never): string;
 }
 
-export function route<Input extends TObject, Output extends TSchema>(
-  definition: Route<Input, Output>,
-): Route {
+export function route<Input extends TObject, Output extends TSchema>(definition: Route<Input, Output>): Route {
   return definition as unknown as Route;
 }
 

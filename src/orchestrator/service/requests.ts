@@ -1,14 +1,5 @@
 import { type Static, Type } from "typebox";
-import {
-  Brief,
-  closed,
-  identifier,
-  PhaseId,
-  Purpose,
-  revision,
-  Slug,
-  text,
-} from "../../engine/contract/fields.ts";
+import { Brief, closed, identifier, PhaseId, Purpose, revision, Slug, text } from "../../engine/contract/fields.ts";
 import { Plan } from "../../engine/contract/plan.ts";
 import { DEFAULT_MAX_ITERATIONS } from "./mirror.ts";
 
@@ -58,25 +49,17 @@ export const TaskRequest = closed({
   phase: Type.Optional(PhaseId),
   slug: Type.Optional(Slug),
   brief: Type.Optional(Brief),
-  brief_id: Type.Optional(
-    identifier("A stored brief, in place of brief. It may also supply phase and slug."),
-  ),
+  brief_id: Type.Optional(identifier("A stored brief, in place of brief. It may also supply phase and slug.")),
   workflow_id: Type.Optional(identifier("A workflow in the same repo, to add the task to.")),
   branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
-  caveman: Type.Optional(
-    Type.Boolean({ default: true, description: "Terse replies, which save output tokens." }),
-  ),
+  caveman: Type.Optional(Type.Boolean({ default: true, description: "Terse replies, which save output tokens." })),
 });
 export type TaskRequest = Static<typeof TaskRequest>;
 
 export const BriefRequest = closed({
   title: Type.Optional(Type.String({ description: "Defaults to the brief's first line.", maxLength: 200 })),
   brief: Brief,
-  phase: Type.Optional(
-    identifier("The phase of a task that is launched from it, unless the launch names one."),
-  ),
-  slug: Type.Optional(
-    identifier("The slug of a task that is launched from it, unless the launch names one."),
-  ),
+  phase: Type.Optional(identifier("The phase of a task that is launched from it, unless the launch names one.")),
+  slug: Type.Optional(identifier("The slug of a task that is launched from it, unless the launch names one.")),
 });
 export type BriefRequest = Static<typeof BriefRequest>;

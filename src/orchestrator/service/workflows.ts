@@ -86,11 +86,7 @@ export class Workflows {
     );
   }
 
-  private async act<Name extends Action>(
-    name: Name,
-    id: string,
-    options: Options<Name>,
-  ): Promise<TrackedWorkflow> {
+  private async act<Name extends Action>(name: Name, id: string, options: Options<Name>): Promise<TrackedWorkflow> {
     const { backend, origin, workflow_id, repo } = await this.mirror.locate(id);
     const workflow = await backend.call<Action>(name, { ...options, workflow_id, repo });
     return this.mirror.recordWorkflow(workflow, origin);

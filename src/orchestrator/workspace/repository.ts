@@ -25,13 +25,7 @@ export class Repository {
   /** Tasks need a commit to branch from. Nobody is there to answer a hook or a signing prompt. */
   async commitIfUnborn(): Promise<void> {
     if (await this.git.ask(["rev-parse", "--verify", "HEAD"])) return;
-    await this.change(
-      ...WITHOUT_HOOKS,
-      "commit",
-      "--allow-empty",
-      "--no-gpg-sign",
-      "--message=Start the repository",
-    );
+    await this.change(...WITHOUT_HOOKS, "commit", "--allow-empty", "--no-gpg-sign", "--message=Start the repository");
   }
 
   private async change(...words: string[]): Promise<void> {

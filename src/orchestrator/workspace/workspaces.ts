@@ -40,8 +40,7 @@ function isEmpty(folder: string, workspace: string): boolean {
   try {
     return readdirSync(folder).every((name) => NOT_CONTENT.includes(name));
   } catch (error) {
-    const problem =
-      errnoOf(error) === "ENOENT" ? "does not exist" : `is not a readable folder (${errnoOf(error)})`;
+    const problem = errnoOf(error) === "ENOENT" ? "does not exist" : `is not a readable folder (${errnoOf(error)})`;
     throw new Refusal("invalid", `workspace ${workspace} ${problem}. Name a git repo, or an empty folder.`);
   }
 }
@@ -66,9 +65,7 @@ export class Workspaces {
 
   /** Workspaces to offer a person: each root that is a repo, and the folders in each that is not. */
   candidates(): string[] {
-    const folders = this.localRoots().flatMap((root) =>
-      existsSync(join(root, ".git")) ? root : foldersIn(root),
-    );
+    const folders = this.localRoots().flatMap((root) => (existsSync(join(root, ".git")) ? root : foldersIn(root)));
     return folders.map((folder) => this.paths.toHost(folder));
   }
 

@@ -54,9 +54,7 @@ test("reading is lenient about header lines", () => {
 });
 
 test.each(["to", "from", "id", "type", "command"])("a caller cannot set the %s header", (name) => {
-  expect(() => encodeRequest({ to: "demo", command: "x", headers: { [name]: "1" } })).toThrow(
-    "routes the message",
-  );
+  expect(() => encodeRequest({ to: "demo", command: "x", headers: { [name]: "1" } })).toThrow("routes the message");
 });
 
 test("the broker's limits are applied before sending", () => {

@@ -31,14 +31,7 @@ test("the folder is the variable's, else under the home", () => {
 });
 
 test("a name means its exact file, else the newest that begins with it", async () => {
-  const names = [
-    "bus.log",
-    "business.log",
-    "maild.2026-09-09",
-    "maild.2026-09-10",
-    "webd",
-    "webd.2026-09-10",
-  ];
+  const names = ["bus.log", "business.log", "maild.2026-09-09", "maild.2026-09-10", "webd", "webd.2026-09-10"];
   const { tail } = logsOf(Object.fromEntries(names.map((name) => [name, name])));
   expect(await tail("bus")).toBe("bus.log");
   expect(await tail("maild")).toBe("maild.2026-09-10");
@@ -85,17 +78,13 @@ test("a tail and a search agree with reading the whole file", async () => {
     fc.boolean(),
     fc.nat(60),
     async (runs, ending, ended, count) => {
-      const lines = runs.flatMap(([word, times]) =>
-        Array.from({ length: times }, (_, n) => word && `${word} ${n}`),
-      );
+      const lines = runs.flatMap(([word, times]) => Array.from({ length: times }, (_, n) => word && `${word} ${n}`));
       const ends = lines.length > 0 && (ended || lines.at(-1) === "");
       const { tail, search } = logsOf({ a: lines.join(ending) + (ends ? ending : "") });
       expect(await tail("a", count)).toBe(lines.slice(Math.max(0, lines.length - count)).join("\n"));
       for (const pattern of ["hit", "€ 1"]) {
         const matches = lines.filter((line) => line.toLowerCase().includes(pattern)).slice(-count - 1);
-        expect(await search("a", pattern, { limit: count + 1 })).toBe(
-          matches.join("\n") || "No matches found",
-        );
+        expect(await search("a", pattern, { limit: count + 1 })).toBe(matches.join("\n") || "No matches found");
       }
     },
   );

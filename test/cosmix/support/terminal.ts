@@ -64,8 +64,9 @@ export function fakeTerminal(instance: number | undefined): Peer {
       `${where()} cols=80 rows=24 cursor=0,0 child_pid=901 truncated=false lines_returned=24\n--- screen ---\n${screens[current.focus] ?? ""}`,
     "term.type": (body) => {
       if (!body.pane && !body.tab) invalid("pane or tab is required");
-      if ("instance" in body && body.instance !== instance)
+      if ("instance" in body && body.instance !== instance) {
         invalid(`instance ${body.instance} is not this term process`);
+      }
       const pane = body.pane ?? tabOf(body.tab).focus;
       const tab = tabs.find(({ panes }) => panes.includes(pane)) ?? notFound(`pane id=${pane}`);
       screens[pane] = (screens[pane] ?? "") + body.text;

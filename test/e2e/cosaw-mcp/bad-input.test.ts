@@ -47,18 +47,11 @@ describe("bad input gets one clear line and changes nothing", () => {
     box.planFile(phases.map((each) => ({ slug: "a", brief: "b", ...each }))),
   ];
 
-  test.each(["../up", "a b", "-rf", "é", "x".repeat(65), "", "a\n", "a;b"])(
-    "the identifier %j",
-    async (name) => {
-      await expectRefusal(box, launch(name, "slug", "brief"), /phase must be 1 to 64 letters/);
-      await expectRefusal(box, launch("1", name, "brief"), /slug must be/);
-      await expectRefusal(
-        box,
-        ["workflow-get", "--", name],
-        name ? /workflow_id must be/ : /workflow_id is required/,
-      );
-    },
-  );
+  test.each(["../up", "a b", "-rf", "é", "x".repeat(65), "", "a\n", "a;b"])("the identifier %j", async (name) => {
+    await expectRefusal(box, launch(name, "slug", "brief"), /phase must be 1 to 64 letters/);
+    await expectRefusal(box, launch("1", name, "brief"), /slug must be/);
+    await expectRefusal(box, ["workflow-get", "--", name], name ? /workflow_id must be/ : /workflow_id is required/);
+  });
 
   test("a flag-shaped identifier, a mistyped command and an unknown session", async () => {
     await expectRefusal(box, launch("--force", "a", "b"), /Unknown flag --force/);
@@ -84,11 +77,7 @@ describe("bad input gets one clear line and changes nothing", () => {
     await expectRefusal(box, plan({ phase: 1, after: [2] }, { phase: 2, after: [1] }), /cycle: 1 → 2 → 1/);
     await expectRefusal(box, plan({ phase: 1, after: [7] }), /unknown phase 7/);
     await expectRefusal(box, plan({ phase: 1 }, { phase: "1" }), /defined twice/);
-    await expectRefusal(
-      box,
-      plan({ phase: 1, afer: [] }),
-      /unknown key "phases\[0\].afer". Did you mean "after"/,
-    );
+    await expectRefusal(box, plan({ phase: 1, afer: [] }), /unknown key "phases\[0\].afer". Did you mean "after"/);
   });
 
   test("a brief that YAML would cut at a #", async () => {
@@ -137,9 +126,7 @@ test("a damaged or newer record is named in lists, and stops no other work", asy
   const { workflow_id } = await box.cosaw("task-launch", ".", "1", "a", "STAY");
   const { stdout, stderr } = await box.attempt(["workflow-list"]);
   expect(JSON.parse(stdout).map(({ id }) => id)).toEqual([workflow_id]);
-  expect(stderr).toMatch(
-    /damaged.workflow.json is damaged.*\n.*newer.workflow.json was written by a newer COSAW/,
-  );
+  expect(stderr).toMatch(/damaged.workflow.json is damaged.*\n.*newer.workflow.json was written by a newer COSAW/);
 });
 
 test("a plan and a config saved on Windows just work", async () => {

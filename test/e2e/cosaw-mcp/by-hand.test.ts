@@ -35,16 +35,11 @@ describe.concurrent("driving tasks by hand", () => {
     await call("task_send", { session, text: "Louder, please." });
     expect(await call("task_wait", { session })).toMatchObject({ status: "complete" });
     expect((await call("task_diff", { session })).diff).toContain("+HELLO");
-    expect((await mcp.call("cosaw_workflow_land", { workflow_id })).text).toMatch(
-      /unmerged phases: 1 \(complete\)/,
-    );
+    expect((await mcp.call("cosaw_workflow_land", { workflow_id })).text).toMatch(/unmerged phases: 1 \(complete\)/);
 
     expect(await call("task_close", { session })).toMatchObject({ status: "complete", alive: false });
     expect(await call("task_merge", { session })).toMatchObject({ status: "merged" });
-    expect([(await call("workflow_get", { workflow_id })).status, box.has("greeting")]).toEqual([
-      "ready",
-      false,
-    ]);
+    expect([(await call("workflow_get", { workflow_id })).status, box.has("greeting")]).toEqual(["ready", false]);
     expect(await call("workflow_land", { workflow_id })).toMatchObject({ status: "merged" });
     expect(box.read("greeting")).toBe("HELLO\n");
     expect(await box.git("log", "--format=%s", "--no-merges", "-2")).toBe(
@@ -68,32 +63,20 @@ describe.concurrent("driving tasks by hand", () => {
       box.cosaw("task-launch", ".", "1", "a", "The short one."),
       box.cosaw("task-launch", ".", "1", "ab", "The long one."),
     ]);
-    await until("both to be at work", () =>
-      [short, long].every(({ session }) => existsSync(join(box.home, session))),
-    );
-    const children = ["short", "long"].map((name) =>
-      Number(readFileSync(join(box.home, `${name}.pid`), "utf8")),
-    );
+    await until("both to be at work", () => [short, long].every(({ session }) => existsSync(join(box.home, session))));
+    const children = ["short", "long"].map((name) => Number(readFileSync(join(box.home, `${name}.pid`), "utf8")));
 
     expect(await box.attempt(["task-close", "phase-1-a"])).toMatchObject({
       code: 1,
       stderr: expect.stringContaining("--force"),
     });
-    const closed = JSON.parse(
-      (await box.attempt(["task-close", "phase-1-a", "--force"], { cwd: "/" })).stdout,
-    );
+    const closed = JSON.parse((await box.attempt(["task-close", "phase-1-a", "--force"], { cwd: "/" })).stdout);
 
     expect(closed).toMatchObject({ status: "cancelled", alive: false });
-    expect([existsSync(short.worktree), await box.git("show", `${short.branch}:work.txt`)]).toEqual([
-      false,
-      "draft",
-    ]);
+    expect([existsSync(short.worktree), await box.git("show", `${short.branch}:work.txt`)]).toEqual([false, "draft"]);
     const left = await box.processes();
     expect(children.map((pid) => left.includes(pid))).toEqual([false, true]);
-    expect([isRunning(long.pid), (await box.cosaw("task-status", "phase-1-ab")).status]).toEqual([
-      true,
-      "running",
-    ]);
+    expect([isRunning(long.pid), (await box.cosaw("task-status", "phase-1-ab")).status]).toEqual([true, "running"]);
     expect((await box.cosaw("task-status", "phase-1-a")).screen).toContain("The short one.");
   });
 
@@ -127,17 +110,14 @@ describe.concurrent("driving tasks by hand", () => {
     await until("16 briefs", () =>
       tasks.every((_, index) => box.timesTold(`## Brief\n\nBrief number ${index}.`) === 1),
     );
-    expect((await box.tmux.listPanes()).filter(({ session }) => session.includes("supervisor"))).toHaveLength(
-      1,
-    );
+    expect((await box.tmux.listPanes()).filter(({ session }) => session.includes("supervisor"))).toHaveLength(1);
   });
 
   test("each agent gets its workflow's environment, not the tmux server's, and no argument list shows it", async () => {
     await using box = await createSandbox({ claude: fakeAgent(), files: { ".env": "FROM_DOTENV=1\n" } });
     const launch = async (name, env) => {
       const task = JSON.parse(
-        (await box.attempt(["task-launch", ".", name, "a", "RUN: env > ~/$COSAW_SESSION.env"], { env }))
-          .stdout,
+        (await box.attempt(["task-launch", ".", name, "a", "RUN: env > ~/$COSAW_SESSION.env"], { env })).stdout,
       );
       await box.cosaw("task-wait", task.session);
       return readFileSync(join(box.home, `${task.session}.env`), "utf8");

@@ -52,9 +52,7 @@ describe.concurrent("the context ladder", () => {
     ]);
     expect(box.read("work.txt")).toBe("first\nsecond\n");
     expect(box.read(`.cosaw/${id}/handoffs/phase-1-a-1.md`)).toBe("Half is done.");
-    expect([box.timesTold("+first", "Its handoff"), box.timesTold("the brief\n", "Its handoff")]).toEqual([
-      1, 1,
-    ]);
+    expect([box.timesTold("+first", "Its handoff"), box.timesTold("the brief\n", "Its handoff")]).toEqual([1, 1]);
     const history = await box.cosaw("context-history", "phase-1-a");
     expect(history).toContainEqual({ at: expect.any(String), tokens: 360_000, delta: 50_000 });
     expect(history.flatMap(({ mark }) => mark ?? [])).toEqual(["compaction", "migration"]);
@@ -89,19 +87,9 @@ describe.concurrent("the context ladder", () => {
       await box.events(task.workflow_id, "compact"),
     ]).toEqual(["compact", []]);
     await Bun.write(`${box.home}/go`, "");
-    await until(
-      "a compaction",
-      async () => (await box.cosaw("context-status", task.session)).compactions === 1,
-    );
+    await until("a compaction", async () => (await box.cosaw("context-status", task.session)).compactions === 1);
 
-    for (const bad of [
-      "--compact=5000",
-      "--migrate=1",
-      "--soft=3,2",
-      "--soft=-1",
-      "--compact=1.5",
-      "--compact=lots",
-    ]) {
+    for (const bad of ["--compact=5000", "--migrate=1", "--soft=3,2", "--soft=-1", "--compact=1.5", "--compact=lots"]) {
       expect((await box.attempt(["context-thresholds", "set", bad])).code).toBe(1);
     }
     expect(await box.cosaw("context-thresholds")).toEqual({

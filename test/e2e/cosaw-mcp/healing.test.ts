@@ -23,10 +23,7 @@ describe.concurrent("self-healing", () => {
     process.kill((await box.cosaw("task-status", "phase-1-a")).pid, "SIGKILL");
 
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
-    expect([box.read("second"), box.timesTold("the brief\n", "process was restarted")]).toEqual([
-      "before\n",
-      1,
-    ]);
+    expect([box.read("second"), box.timesTold("the brief\n", "process was restarted")]).toEqual(["before\n", 1]);
     expect(await box.events(id, "restart")).toMatchObject([{ status: "resumed" }]);
     expect(await box.processes()).toEqual([]);
   });
@@ -44,10 +41,7 @@ describe.concurrent("self-healing", () => {
       async script(request) {
         if (killed) return script(request);
         killed = true;
-        process.kill(
-          (await box.tmux.listPanes()).find(({ session }) => session === "phase-1-a").pid,
-          "SIGKILL",
-        );
+        process.kill((await box.tmux.listPanes()).find(({ session }) => session === "phase-1-a").pid, "SIGKILL");
         return say("Never heard");
       },
     });
@@ -87,8 +81,9 @@ describe.concurrent("self-healing", () => {
     await box.taskBecomes("phase-1-a", "idle", /Backing off.*529/);
     overloaded = false;
     const second = await box.startPlan([{ phase: 2, slug: "b", brief: "the brief" }]);
-    for (const { id } of [first, second])
+    for (const { id } of [first, second]) {
       expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
+    }
     const [[continued], [started]] = [
       await box.events(first.id, "carry_on"),
       await box.events(second.id, "task_status"),
@@ -103,8 +98,7 @@ describe.concurrent("self-healing", () => {
     await using box = await createSandbox({
       env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" },
       script(request) {
-        if (request.turns.some(({ text }) => text.includes("usage limit that paused it")))
-          return script(request);
+        if (request.turns.some(({ text }) => text.includes("usage limit that paused it"))) return script(request);
         resets ??= Math.ceil(Date.now() / 1000) + 10;
         const limit = {
           status: "rejected",
@@ -207,9 +201,7 @@ describe.concurrent("self-healing", () => {
     });
     const asked = await box.runPlan(plan());
     expect(asked.reason).toMatch(/Which database\? \(1: SQLite, 2: Postgres\).*task-keys/);
-    await until("the dialog", async () =>
-      (await box.cosaw("task-status", "phase-1-a")).screen.includes("2. Postgres"),
-    );
+    await until("the dialog", async () => (await box.cosaw("task-status", "phase-1-a")).screen.includes("2. Postgres"));
     await box.cosaw("task-send", "phase-1-a", "Not an answer");
     await box.cosaw("task-keys", "phase-1-a", "Down", "Enter");
     await box.taskBecomes("phase-1-a", "merged");

@@ -55,24 +55,21 @@ describe.concurrent("landing", () => {
   test.each([
     ["an edit", "README.md", {}],
     ["an ignored file", "built.txt", { ".gitignore": "built.txt\n" }],
-  ])(
-    "%s of the user's in the way is left alone, and the workflow says what to do",
-    async (_, file, files) => {
-      await using box = await createSandbox({ claude: fakeAgent(), files });
-      writeFiles(box.repo, { [file]: "mine" });
-      const { code, stdout } = await box.attempt([
-        "run",
-        "--plan",
-        box.planFile(onePhase(`RUN: echo theirs > ${file}; git add -f ${file}`)),
-      ]);
-      const held = JSON.parse(stdout);
-      expect([code, held.status, box.read(file)]).toEqual([1, "ready", "mine"]);
-      expect(held.reason).toMatch(new RegExp(`${file}.*workflow-land ${held.id}`));
-      await box.git("stash", "--all");
-      expect(await box.cosaw("workflow-land", held.id)).toMatchObject({ status: "merged" });
-      expect(box.read(file)).toBe("theirs\n");
-    },
-  );
+  ])("%s of the user's in the way is left alone, and the workflow says what to do", async (_, file, files) => {
+    await using box = await createSandbox({ claude: fakeAgent(), files });
+    writeFiles(box.repo, { [file]: "mine" });
+    const { code, stdout } = await box.attempt([
+      "run",
+      "--plan",
+      box.planFile(onePhase(`RUN: echo theirs > ${file}; git add -f ${file}`)),
+    ]);
+    const held = JSON.parse(stdout);
+    expect([code, held.status, box.read(file)]).toEqual([1, "ready", "mine"]);
+    expect(held.reason).toMatch(new RegExp(`${file}.*workflow-land ${held.id}`));
+    await box.git("stash", "--all");
+    expect(await box.cosaw("workflow-land", held.id)).toMatchObject({ status: "merged" });
+    expect(box.read(file)).toBe("theirs\n");
+  });
 
   test("a target that moves during the landing gate is merged and gated again", async () => {
     const gate = ["sh", "-c", `touch ~/gating; ${WAIT}; ls >> ~/gated`];
@@ -83,11 +80,7 @@ describe.concurrent("landing", () => {
     go(box);
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
     expect(await Bun.file(join(box.home, "gated")).text()).toBe("README.md\nwork\nREADME.md\nlate\nwork\n");
-    expect([box.has("late"), box.has("work"), await box.git("status", "--porcelain")]).toEqual([
-      true,
-      true,
-      "",
-    ]);
+    expect([box.has("late"), box.has("work"), await box.git("status", "--porcelain")]).toEqual([true, true, ""]);
   });
 
   test.each([
@@ -108,11 +101,7 @@ describe.concurrent("landing", () => {
     const moved = await box.git("rev-parse", "main");
     go(box);
     const workflow = await box.cosaw("workflow-wait", id);
-    expect([workflow.status, ...workflow.phases.map(({ phase }) => phase)]).toEqual([
-      "merged",
-      "1",
-      "repair-1",
-    ]);
+    expect([workflow.status, ...workflow.phases.map(({ phase }) => phase)]).toEqual(["merged", "1", "repair-1"]);
     expect(box.read("work.txt")).toBe("repaired\n");
     expect(await box.git("merge-base", "main", moved)).toBe(moved);
   });
@@ -125,10 +114,7 @@ describe.concurrent("landing", () => {
       "post-commit": daemon,
       "post-merge": "#!/bin/sh\nsleep 600\n",
     });
-    expect([(await box.runPlan(onePhase("RUN: touch work"))).status, box.has("work")]).toEqual([
-      "merged",
-      true,
-    ]);
+    expect([(await box.runPlan(onePhase("RUN: touch work"))).status, box.has("work")]).toEqual(["merged", true]);
   });
 
   test("a commit that the user dropped mid-run is not brought back unasked", async () => {
@@ -151,10 +137,10 @@ describe.concurrent("landing", () => {
     expect(held.reason).toMatch(/delete .*main.lock/);
     rmSync(join(box.repo, ".git/refs/heads/main.lock"));
     expect(await box.cosaw("workflow-land", held.id)).toMatchObject({ status: "merged" });
-    expect([
-      await box.git("status", "--porcelain"),
-      await box.git("log", "--format=%s", "--grep=^Record"),
-    ]).toEqual(["", `Record workflow ${held.id}`]);
+    expect([await box.git("status", "--porcelain"), await box.git("log", "--format=%s", "--grep=^Record")]).toEqual([
+      "",
+      `Record workflow ${held.id}`,
+    ]);
   });
 
   test("cancelling does not wait for a launch's setup", async () => {
@@ -173,12 +159,7 @@ describe.concurrent("landing", () => {
 
   test("--no-land stops at the gated branch, for review and then landing", async () => {
     await using box = await createSandbox({ claude: fakeAgent() });
-    const ready = await box.cosaw(
-      "run",
-      "--plan",
-      box.planFile(onePhase("RUN: echo hello > new.txt")),
-      "--no-land",
-    );
+    const ready = await box.cosaw("run", "--plan", box.planFile(onePhase("RUN: echo hello > new.txt")), "--no-land");
     expect([ready.status, box.has("new.txt")]).toEqual(["ready", false]);
     const { diff } = await box.cosaw("workflow-diff", ready.id);
     expect(diff).toContain("+hello");
@@ -199,8 +180,7 @@ describe.concurrent("landing", () => {
     ]);
     await until(
       "both to be under way",
-      async () =>
-        (await Bun.file(join(box.home, "gating")).exists()) && Bun.file(join(box.home, "half")).exists(),
+      async () => (await Bun.file(join(box.home, "gating")).exists()) && Bun.file(join(box.home, "half")).exists(),
     );
     const cancelled = await box.cosaw("workflow-cancel", id);
     expect([cancelled.status, ...cancelled.phases.map(({ status }) => status)]).toEqual([

@@ -67,13 +67,7 @@ test("a prompt becomes merged, checked work, and leaves nothing behind", async (
   });
 
   const record = await box.git("ls-files", `.cosaw/${workflow.id}`);
-  for (const name of [
-    "workflow.json",
-    "events.jsonl",
-    "briefs/1-limiter.md",
-    "reports/2-docs.md",
-    "bus/audit.jsonl",
-  ]) {
+  for (const name of ["workflow.json", "events.jsonl", "briefs/1-limiter.md", "reports/2-docs.md", "bus/audit.jsonl"]) {
     expect(record).toContain(name);
   }
   const committed = record.split("\n").map(box.read).join("\n");

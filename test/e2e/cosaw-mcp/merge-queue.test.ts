@@ -69,25 +69,14 @@ describe.concurrent("the merge queue", () => {
       phase(3, "cp two three", [2]),
       phase(4, "touch four"),
     ]);
-    expect([failed.status, ...statuses(failed)]).toEqual([
-      "failed",
-      "failed",
-      "skipped",
-      "skipped",
-      "merged",
-    ]);
+    expect([failed.status, ...statuses(failed)]).toEqual(["failed", "failed", "skipped", "skipped", "merged"]);
     expect(failed.reason).toMatch(/phase-1-p failed\. The gate failed.*attempt 2 of 2/);
     expect(await box.git("show", `cosaw/${failed.id}/task/1-p:one`)).toBe("bad");
     expect(await box.processes()).toEqual([]);
 
     writeFileSync(join(box.home, "content"), "good");
     await box.cosaw("task-retry", "phase-1-p");
-    expect(statuses(await box.cosaw("workflow-wait", failed.id))).toEqual([
-      "merged",
-      "merged",
-      "merged",
-      "merged",
-    ]);
+    expect(statuses(await box.cosaw("workflow-wait", failed.id))).toEqual(["merged", "merged", "merged", "merged"]);
     expect(box.read("three")).toBe("good");
     expect(
       (await box.events(failed.id, "task_status")).filter(
@@ -184,10 +173,7 @@ describe.concurrent("the merge queue", () => {
       claude: fakeAgent(),
       config: { gate, max_attempts: 1, max_parallel: 1 },
     });
-    const { id } = await box.startPlan([
-      phase(1, "[ -e ~/gating ] && rm bad || touch bad"),
-      phase(2, "touch slow"),
-    ]);
+    const { id } = await box.startPlan([phase(1, "[ -e ~/gating ] && rm bad || touch bad"), phase(2, "touch slow")]);
     await until("the gate", () => existsSync(join(box.home, "gating")));
     await box.commit({ theirs: "" });
     await box.cosaw("workflow-run", id);
@@ -223,9 +209,7 @@ describe.concurrent("the merge queue", () => {
     writeFiles(first.home, { ".config/cosaw/config.json": '{"max_agents": 1}' });
     const line = (name) => `mkdir ~/busy && { sleep 0.3; touch ${name}; rmdir ~/busy; }`;
     const plan = first.planFile([phase(1, line("one")), phase(2, line("two"))]);
-    await Promise.all(
-      [first.repo, second.repo].map((repo) => first.cosaw("run", "--plan", plan, "--repo", repo)),
-    );
+    await Promise.all([first.repo, second.repo].map((repo) => first.cosaw("run", "--plan", plan, "--repo", repo)));
     expect([first.has("one"), first.has("two"), second.has("one"), second.has("two")]).toEqual([
       true,
       true,

@@ -16,9 +16,7 @@ async function openTerminal(box, command) {
     command: ["env", "-i", ...variables, "sh", "-c", '"$@"; echo "Exited with $?"', "sh", ...command],
   });
   const shows = (text) =>
-    until(`"${text}" on the screen`, async () =>
-      (await box.tmux.capture(id, { history: 200 })).includes(text),
-    );
+    until(`"${text}" on the screen`, async () => (await box.tmux.capture(id, { history: 200 })).includes(text));
   return {
     shows,
     screen: () => box.tmux.capture(id, { history: 200 }),
@@ -75,10 +73,9 @@ describe.concurrent("a person's own machine", () => {
     await until("a fresh session", async () => (await box.cosaw("context-status", "main")).tokens === 0);
     await claude.prompt("What next");
     await claude.shows("Merging.");
-    expect([
-      box.timesTold("Merge phase-1-a next.", "What next"),
-      box.timesTold("Delegate it", "What next"),
-    ]).toEqual([1, 0]);
+    expect([box.timesTold("Merge phase-1-a next.", "What next"), box.timesTold("Delegate it", "What next")]).toEqual([
+      1, 0,
+    ]);
   });
 
   test.each([[[]], [["--local"]]])(

@@ -88,10 +88,7 @@ describe.concurrent("the portable record", () => {
       scenes: [
         {
           cue: /iteration 2[\s\S]*from 2;[\s\S]*health returns 500/,
-          steps: [
-            cosawTool("phase_add", { phase: "2", slug: "fix", brief: "Fix it.", after: ["1"] }),
-            say("Planned."),
-          ],
+          steps: [cosawTool("phase_add", { phase: "2", slug: "fix", brief: "Fix it.", after: ["1"] }), say("Planned.")],
         },
         { cue: "Fix it.", steps: [bash("echo 200 > health"), ...finish("Fix health")] },
       ],
@@ -107,13 +104,8 @@ describe.concurrent("the portable record", () => {
       status: "planning",
       iteration: 2,
     });
-    expect((await other.attempt(["workflow-feedback", id, "too soon"])).stderr).toContain(
-      "Wait for it to end",
-    );
-    expect([(await other.cosaw("workflow-wait", id)).status, other.read("health")]).toEqual([
-      "merged",
-      "200\n",
-    ]);
+    expect((await other.attempt(["workflow-feedback", id, "too soon"])).stderr).toContain("Wait for it to end");
+    expect([(await other.cosaw("workflow-wait", id)).status, other.read("health")]).toEqual(["merged", "200\n"]);
     expect(await other.git("status", "--porcelain")).toBe("");
   });
 
@@ -127,8 +119,7 @@ describe.concurrent("the portable record", () => {
     await until("the agent", () => existsSync(join(box.home, "began")));
 
     expect(
-      (await inContainer("run", "--plan", box.planFile([{ phase: 2, slug: "b", brief: "RUN: touch two" }])))
-        .code,
+      (await inContainer("run", "--plan", box.planFile([{ phase: 2, slug: "b", brief: "RUN: touch two" }]))).code,
     ).toBe(0);
     await inContainer("gc");
     expect(JSON.parse((await inContainer("task-status", "phase-1-a")).stdout)).toMatchObject({
@@ -174,9 +165,7 @@ describe.concurrent("the portable record", () => {
     expect(parsePlan(text).phases).toEqual([{ phase: "1", slug: "a", after: [], brief }]);
 
     writeFileSync(plan_file, text.replace("planned", "edited"));
-    expect(
-      (await box.attempt(["run", "--plan", plan_file], { env: { COSAW_CLAUDE_BIN: fakeAgent() } })).code,
-    ).toBe(0);
+    expect((await box.attempt(["run", "--plan", plan_file], { env: { COSAW_CLAUDE_BIN: fakeAgent() } })).code).toBe(0);
     expect(box.has("edited")).toBe(true);
   });
 });

@@ -23,37 +23,29 @@ describe.concurrent("start-up", () => {
       /MCP server from .mcp.json.*choose/,
       "New MCP server found",
     ],
-    [
-      "settings",
-      { files: { ".claude/settings.json": "{ nope" } },
-      /invalid settings file.*Fix/,
-      "Settings Error",
-    ],
+    ["settings", { files: { ".claude/settings.json": "{ nope" } }, /invalid settings file.*Fix/, "Settings Error"],
     [
       "directory",
       { config: { agent: { ...ALLOW_LIST, args: ["--add-dir", scratchFolder()] } } },
       /--add-dir/,
       "Adding a new directory",
     ],
-  ])(
-    "the %s dialog gives needs_input with its remedy, and no key is pressed",
-    async (_, options, remedy, title) => {
-      await using box = await createSandbox({ scenes, ...options });
-      const task = await box.cosaw("task-launch", ".", "1", "a", "the brief");
-      expect(task).toMatchObject({
-        status: "needs_input",
-        alive: true,
-        reason: expect.stringMatching(remedy),
-      });
+  ])("the %s dialog gives needs_input with its remedy, and no key is pressed", async (_, options, remedy, title) => {
+    await using box = await createSandbox({ scenes, ...options });
+    const task = await box.cosaw("task-launch", ".", "1", "a", "the brief");
+    expect(task).toMatchObject({
+      status: "needs_input",
+      alive: true,
+      reason: expect.stringMatching(remedy),
+    });
 
-      await box.cosaw("task-send", task.session, "Not for the dialog");
-      expect(await box.cosaw("workflow-wait", task.workflow_id)).toMatchObject({ status: "needs_input" });
-      expect((await box.cosaw("task-status", task.session)).screen).toContain(title);
-      expect(await box.events(task.workflow_id, "delivery")).toEqual([]);
-      await box.cosaw("task-close", task.session);
-      expect(readFileSync(join(box.home, ".claude.json"), "utf8")).not.toMatch(/1111111111|"theirs"/);
-    },
-  );
+    await box.cosaw("task-send", task.session, "Not for the dialog");
+    expect(await box.cosaw("workflow-wait", task.workflow_id)).toMatchObject({ status: "needs_input" });
+    expect((await box.cosaw("task-status", task.session)).screen).toContain(title);
+    expect(await box.events(task.workflow_id, "delivery")).toEqual([]);
+    await box.cosaw("task-close", task.session);
+    expect(readFileSync(join(box.home, ".claude.json"), "utf8")).not.toMatch(/1111111111|"theirs"/);
+  });
 
   test("the remedy for an untrusted repo works, and so does answering its dialog", async () => {
     await using box = await createSandbox({ scenes, trusted: false });

@@ -51,11 +51,9 @@ async function signCommits(box) {
     "gpg.format": "ssh",
     "user.signingkey": key,
   };
-  for (const setting of [
-    ...Object.entries(settings),
-    ["gpg.ssh.allowedSignersFile", join(box.home, "signers")],
-  ])
+  for (const setting of [...Object.entries(settings), ["gpg.ssh.allowedSignersFile", join(box.home, "signers")]]) {
     await box.git("config", ...setting);
+  }
 }
 
 describe.concurrent("a team's repo", () => {
@@ -92,10 +90,7 @@ describe.concurrent("a team's repo", () => {
         },
         {
           cue: "Please rename it.",
-          steps: [
-            cosawTool("phase_add", { phase: "3", slug: "fix-name", brief: "Rename the file." }),
-            say("Planned."),
-          ],
+          steps: [cosawTool("phase_add", { phase: "3", slug: "fix-name", brief: "Rename the file." }), say("Planned.")],
         },
         {
           cue: "## Brief\n\nRename the file.",
@@ -193,9 +188,7 @@ describe.concurrent("a team's repo", () => {
     await signCommits(box);
     writeFiles(box.home, { prompt: "#!/bin/sh\nsleep 600\n" });
     await box.git("config", "gpg.ssh.program", join(box.home, "prompt"));
-    const { id, branch, status, reason } = await box.runPlan([
-      { phase: 1, slug: "a", brief: "RUN: echo kept > work" },
-    ]);
+    const { id, branch, status, reason } = await box.runPlan([{ phase: 1, slug: "a", brief: "RUN: echo kept > work" }]);
     expect([status, reason]).toEqual([
       "needs_input",
       expect.stringMatching(/signing prompt.*work is saved.*task-retry/),
@@ -211,13 +204,7 @@ describe.concurrent("a team's repo", () => {
   test("unsaved work inside a submodule keeps the worktree, until it is dealt with", async () => {
     await using box = await createSandbox({ claude: fakeAgent() });
     await addSubmodule(box);
-    const { session, worktree } = await box.cosaw(
-      "task-launch",
-      ".",
-      "1",
-      "a",
-      "RUN: echo precious > vendor/new.txt",
-    );
+    const { session, worktree } = await box.cosaw("task-launch", ".", "1", "a", "RUN: echo precious > vendor/new.txt");
     await box.cosaw("task-wait", session);
     expect((await box.cosaw("task-close", session)).reason).toMatch(/worktree was kept.*submodule vendor/);
     expect((await box.cosaw("gc")).kept[0]).toContain("submodule vendor");

@@ -83,9 +83,7 @@ test("with no broker the error names the address and the way out, and a later br
 test("a call cut off by a restart fails at once and is never replayed", async () => {
   await using bridge = await startBridge();
   bridge.broker.peers.set("demo", () => bridge.broker.stop());
-  expect(await bridge.refused("bus_call", { to: "demo", command: "demo.pay" })).toContain(
-    "may have taken effect",
-  );
+  expect(await bridge.refused("bus_call", { to: "demo", command: "demo.pay" })).toContain("may have taken effect");
   expect(await connected(bridge)).toBe(false);
   using restarted = new TestBroker(bridge.broker.port);
   await bridge.ok("noded_ping");

@@ -29,14 +29,11 @@ async function logsAfterHandlingSecret(env) {
   expect(await bridge.ok("bus_call", { to: "echo", command: SECRET, args: `"${SECRET}"` })).toContain(SECRET);
   expect(await bridge.refused("bus_call", { to: SECRET, command: "x" })).toContain(SECRET);
   await bridge.refused(SECRET);
-  for (const { name } of bridge.tools)
-    await bridge.refused(name, { text: SECRET, nested: [{ [SECRET]: SECRET }] });
+  for (const { name } of bridge.tools) await bridge.refused(name, { text: SECRET, nested: [{ [SECRET]: SECRET }] });
   expect(await bridge.ok("mcp_status")).not.toContain(SECRET);
   const logs = () => [bridge.stderr(), readFileSync(logFile(bridge), "utf8"), journal.streams.join("")];
   await until("the last line everywhere", () => logs().every((log) => log.includes("mcp_status ok")));
-  expect(journal.streams).toEqual([
-    expect.stringMatching(/^cosmix-mcp\n\n6\n0\n0\n0\n0\ntool call: bus_call /),
-  ]);
+  expect(journal.streams).toEqual([expect.stringMatching(/^cosmix-mcp\n\n6\n0\n0\n0\n0\ntool call: bus_call /)]);
   for (const { name } of bridge.tools) expect(logs()[1]).toContain(`tool done: ${name} is_error`);
   return logs();
 }

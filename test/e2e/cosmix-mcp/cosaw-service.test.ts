@@ -4,8 +4,7 @@ import { fakeAgent } from "../../support/fake-agent.ts";
 import { createSandbox } from "../../support/sandbox.ts";
 
 const request = (command, args) => ({ to: "cosaw", command, args: args && JSON.stringify(args) });
-const ask = async (bridge, command, args) =>
-  JSON.parse(await bridge.ok("bus_call", request(command, args))).result;
+const ask = async (bridge, command, args) => JSON.parse(await bridge.ok("bus_call", request(command, args))).result;
 
 test("the cosaw service shows the workflows and tasks that cosaw-mcp does", async () => {
   await using sandbox = await createSandbox({ claude: fakeAgent() });
@@ -16,9 +15,7 @@ test("the cosaw service shows the workflows and tasks that cosaw-mcp does", asyn
   expect((await ask(bridge, "cosaw.workflow.list")).map(({ id }) => id)).toEqual([workflow_id, idle.id]);
   expect(await ask(bridge, "cosaw.workflow.list", { status: "merged" })).toEqual([]);
   expect(await ask(bridge, "cosaw.workflow.get", { workflow_id: idle.id })).toEqual(idle);
-  expect(await ask(bridge, "cosaw.task.list", { workflow_id })).toMatchObject([
-    { session, pid, alive: true },
-  ]);
+  expect(await ask(bridge, "cosaw.task.list", { workflow_id })).toMatchObject([{ session, pid, alive: true }]);
   expect(await ask(bridge, "cosaw.task.list", { workflow_id: idle.id })).toEqual([]);
 
   const { status } = await sandbox.cosaw("task-close", session, "--force");
@@ -38,7 +35,5 @@ test("it only reads, and says what is wrong with a request", async () => {
   expect(await refused("cosaw.workflow.cancel")).toContain("has no verb");
   expect(await refused("cosaw.workflow.get")).toContain("workflow_id is required");
   expect(await refused("cosaw.task.list", { state: "idle" })).toContain('unknown key "state"');
-  expect(await refused("cosaw.task.get", { session: "phase-9-x" })).toContain(
-    "There is no session phase-9-x",
-  );
+  expect(await refused("cosaw.task.get", { session: "phase-9-x" })).toContain("There is no session phase-9-x");
 });

@@ -50,12 +50,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     const text = "The warehouse robot sorts parcels.";
     const day = daysAgo(1);
     const names = ["README.md", "_doc/a.md", "_decisions/b.md", "_spec/c.md", "_notes.md", "x/_plan/d.md"];
-    const dated = [
-      `_journal/${day}-e.md`,
-      `_memory/${day}-f.md`,
-      "_memory/activity-log.md",
-      "_journal/undated.md",
-    ];
+    const dated = [`_journal/${day}-e.md`, `_memory/${day}-f.md`, "_memory/activity-log.md", "_journal/undated.md"];
     const report = await world.index(Object.fromEntries([...names, ...dated].map((name) => [name, text])));
     expect(report).toMatchObject({
       indexed: true,
@@ -75,9 +70,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
       ["d.md"],
       [`${day}-f.md`],
     ]);
-    expect(found.journals).toMatchObject([
-      { section: `${day}-e`, date: day, domain: "shop", line: 1, snippet: text },
-    ]);
+    expect(found.journals).toMatchObject([{ section: `${day}-e`, date: day, domain: "shop", line: 1, snippet: text }]);
     expect(found).toMatchObject({ skills: [], source: [], observations: [] });
     expect(found).not.toHaveProperty("scripts");
   });
@@ -107,9 +100,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
       feedback_score: 2,
     });
     expect((await world.search("tarball")).docs[0].section).toBe("Releases");
-    expect(JSON.stringify((await world.search("faxes basement, tag the commit")).docs)).not.toMatch(
-      /Faxes|Tag the/,
-    );
+    expect(JSON.stringify((await world.search("faxes basement, tag the commit")).docs)).not.toMatch(/Faxes|Tag the/);
   });
 
   test("a filter limits what is added and what is dropped", async () => {
@@ -130,9 +121,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     await using world = await start(backend);
     const queues = ["mail", "invoice", "export", "thumbnail"];
     await world.index(
-      Object.fromEntries(
-        queues.map((name) => [`${name}.md`, `Restart the worker when the ${name} queue stalls.`]),
-      ),
+      Object.fromEntries(queues.map((name) => [`${name}.md`, `Restart the worker when the ${name} queue stalls.`])),
     );
     const ids = async (limit) =>
       (await world.search("restart a stalled queue worker", { limit })).docs.map(({ id }) => id);
@@ -153,12 +142,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     await world.index(Object.fromEntries([...expired, entry(150), entry(2), entry(60)]));
     const journals = async () => (await world.search("staging database", { limit: 5 })).journals;
     const [recent, older, oldest, ...others] = await journals();
-    expect([recent.date, older.date, oldest.date, others]).toEqual([
-      daysAgo(2),
-      daysAgo(60),
-      daysAgo(150),
-      [],
-    ]);
+    expect([recent.date, older.date, oldest.date, others]).toEqual([daysAgo(2), daysAgo(60), daysAgo(150), []]);
 
     const ids = { old_id: older.id, new_id: recent.id };
     expect(await world.ask("journal_supersede", ids)).toEqual({ ok: true, ...ids, updated: true });
@@ -175,10 +159,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     await world.index({ "near.md": "The keys of the shop lie in a vault, beside many other things." });
     expect(filenames((await world.search("rotate keys")).docs)).toEqual(["near.md", "far.md"]);
     expect(filenames((await world.search("rotate keys", { limit: 1 })).docs)).toEqual(["near.md"]);
-    expect(filenames((await world.search("rotate keys", { domain: "all" })).docs)).toEqual([
-      "far.md",
-      "near.md",
-    ]);
+    expect(filenames((await world.search("rotate keys", { domain: "all" })).docs)).toEqual(["far.md", "near.md"]);
   });
 
   test("any query text is safe, and a snippet ends on a whole character", async () => {
@@ -197,8 +178,9 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     ]) {
       expect(sections((await world.search(query)).docs)[0]).toBe("Flags");
     }
-    for (const query of ['"', "*", "'; DROP TABLE entries; --", "🙂"])
+    for (const query of ['"', "*", "'; DROP TABLE entries; --", "🙂"]) {
       expect((await world.search(query)).docs).toBeArray();
+    }
     expect((await world.search(" ")).docs).toEqual([]);
     const { snippet } = (await world.search("foo-bar")).docs[0];
     expect(Buffer.byteLength(snippet)).toBeWithin(495, 501);
@@ -245,8 +227,9 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
       success_count: 1,
     });
     const steps = [];
-    for (let use = 0; use < 6; use++)
+    for (let use = 0; use < 6; use++) {
       steps.push(await world.ask("skills_refine", { id: first, success: true, notes: "" }));
+    }
     expect(steps.map(({ confidence }) => confidence)).toEqual([0.555, 0.703, 0.802, 0.868, 0.912, 0.941]);
     expect(steps.map(({ graduated }) => graduated)).toEqual([false, false, false, false, true, true]);
     expect(world.claudeMd().match(/^### .*/gm)).toEqual([`### ${SKILL.name}`]);
@@ -256,9 +239,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
       { id, graduated: true, failure_modes: ["The selector was in a frame."] },
     ]);
     expect((await world.ask("skills_store", SKILL)).id).toBe(id);
-    expect((await world.call("skills_delete", { id: first })).text).toContain(
-      `earlier version of skill ${id}`,
-    );
+    expect((await world.call("skills_delete", { id: first })).text).toContain(`earlier version of skill ${id}`);
     await world.ask("skills_delete", { id });
     await world.ask("skills_store", SKILL);
     expect(await world.ask("skills_list")).toMatchObject({
@@ -270,8 +251,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
   test("forced graduation writes once and inflates nothing, however old the skill", async () => {
     await using world = await start(backend);
     const { id } = await world.ask("skills_store", SKILL);
-    for (let number = 0; number < 105; number++)
-      await world.ask("skills_store", { ...SKILL, name: `Newer ${number}` });
+    for (let number = 0; number < 105; number++) await world.ask("skills_store", { ...SKILL, name: `Newer ${number}` });
     expect(await world.ask("skills_graduate", { id })).toMatchObject({
       graduated: true,
       id,
@@ -303,12 +283,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     expect(await world.ask("knowledge_digest")).toMatchObject({
       domain: "shop",
       total_indexed: 5,
-      by_source: [
-        { source: "skill", count: 2 },
-        { source: "journal" },
-        { source: "plan" },
-        { source: "spec" },
-      ],
+      by_source: [{ source: "skill", count: 2 }, { source: "journal" }, { source: "plan" }, { source: "spec" }],
       indexed_domains: [
         { domain: "shop", chunks: 4 },
         { domain: "blog", chunks: 1 },

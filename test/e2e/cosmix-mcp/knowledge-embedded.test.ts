@@ -23,8 +23,7 @@ function withDocs(variables = {}) {
 }
 
 function manyFiles(count: number, sections: number) {
-  const body = (file) =>
-    Array.from({ length: sections }, (_, part) => `## Part ${part}\n\nNote ${file}.`).join("\n");
+  const body = (file) => Array.from({ length: sections }, (_, part) => `## Part ${part}\n\nNote ${file}.`).join("\n");
   return Object.fromEntries(Array.from({ length: count }, (_, file) => [`many/${file}.md`, body(file)]));
 }
 
@@ -38,9 +37,7 @@ function startHub(alter = (_file: string, bytes: Buffer) => bytes) {
       const file = url.replace(/.*\/resolve\/\w+\//, "");
       requests.push(file);
       const path = join(MODEL_FOLDER, file);
-      return existsSync(path)
-        ? new Response(await alter(file, readFileSync(path)))
-        : new Response("", { status: 404 });
+      return existsSync(path) ? new Response(await alter(file, readFileSync(path))) : new Response("", { status: 404 });
     },
   });
   return { url: server.url.origin, requests, [Symbol.asyncDispose]: () => server.stop(true) };
@@ -59,12 +56,7 @@ describe("meaning", () => {
       vectors_pending: 0,
     });
     const { json, stderr } = await home.cli(["search", PARAPHRASE]);
-    expect([json.mode, json.model, filenames(json)[0], stderr]).toEqual([
-      "fused",
-      DEFAULT_MODEL.name,
-      "cars.md",
-      "",
-    ]);
+    expect([json.mode, json.model, filenames(json)[0], stderr]).toEqual(["fused", DEFAULT_MODEL.name, "cars.md", ""]);
     expect((await home.cli(["search", PARAPHRASE, "--mode", "lexical"])).json.docs).toEqual([]);
     expect((await home.cli(["search", "quantum chromodynamics"])).json.docs).toEqual([]);
   });
@@ -119,9 +111,7 @@ describe("the model", () => {
       "Indexing",
       "Downloading",
     ]);
-    expect(steps.every(({ progress }, index) => index === 0 || progress > steps[index - 1].progress)).toBe(
-      true,
-    );
+    expect(steps.every(({ progress }, index) => index === 0 || progress > steps[index - 1].progress)).toBe(true);
     expect((await home.cli(["search", PARAPHRASE])).json.mode).toBe("fused");
     expect(hub.requests).toEqual(Object.keys(DEFAULT_MODEL.digests));
   });
@@ -133,15 +123,9 @@ describe("the model", () => {
     await using mcp = await home.serve();
     await mcp.ask("index_workspace");
     const found = await mcp.ask("context_search", { query: "password" });
-    expect([found.notice, filenames(found)]).toEqual([
-      expect.stringContaining("still downloading"),
-      ["login.md"],
-    ]);
+    expect([found.notice, filenames(found)]).toEqual([expect.stringContaining("still downloading"), ["login.md"]]);
     released.resolve();
-    await until(
-      "the model",
-      async () => (await mcp.ask("context_search", { query: PARAPHRASE })).mode === "fused",
-    );
+    await until("the model", async () => (await mcp.ask("context_search", { query: PARAPHRASE })).mode === "fused");
   });
 
   test("when it is missing, search is lexical and says why", async () => {

@@ -68,8 +68,7 @@ test("works with a daemon too old to supersede or to report stale chunks", async
   await using mcp = await home.serve();
   indexd.refusing.add("supersede").add("stale");
   let { id } = await mcp.ask("skills_store", SKILL);
-  for (let use = 0; use < 30; use++)
-    ({ id } = await mcp.ask("skills_refine", { id, success: true, notes: "" }));
+  for (let use = 0; use < 30; use++) ({ id } = await mcp.ask("skills_refine", { id, success: true, notes: "" }));
   expect(await mcp.ask("skills_retrieve", { task: "tea" })).toMatchObject([{ id, use_count: 31 }]);
   expect((await mcp.ask("knowledge_digest")).stale).toBeNull();
 });

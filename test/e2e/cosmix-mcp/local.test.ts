@@ -18,11 +18,7 @@ function hasEnded(pid) {
 test("the built-in node answers the broker's verbs, and leaves the real broker alone", async () => {
   await using bridge = await startLocal();
   expect(JSON.parse(await bridge.ok("noded_ping")).pong).toBe(true);
-  expect(JSON.parse(await bridge.ok("bus_list_services")).map(({ name }) => name)).toEqual([
-    "cosaw",
-    "noded",
-    "term",
-  ]);
+  expect(JSON.parse(await bridge.ok("bus_list_services")).map(({ name }) => name)).toEqual(["cosaw", "noded", "term"]);
   expect(JSON.parse(await bridge.ok("bus_node_info"))).toMatchObject({
     node: "local",
     noded: { pid: bridge.pid },
@@ -64,17 +60,7 @@ test("keys arrive byte for byte and in order, whatever they mean to tmux", async
   await bridge.ok("term_type", { pane: 1, text: "stty raw -echo; echo > ready; cat > keys\n" });
   await fileWith(join(bridge.env.HOME, "ready"), 1);
   const everyByte = String.fromCharCode(...Array(128).keys());
-  const parts = [
-    "Enter",
-    "C-c",
-    "-l",
-    "a;",
-    "#{pane_id}",
-    "",
-    everyByte,
-    "0123456789".repeat(800),
-    "end\r\n",
-  ];
+  const parts = ["Enter", "C-c", "-l", "a;", "#{pane_id}", "", everyByte, "0123456789".repeat(800), "end\r\n"];
   await Promise.all(parts.map((text) => bridge.ok("term_type", { pane: 1, text })));
   const expected = parts.join("").replace(/\r?\n/g, "\r");
   expect(await fileWith(join(bridge.env.HOME, "keys"), expected.length)).toBe(expected);

@@ -36,8 +36,7 @@ describe("mix_execute", () => {
     bridge = await startBridge({ env: { ...EMBEDDED, COSMIX_MIX_MEMORY_MB: "200" } });
   });
   afterAll(() => bridge[Symbol.asyncDispose]());
-  const execute = async (script: string, more = {}) =>
-    JSON.parse(await bridge.ok("mix_execute", { script, ...more }));
+  const execute = async (script: string, more = {}) => JSON.parse(await bridge.ok("mix_execute", { script, ...more }));
   const failure = (script: string, more = {}) => bridge.refused("mix_execute", { script, ...more });
 
   test("returns both streams in order, and no command can touch the MCP stream", async () => {
@@ -57,12 +56,8 @@ describe("mix_execute", () => {
   test("runs in the folder asked for, and each call starts afresh", async () => {
     const cwd = scratchFolder();
     expect((await execute("export K = 1; print cwd()", { cwd })).stdout).toBe(`${cwd}\n`);
-    expect((await execute("print cwd(), env('K', none)", { cwd: "~" })).stdout).toBe(
-      `${bridge.env.HOME} none\n`,
-    );
-    expect(await failure("print 1", { cwd: join(cwd, "gone") })).toContain(
-      "is not a folder. Nothing was run.",
-    );
+    expect((await execute("print cwd(), env('K', none)", { cwd: "~" })).stdout).toBe(`${bridge.env.HOME} none\n`);
+    expect(await failure("print 1", { cwd: join(cwd, "gone") })).toContain("is not a folder. Nothing was run.");
   });
 
   test("a failure gives the exit code, the engine, the output so far and the cause", async () => {

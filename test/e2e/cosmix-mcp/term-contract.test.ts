@@ -123,8 +123,6 @@ describe.each(Object.entries(TERMINALS))("a terminal %s", (_name, start) => {
     const { instance } = await list(bridge);
     const room = 8192 - JSON.stringify({ pane: 1, instance, text: "" }).length;
     await bridge.ok("term_type", { pane: 1, text: "x".repeat(room) });
-    expect(await bridge.refused("term_type", { pane: 1, text: "x".repeat(room + 1) })).toContain(
-      "8192 bytes",
-    );
+    expect(await bridge.refused("term_type", { pane: 1, text: "x".repeat(room + 1) })).toContain("8192 bytes");
   });
 });

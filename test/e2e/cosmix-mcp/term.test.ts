@@ -15,9 +15,7 @@ const UNRESPONSIVE =
 /** A healthy terminal, but for the verbs given. */
 async function bridgeTo(overrides = {}, terminal = fakeTerminal(42)) {
   const bridge = await startBridge();
-  bridge.broker.peers.set("term", (request) =>
-    (overrides[request.command] ?? terminal)(request, bridge.broker),
-  );
+  bridge.broker.peers.set("term", (request) => (overrides[request.command] ?? terminal)(request, bridge.broker));
   return bridge;
 }
 
@@ -187,8 +185,6 @@ test("replies are bounded to 1 MiB, and cut between characters", async () => {
   await using bridge = await bridgeTo({ "term.snapshot": huge, "term.tabs": huge });
   const snapshot = await bridge.ok("term_snapshot");
   expect(Buffer.byteLength(snapshot)).toBeWithin(MEBIBYTE - 512, MEBIBYTE + 1);
-  expect(snapshot.replaceAll("€", "")).toBe(
-    "\n[truncated: the reply was 3145728 bytes, and the limit is 1 MiB]",
-  );
+  expect(snapshot.replaceAll("€", "")).toBe("\n[truncated: the reply was 3145728 bytes, and the limit is 1 MiB]");
   expect(await bridge.refused("term_list")).toContain("over 1 MiB");
 });

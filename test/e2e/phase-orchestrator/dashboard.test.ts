@@ -105,10 +105,7 @@ test("a blocked agent is answered from the overview, and updates leave the answe
   await page.keyboard.type(" 8080");
   await page.keyboard.press("Control+Enter");
 
-  await page
-    .locator(".workflows li", { hasText: "A test plan" })
-    .getByText("merged", { exact: true })
-    .waitFor();
+  await page.locator(".workflows li", { hasText: "A test plan" }).getByText("merged", { exact: true }).waitFor();
   expect(box.read("port")).toBe("8080\n");
   expect(await page.getByLabel("Goal").inputValue()).toBe("A draft");
   expect(dashboard.complaints).toEqual([]);
@@ -136,8 +133,7 @@ test("a permission dialog is answered with the keys under the live terminal", as
 });
 
 test("markup in every field stays text, even without the page's policy; review comes before landing", async () => {
-  const attack = (field: string) =>
-    `"'></textarea></title><script>hit('${field}')</script><img src=x onerror=hit()>`;
+  const attack = (field: string) => `"'></textarea></title><script>hit('${field}')</script><img src=x onerror=hit()>`;
   const branch = "<script>hit()</script>";
   const options = {
     claude: fakeAgent(),
@@ -197,9 +193,7 @@ test("markup in every field stays text, even without the page's policy; review c
   await press("Start iteration 2");
   await page.locator("#iterations li", { hasText: attack("feedback") }).waitFor();
   await page.goto("/");
-  await api.report(
-    aWorkflow("odd", { status: "ready", reason: attack("reason"), pr_url: "javascript:hit()" }),
-  );
+  await api.report(aWorkflow("odd", { status: "ready", reason: attack("reason"), pr_url: "javascript:hit()" }));
   await expectInert(attack("purpose"), attack("reason"), attack("title"), "<img src=x onerror=hit()> →");
   expect(dashboard.complaints).toEqual([]);
 });

@@ -17,12 +17,10 @@ test("it starts with nothing set up, refuses to share its home or port, and stop
     code: 1,
     stderr: expect.stringContaining(api.url),
   });
-  expect(await run(ORCHESTRATOR, { env: { ...newHome(), COSAW_PORT: new URL(api.url).port } })).toMatchObject(
-    {
-      code: 1,
-      stderr: expect.stringContaining("Set COSAW_PORT"),
-    },
-  );
+  expect(await run(ORCHESTRATOR, { env: { ...newHome(), COSAW_PORT: new URL(api.url).port } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Set COSAW_PORT"),
+  });
 
   const addressFile = join(env.HOME, ".local/state/cosaw/orchestrator.json");
   expect(await Bun.file(addressFile).json()).toEqual({ url: api.url });

@@ -71,9 +71,7 @@ test("a plan is cancelled, retried, held for review and landed, through the CLI 
   expect(box.has("note.txt")).toBe(false);
   expect((await api.get(`${path}/diff`)).body.diff).toContain("+hello");
   expect((await api.get(`${path}/gates`)).body).toContainEqual(expect.objectContaining({ result: "passed" }));
-  expect((await api.get(`${path}/messages`)).body).toContainEqual(
-    expect.objectContaining({ kind: "complete" }),
-  );
+  expect((await api.get(`${path}/messages`)).body).toContainEqual(expect.objectContaining({ kind: "complete" }));
   expect((await api.get(`${path}/log?limit=2`)).body).toHaveLength(2);
 
   expect((await api.post(`${path}/land`)).body.status).toBe("merged");

@@ -13,16 +13,13 @@ const ONE = { workflow_id: "w" };
 
 function dyingEngine() {
   const folder = scratchFolder();
-  const [COSAW_MCP_BIN, CALLS_FILE, DIE_FILE] = ["cosaw-mcp", "calls", "die"].map((name) =>
-    join(folder, name),
-  );
+  const [COSAW_MCP_BIN, CALLS_FILE, DIE_FILE] = ["cosaw-mcp", "calls", "die"].map((name) => join(folder, name));
   const script = join(import.meta.dir, "../support/dying-engine.ts");
   writeFileSync(COSAW_MCP_BIN, '#!/bin/sh\nexec "$BUN" "$SCRIPT" "$@"\n', { mode: 0o755 });
   return {
     env: { HOME: folder, BUN: process.execPath, SCRIPT: script, COSAW_MCP_BIN, CALLS_FILE, DIE_FILE },
     dieInNextCall: () => writeFileSync(DIE_FILE, ""),
-    calls: () =>
-      [...readFileSync(CALLS_FILE, "utf8").matchAll(/(\w+) (\d+)/g)].map(([, name, pid]) => ({ name, pid })),
+    calls: () => [...readFileSync(CALLS_FILE, "utf8").matchAll(/(\w+) (\d+)/g)].map(([, name, pid]) => ({ name, pid })),
   };
 }
 

@@ -20,10 +20,7 @@ async function diffOf(before: Record<string, string>, after: Record<string, stri
 }
 
 test("numbers the lines, and takes none of them for a header", async () => {
-  const [file, ...others] = await diffOf(
-    { a: "one\r\n-- two\nthree\n" },
-    { a: "one\r\ndiff --git a/x b/x\nthree" },
-  );
+  const [file, ...others] = await diffOf({ a: "one\r\n-- two\nthree\n" }, { a: "one\r\ndiff --git a/x b/x\nthree" });
   expect(others).toEqual([]);
   expect(file.lines.map(({ kind, number, text }) => [kind, number, text])).toEqual([
     ["hunk", undefined, "@@ -1,3 +1,3 @@"],

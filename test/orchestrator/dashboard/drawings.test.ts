@@ -32,12 +32,7 @@ test("a timeline leaves a gap between a failure and its retry, and runs on until
     session,
     status,
   });
-  const events = [
-    change(0, "running"),
-    change(1, "running", "other"),
-    change(5, "failed"),
-    change(8, "running"),
-  ];
+  const events = [change(0, "running"), change(1, "running", "other"), change(5, "failed"), change(8, "running")];
   expect(stretchesOf(events, "one", msAt(10))).toEqual([
     { status: "running", from: msAt(0), to: msAt(5) },
     { status: "running", from: msAt(8), to: msAt(10) },

@@ -56,10 +56,7 @@ test.each(["/workflows/none", "/tasks/none", "/briefs/none"])(
   "%s is a page that says it is not there",
   async (path) => {
     const response = await api.raw(path);
-    expect([response.status, response.headers.get("content-type")]).toEqual([
-      404,
-      "text/html; charset=utf-8",
-    ]);
+    expect([response.status, response.headers.get("content-type")]).toEqual([404, "text/html; charset=utf-8"]);
     expect(await response.text()).not.toContain("/api/");
   },
 );

@@ -20,8 +20,7 @@ describe("JSX", () => {
 });
 
 describe("Markdown", () => {
-  const render = (text: string) =>
-    toHtml(Markdown({ text })).slice('<div class="prose">'.length, -"</div>".length);
+  const render = (text: string) => toHtml(Markdown({ text })).slice('<div class="prose">'.length, -"</div>".length);
 
   test.each([
     ["# Goal\r\n\r\nUse **`x`**", "<h3>Goal</h3><p>Use <strong><code>x</code></strong></p>"],
@@ -30,10 +29,7 @@ describe("Markdown", () => {
     ["```\n<b>\n```", "<pre>&lt;b&gt;\n</pre>"],
     ["<script>alert(1)</script>", "<p>&lt;script&gt;alert(1)&lt;/script&gt;</p>"],
     ["&lt;b&gt;", "<p>&lt;b&gt;</p>"],
-    [
-      "[a](javascript:alert(1)) [b](java&#115;cript:1) [c](data:text/html,x) [d](/sign-out)",
-      "<p>a b c d</p>",
-    ],
+    ["[a](javascript:alert(1)) [b](java&#115;cript:1) [c](data:text/html,x) [d](/sign-out)", "<p>a b c d</p>"],
     [
       "![logo](https://example.com/a.png)",
       '<p><a href="https://example.com/a.png" rel="noreferrer nofollow">logo</a></p>',

@@ -8,8 +8,9 @@ const asking = { status: "needs_input", reason: `${QUESTION} Answer with: cosaw-
 
 async function needsOf(reports: [workflow: object, task?: object][], seconds = 0) {
   await using api = await serveApi();
-  for (const [index, [workflow, task]] of reports.entries())
+  for (const [index, [workflow, task]] of reports.entries()) {
     await api.report(aWorkflow(`w${index}`, workflow), task ? [aTask(`s${index}`, `w${index}`, task)] : []);
+  }
   const needs = allNeeds(api.orchestrator.mirror, Date.parse(timeAt(seconds)));
   return needs.map(({ workflow, task, remedy, cause }) => [task?.session ?? workflow.id, remedy, cause]);
 }
@@ -32,11 +33,7 @@ test("agents that wait come first, then work that waits, then failures", async (
 });
 
 test.each([
-  [
-    "A dialog is open. To answer it where it is: cosaw-mcp attach s, or task-keys.",
-    "dialog",
-    "A dialog is open.",
-  ],
+  ["A dialog is open. To answer it where it is: cosaw-mcp attach s, or task-keys.", "dialog", "A dialog is open."],
   ["Log in, then run: cosaw-mcp task-retry s", "retry", "Log in, then run: cosaw-mcp task-retry s"],
   ["Something new.", "look", "Something new."],
 ])("the reason %j offers %s", async (reason, remedy, cause) => {

@@ -9,8 +9,7 @@ const link = new SignIn(api.token).link(api.url);
 afterAll(() => api[Symbol.asyncDispose]());
 afterEach(() => setSystemTime());
 
-const visit = (path: string, init: RequestInit = {}) =>
-  fetch(new URL(path, api.url), { redirect: "manual", ...init });
+const visit = (path: string, init: RequestInit = {}) => fetch(new URL(path, api.url), { redirect: "manual", ...init });
 const cookieFrom = (response: Response) => response.headers.get("set-cookie").split(";")[0];
 const statusWith = async (cookie: string, path = "/") => (await visit(path, { headers: { cookie } })).status;
 
@@ -54,15 +53,12 @@ test("a page on another port cannot post with the cookie", async () => {
   expect(api.orchestrator.briefs.list()).toEqual([]);
 });
 
-test.each(["/", "/workflows/missing"])(
-  "%s allows no inline code, no other site and no frame",
-  async (path) => {
-    const policy = (await api.raw(path)).headers.get("content-security-policy");
-    expect(policy).toStartWith("default-src 'none'");
-    expect(policy).toContain("frame-ancestors 'none'");
-    expect(policy).not.toMatch(/unsafe|\*|:/);
-  },
-);
+test.each(["/", "/workflows/missing"])("%s allows no inline code, no other site and no frame", async (path) => {
+  const policy = (await api.raw(path)).headers.get("content-security-policy");
+  expect(policy).toStartWith("default-src 'none'");
+  expect(policy).toContain("frame-ancestors 'none'");
+  expect(policy).not.toMatch(/unsafe|\*|:/);
+});
 
 test("only the dashboard's own files are served as assets", async () => {
   expect((await visit("/assets/htmx.min.js")).headers.get("content-type")).toContain("javascript");

@@ -9,19 +9,13 @@ import { startOrchestrator } from "../support/process.ts";
 const PATIENCE_MS = 90_000;
 
 /** A sandbox, the orchestrator as a process in it, and a browser that has followed the sign-in link. */
-export async function openDashboard(
-  browser: Browser,
-  options: SandboxOptions,
-  device: BrowserContextOptions = {},
-) {
+export async function openDashboard(browser: Browser, options: SandboxOptions, device: BrowserContextOptions = {}) {
   await using stack = new AsyncDisposableStack();
   const box = stack.use(await createSandbox(options));
   const env = { ...box.env, COSAW_WORKSPACES: box.repo };
   const api = stack.use(await startOrchestrator(env));
   // Without motion, an idle page costs no processor time.
-  const context = stack.use(
-    await browser.newContext({ baseURL: api.url, reducedMotion: "reduce", ...device }),
-  );
+  const context = stack.use(await browser.newContext({ baseURL: api.url, reducedMotion: "reduce", ...device }));
   context.setDefaultTimeout(PATIENCE_MS);
   /** Whatever any tab logs or throws. A breach of the page's policy is logged too. */
   const complaints: string[] = [];
@@ -37,8 +31,7 @@ export async function openDashboard(
     context,
     page,
     complaints,
-    startAgain: async () =>
-      resources.use(await startOrchestrator({ ...env, COSAW_PORT: new URL(api.url).port })),
+    startAgain: async () => resources.use(await startOrchestrator({ ...env, COSAW_PORT: new URL(api.url).port })),
     press: (name: string | RegExp) => page.getByRole("button", { name, exact: true }).click(),
     /** Waits for the status in the page's heading. */
     becomes: (status: string) => page.locator(".title .status", { hasText: status }).waitFor(),

@@ -7,9 +7,7 @@ import { aTask, aWorkflow, timeAt } from "../support/records.ts";
 import { listen } from "../support/sse.ts";
 
 const summary = (stream) =>
-  stream.events
-    .filter(({ data }) => data?.status)
-    .map(({ data }) => `${data.id ?? data.session} ${data.status}`);
+  stream.events.filter(({ data }) => data?.status).map(({ data }) => `${data.id ?? data.session} ${data.status}`);
 
 test("each change is sent once, a task's before its workflow's, under rising ids", async () => {
   await using api = await serveApi();
@@ -80,9 +78,7 @@ test("a quiet stream gets a heartbeat", async () => {
 });
 
 test("data with line breaks stays inside its event", () => {
-  expect(sseFrame({ data: "a\n\nevent: forged\rb" })).toBe(
-    "data: a\ndata: \ndata: event: forged\ndata: b\n\n",
-  );
+  expect(sseFrame({ data: "a\n\nevent: forged\rb" })).toBe("data: a\ndata: \ndata: event: forged\ndata: b\n\n");
 });
 
 test("a client that stops reading is cut off, and one that hangs up is forgotten", async () => {

@@ -61,9 +61,7 @@ test("a user and password come from their variables or the URL, and no error rep
   const given = { COSAW_NATS_URL: nats.url, COSAW_NATS_USER: "fleet" };
   expect(await leaseOf({ ...given, COSAW_NATS_PASSWORD: "p@ss/word" })).toBe(30);
   expect(await leaseOf({ COSAW_NATS_URL: nats.url.replace("//", "//fleet:p%40ss%2Fword@") })).toBe(30);
-  const { message } = await leaseOf({ COSAW_NATS_URL: nats.url.replace("//", "//fleet:wrong@") }).catch(
-    (e) => e,
-  );
+  const { message } = await leaseOf({ COSAW_NATS_URL: nats.url.replace("//", "//fleet:wrong@") }).catch((e) => e);
   expect(message).toContain("COSAW_NATS_PASSWORD");
   expect(message).not.toContain("wrong");
 });
@@ -77,8 +75,7 @@ test("a token is sent", async () => {
 test("TLS checks the server and can show a certificate, and tls:// never falls back to plain text", async () => {
   const folder = scratchFolder("tls");
   const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
-  const request =
-    "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  const request = "req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
   await run(["openssl", ...request.split(" "), "-keyout", key, "-out", cert]);
   await using nats = await startNats(
     `tls { cert_file: "${cert}", key_file: "${key}", ca_file: "${cert}", verify: true, timeout: 30 }`,
@@ -128,9 +125,7 @@ test("without COSAW_NATS_URL nothing of NATS is loaded", async () => {
     process.exit();`;
   const serveWith = async (settings: object) => {
     const env = { PATH: process.env.PATH, TMPDIR: scratchFolder("tmp") };
-    return JSON.parse(
-      (await run([process.execPath, "-e", program, JSON.stringify(settings)], { env })).stdout,
-    );
+    return JSON.parse((await run([process.execPath, "-e", program, JSON.stringify(settings)], { env })).stdout);
   };
   expect(await serveWith({})).toEqual([[], false]);
   expect(await serveWith({ COSAW_NATS_URL: nats.url })).toEqual([[], true]);

@@ -75,11 +75,7 @@ test("a worker that is frozen and thawed neither lands nor moves the checkpoint"
   const a = await fleet.worker("a");
   const id = await fleet.submit({
     ...twoPhases(fleet),
-    second: [
-      signals.note("second"),
-      signals.wait("go-$COSAW_WORKER_NAME"),
-      "echo $COSAW_WORKER_NAME > second.txt",
-    ],
+    second: [signals.note("second"), signals.wait("go-$COSAW_WORKER_NAME"), "echo $COSAW_WORKER_NAME > second.txt"],
   });
   await fleet.becomes(id, ({ phases }) => phases[0].status === "merged");
   await signals.noted("second");

@@ -1,12 +1,7 @@
 import { expect, test } from "bun:test";
 import { checkRepoAllowed } from "../../../src/orchestrator/fleet/repo-url.ts";
 
-const ALLOWED = [
-  "https://git.test/acme",
-  "git@git.test:acme/",
-  "ssh://git@git.test:2222",
-  "/srv/my repos/app",
-];
+const ALLOWED = ["https://git.test/acme", "git@git.test:acme/", "ssh://git@git.test:2222", "/srv/my repos/app"];
 
 test.each([
   "https://git.test/acme/app.git",

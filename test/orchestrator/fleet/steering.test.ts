@@ -11,9 +11,7 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
   const workers = { a: await fleet.worker("a", options), b: await fleet.worker("b", options) };
   const brief = [signals.note("told"), "env > env.txt", "STAY"];
   const ids = [await fleet.submit({ same: brief }), await fleet.submit({ same: brief })];
-  const [one, other] = await Promise.all(
-    ids.map((id) => fleet.becomes(id, ({ phases }) => phases[0].session)),
-  );
+  const [one, other] = await Promise.all(ids.map((id) => fleet.becomes(id, ({ phases }) => phases[0].session)));
   await signals.noted("told", 2);
   const { session } = one.phases[0];
   expect([session, other.phases[0].session].sort()).toEqual([
@@ -32,9 +30,7 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
     workflow_id: one.id,
     screen: expect.stringContaining("Fake agent"),
   });
-  const diff = await until("env.txt", async () =>
-    (await api.get(`${path}/diff`)).body.diff.match(/.*PATH=.*/s),
-  );
+  const diff = await until("env.txt", async () => (await api.get(`${path}/diff`)).body.diff.match(/.*PATH=.*/s));
   expect(diff[0]).not.toContain("made-up-secret");
   expect((await api.get(`${path}/context`)).body.session).toBe(session);
   await until("metrics", async () => (await api.get(`${path}/metrics`)).body[0]?.memory_bytes > 0);
@@ -102,8 +98,7 @@ test("Claude Code plans a prompt on one worker, and takes its feedback on anothe
   await a.crash();
 
   await fleet.worker("b", {}, scripted("The greeting is too quiet", "2", "sed -i s/hello/HELLO/ page"));
-  const feedback = () =>
-    fleet.api.post(`/api/workflows/${id}/feedback`, { feedback: "The greeting is too quiet" });
+  const feedback = () => fleet.api.post(`/api/workflows/${id}/feedback`, { feedback: "The greeting is too quiet" });
   expect(await feedback()).toMatchObject({ status: 202, body: { status: "planning", iteration: 2 } });
   expect(await fleet.ended(id)).toMatchObject({ status: "merged", iteration: 2, host: "b" });
   expect(await fleet.git("show", "main:page")).toBe("HELLO");
@@ -129,7 +124,5 @@ test("a request that cannot run is refused, or fails with the cause", async () =
 
   const refusal = async (request: object) => (await fleet.api.post("/api/workflows", request)).body.error;
   expect((await refusal({ repo_url: "--bare", prompt: "Go" })).code).toBe("invalid");
-  expect((await refusal({ repo_url: fleet.remote, prompt: "x".repeat(2 ** 20) })).message).toContain(
-    "max_payload",
-  );
+  expect((await refusal({ repo_url: fleet.remote, prompt: "x".repeat(2 ** 20) })).message).toContain("max_payload");
 });

@@ -8,8 +8,7 @@ import { aWorkflow } from "../support/records.ts";
 const api = await serveApi({ COSAW_ALLOWED_HOSTS: "cosaw.internal, Proxy.example:8443" });
 afterAll(() => api[Symbol.asyncDispose]());
 
-const statusWith = async (headers: object) =>
-  (await api.send("GET", "/api/briefs", undefined, headers)).status;
+const statusWith = async (headers: object) => (await api.send("GET", "/api/briefs", undefined, headers)).status;
 
 describe("the token", () => {
   test("is needed by every route but /health, and by routes that do not exist", async () => {
@@ -24,14 +23,7 @@ describe("the token", () => {
 
   test("must match whole, and come in the header", async () => {
     const { token } = api;
-    for (const wrong of [
-      "",
-      "Bearer",
-      `Bearer ${token.slice(1)}`,
-      `Bearer ${token}0`,
-      token,
-      `Basic ${token}`,
-    ]) {
+    for (const wrong of ["", "Bearer", `Bearer ${token.slice(1)}`, `Bearer ${token}0`, token, `Basic ${token}`]) {
       expect(await statusWith({ authorization: wrong })).toBe(401);
     }
     expect((await fetch(`${api.url}/api/briefs?token=${token}`)).status).toBe(401);

@@ -23,9 +23,7 @@ test("pages run newest first, and neither repeat nor skip while tasks arrive", a
 test("filters carry over to the next page", async () => {
   await using api = await serveApi();
   for (const [n, status] of ["failed", "merged", "failed", "running"].entries()) {
-    await api.report(aWorkflow(`w${n}`, { status, created_at: timeAt(n) }), [
-      aTask(`s${n}`, `w${n}`, { status }),
-    ]);
+    await api.report(aWorkflow(`w${n}`, { status, created_at: timeAt(n) }), [aTask(`s${n}`, `w${n}`, { status })]);
   }
   const first = await api.get("/api/workflows?status=failed&limit=1");
   expect(first.body).toMatchObject([{ id: "w2" }]);

@@ -19,9 +19,7 @@ test("the document puts each field where the request carries it", async () => {
   expect([Object.keys(schema.properties), schema.required]).toEqual([["feedback"], ["feedback"]]);
   expect(feedback.responses[202].content["application/json"].schema.required).toContain("max_iterations");
 
-  expect(paths["/api/tasks"].get.parameters).toContainEqual(
-    expect.objectContaining({ name: "limit", in: "query" }),
-  );
+  expect(paths["/api/tasks"].get.parameters).toContainEqual(expect.objectContaining({ name: "limit", in: "query" }));
   expect(paths["/health"].get.security).toEqual([]);
   expect(JSON.stringify(paths)).not.toContain('"expected"');
 });

@@ -12,8 +12,7 @@ export async function listen(api, query = "", headers: object = {}) {
       buffer = blocks.pop();
       for (const block of blocks) {
         const fields = Object.fromEntries(block.split("\n").map((line) => line.split(/: (.*)/s)));
-        if (fields.data)
-          events.push({ id: Number(fields.id), type: fields.event, data: JSON.parse(fields.data) });
+        if (fields.data) events.push({ id: Number(fields.id), type: fields.event, data: JSON.parse(fields.data) });
         if (block.startsWith(":")) events.push({ type: "comment" });
       }
     }

@@ -61,13 +61,7 @@ test("no spelling of a path leads outside the roots", async () => {
   const { base, folder, root, workspaces } = setUp();
   const outside = folder("apps-old");
   symlinkSync(outside, join(root, "link"));
-  for (const path of [
-    outside,
-    `${root}/../apps-old`,
-    "/srv/apps/link",
-    "/srv/apps/link/new",
-    `${base}/none`,
-  ]) {
+  for (const path of [outside, `${root}/../apps-old`, "/srv/apps/link", "/srv/apps/link/new", `${base}/none`]) {
     await expect(workspaces.open(path)).rejects.toMatchObject(forbidden);
   }
   expect(readdirSync(outside)).toEqual([]);

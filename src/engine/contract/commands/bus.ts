@@ -9,9 +9,7 @@ export const BUS_COMMANDS = {
     input: closed({
       to: identifier("A session's name, or main.", 160),
       text: text("The message."),
-      from: Type.Optional(
-        identifier("Who it is from. Defaults to main for a tool call, and to user otherwise.", 160),
-      ),
+      from: Type.Optional(identifier("Who it is from. Defaults to main for a tool call, and to user otherwise.", 160)),
       ...ofWorkflow,
     }),
     output: Message,
@@ -22,8 +20,7 @@ export const BUS_COMMANDS = {
     },
   }),
   bus_read: command({
-    description:
-      "Read a workflow's bus, oldest first: agents' reports and questions, and what they were told.",
+    description: "Read a workflow's bus, oldest first: agents' reports and questions, and what they were told.",
     input: closed({
       session: Type.Optional(identifier("Only this recipient's inbox: a session's name, or main.", 160)),
       ...lastFew("messages", 100),

@@ -22,16 +22,12 @@ export const ofWorkflow = { workflow_id: Type.Optional(WorkflowId), ...inRepo };
 export const ofSession = { session: SessionName, ...inRepo };
 
 export const withTimeout = {
-  timeout: Type.Optional(
-    Type.Number({ minimum: 0, description: "Seconds after which to return as things stand." }),
-  ),
+  timeout: Type.Optional(Type.Number({ minimum: 0, description: "Seconds after which to return as things stand." })),
 };
 
 export function lastFew(what: string, count: number) {
   return {
-    limit: Type.Optional(
-      Type.Integer({ minimum: 1, description: `The last so many ${what}. Default ${count}.` }),
-    ),
+    limit: Type.Optional(Type.Integer({ minimum: 1, description: `The last so many ${what}. Default ${count}.` })),
   };
 }
 

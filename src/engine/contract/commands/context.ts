@@ -38,13 +38,9 @@ export const CONTEXT_COMMANDS = {
   context_thresholds_set: command({
     description: "Change the context thresholds for all of this user's sessions, at once.",
     input: closed({
-      soft: Type.Optional(
-        Type.Array(tokens(), { maxItems: 10, description: "Sizes at which to warn, ascending." }),
-      ),
+      soft: Type.Optional(Type.Array(tokens(), { maxItems: 10, description: "Sizes at which to warn, ascending." })),
       compact: Type.Optional(tokens("The size at which an idle session is compacted, once.")),
-      migrate: Type.Optional(
-        tokens("The size at which a session that was compacted is replaced by a fresh one."),
-      ),
+      migrate: Type.Optional(tokens("The size at which a session that was compacted is replaced by a fresh one.")),
       ...inRepo,
     }),
     output: Thresholds,

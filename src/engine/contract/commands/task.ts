@@ -21,9 +21,7 @@ export const TASK_COMMANDS = {
       phase: PhaseId,
       slug: Slug,
       brief: Brief,
-      branch_base: Type.Optional(
-        revision("Where its branch starts. Defaults to the workflow's merged work."),
-      ),
+      branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
       caveman: Type.Optional(
         Type.Boolean({ default: true, description: "Terse replies: true (the default) or false." }),
       ),
@@ -47,8 +45,7 @@ export const TASK_COMMANDS = {
     cli: { positionals: ["workflow_id"], example: "" },
   }),
   task_status: command({
-    description:
-      "Show a session's state and its screen, without attaching. For a closed one, its last screen.",
+    description: "Show a session's state and its screen, without attaching. For a closed one, its last screen.",
     input: closed({
       colour: Type.Optional(Type.Boolean({ description: "Keep the screen's ANSI colours." })),
       ...ofSession,
@@ -65,8 +62,7 @@ export const TASK_COMMANDS = {
     cli: bySession,
   }),
   task_wait: command({
-    description:
-      "Wait until a task is complete, idle, in need of input, or ended. Use it instead of polling.",
+    description: "Wait until a task is complete, idle, in need of input, or ended. Use it instead of polling.",
     input: closed({ ...withTimeout, ...ofSession }),
     output: Task,
     readOnly: true,
@@ -117,8 +113,7 @@ export const TASK_COMMANDS = {
     cli: bySession,
   }),
   task_close: command({
-    description:
-      "Close a session and remove its worktree. Its work, committed or not, is kept on its branch.",
+    description: "Close a session and remove its worktree. Its work, committed or not, is kept on its branch.",
     input: closed({
       force: Type.Optional(Type.Boolean({ description: "Close it even while it works." })),
       ...ofSession,

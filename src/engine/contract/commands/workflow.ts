@@ -5,9 +5,7 @@ import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, withTimeout } from ".
 
 const creation = {
   target: Type.Optional(revision("The branch to land on. Defaults to the one that is checked out.")),
-  id: Type.Optional(
-    identifier("An id of your choosing. If it exists, that workflow is returned, so a retry is safe."),
-  ),
+  id: Type.Optional(identifier("An id of your choosing. If it exists, that workflow is returned, so a retry is safe.")),
   ...inRepo,
 };
 
@@ -16,9 +14,7 @@ export const launchOptions = {
   land: Type.Optional(
     Type.Boolean({ default: true, description: "Stop at ready, with the gated branch, for review." }),
   ),
-  trust: Type.Optional(
-    Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." }),
-  ),
+  trust: Type.Optional(Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." })),
 };
 
 const byId = { positionals: ["workflow_id"], example: EXAMPLE_ID } as const;
@@ -35,9 +31,7 @@ export const WORKFLOW_COMMANDS = {
     description: "Start a main session that plans a goal and runs it. Returns at once.",
     input: closed({
       prompt: text("The goal."),
-      plan_only: Type.Optional(
-        Type.Boolean({ description: "Write an editable plan file, and launch no task." }),
-      ),
+      plan_only: Type.Optional(Type.Boolean({ description: "Write an editable plan file, and launch no task." })),
       ...launchOptions,
     }),
     output: Workflow,
@@ -55,8 +49,7 @@ export const WORKFLOW_COMMANDS = {
     cli: { positionals: ["plan"], stdin: "plan", example: "- < plan.yaml" },
   }),
   workflow_list: command({
-    description:
-      "List the repo's workflows, newest first. It includes records that were committed on other hosts.",
+    description: "List the repo's workflows, newest first. It includes records that were committed on other hosts.",
     input: closed({
       all: Type.Optional(Type.Boolean({ description: "Every repo that this user has run in." })),
       ...inRepo,
@@ -69,9 +62,7 @@ export const WORKFLOW_COMMANDS = {
     description:
       "List workflows with their tasks, across all of this user's repos. It is for programs that mirror them.",
     input: closed({
-      since: Type.Optional(
-        Type.String({ description: "Only those active now, or changed since this ISO 8601 time." }),
-      ),
+      since: Type.Optional(Type.String({ description: "Only those active now, or changed since this ISO 8601 time." })),
       ...inRepo,
     }),
     output: Type.Array(WorkflowReport),
@@ -131,8 +122,7 @@ export const WORKFLOW_COMMANDS = {
     cli: byId,
   }),
   workflow_cancel: command({
-    description:
-      "Stop a workflow's agents. Their work is saved on their branches, and the target is untouched.",
+    description: "Stop a workflow's agents. Their work is saved on their branches, and the target is untouched.",
     input: closed(ofWorkflow),
     output: Workflow,
     cli: byId,
@@ -159,22 +149,19 @@ export const WORKFLOW_COMMANDS = {
     },
   }),
   workflow_checkpoint: command({
-    description:
-      "Commit the record and all unfinished work to branches that can be pushed. Agents keep working.",
+    description: "Commit the record and all unfinished work to branches that can be pushed. Agents keep working.",
     input: closed(ofWorkflow),
     output: Type.Object({ ...Workflow.properties, branches: Type.Array(Type.String()), push: Type.String() }),
     cli: byId,
   }),
   workflow_resume: command({
-    description:
-      "Continue a workflow here, from its checkpoint or its committed record. No merged phase is redone.",
+    description: "Continue a workflow here, from its checkpoint or its committed record. No merged phase is redone.",
     input: closed({ trust: launchOptions.trust, ...ofWorkflow }),
     output: Workflow,
     cli: byId,
   }),
   workflow_report: command({
-    description:
-      "Send a workflow's state to the orchestrator now. The supervisor also does so after each change.",
+    description: "Send a workflow's state to the orchestrator now. The supervisor also does so after each change.",
     input: closed(ofWorkflow),
     output: Type.Object({
       reported: Type.Boolean(),
@@ -191,12 +178,8 @@ export const WORKFLOW_COMMANDS = {
       phase: PhaseId,
       slug: Slug,
       brief: Brief,
-      after: Type.Optional(
-        Type.Array(PhaseId, { description: "Phases, already added, that must merge first." }),
-      ),
-      caveman: Type.Optional(
-        Type.Boolean({ default: true, description: "Terse replies, which save output tokens." }),
-      ),
+      after: Type.Optional(Type.Array(PhaseId, { description: "Phases, already added, that must merge first." })),
+      caveman: Type.Optional(Type.Boolean({ default: true, description: "Terse replies, which save output tokens." })),
       ...ofWorkflow,
     }),
     output: Phase,

@@ -114,9 +114,7 @@ function Launch({ id, workspaces }: { id: string; workspaces: readonly string[] 
           Launch as one task
         </button>
       </div>
-      <small>
-        One task skips planning, starts from the checked-out branch, and waits for you to merge it.
-      </small>
+      <small>One task skips planning, starts from the checked-out branch, and waits for you to merge it.</small>
     </ActionForm>
   );
 }

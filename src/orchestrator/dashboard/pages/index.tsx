@@ -37,11 +37,7 @@ function Badge({ needs }: { needs: number }): Child {
 }
 
 /** The page, with the one region that all pages have. */
-export async function openPage(
-  source: PageSource,
-  orchestrator: Orchestrator,
-  address: Address,
-): Promise<Page> {
+export async function openPage(source: PageSource, orchestrator: Orchestrator, address: Address): Promise<Page> {
   const page = await source(orchestrator, address);
   const badge = {
     render: () => <Badge needs={allNeeds(orchestrator.mirror).length} />,

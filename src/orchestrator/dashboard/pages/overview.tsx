@@ -29,13 +29,14 @@ function unfinished(mirror: Mirror): TrackedWorkflow[] {
 
 function Needs({ mirror }: { mirror: Mirror }): Markup {
   const needs = allNeeds(mirror);
-  if (needs.length === 0)
+  if (needs.length === 0) {
     return (
       <h1 class="calm">
         <StateIcon state="passed" />
         Nothing needs you
       </h1>
     );
+  }
   return (
     <>
       <h1>{needs.length === 1 ? "1 thing needs you" : `${needs.length} things need you`}</h1>
@@ -107,9 +108,7 @@ function FirstSteps({ orchestrator: { workspaces, settings } }: { orchestrator: 
 function Workflows({ orchestrator }: { orchestrator: Orchestrator }): Markup {
   const { mirror } = orchestrator;
   const active = unfinished(mirror);
-  const ended = mirror
-    .workflows({ limit: RECENT_SHOWN + active.length })
-    .filter(({ status }) => hasEnded(status));
+  const ended = mirror.workflows({ limit: RECENT_SHOWN + active.length }).filter(({ status }) => hasEnded(status));
   const workflows = [...active, ...ended.slice(0, RECENT_SHOWN)];
   if (workflows.length === 0) return <FirstSteps orchestrator={orchestrator} />;
   return (
@@ -129,8 +128,7 @@ export function overviewPage(orchestrator: Orchestrator): Page {
       figures: { render: () => <Figures mirror={mirror} />, pollMs: () => LOAD_POLL_MS },
       workflows: { render: () => <Workflows orchestrator={orchestrator} /> },
       workers: {
-        render: async () =>
-          backends.fleet && <Workers workers={await backends.fleet.workers()} mirror={mirror} />,
+        render: async () => backends.fleet && <Workers workers={await backends.fleet.workers()} mirror={mirror} />,
         pollMs: () => backends.fleet && LOAD_POLL_MS,
       },
     },

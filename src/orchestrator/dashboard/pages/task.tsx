@@ -26,9 +26,7 @@ function Actions({ task: { session, role, status, alive } }: { task: Task }): Ma
         <ActionButton
           action={`${path}/merge`}
           look="primary"
-          confirm={
-            status === "idle" ? "The agent has not said that it is done. Merge its work anyway?" : undefined
-          }
+          confirm={status === "idle" ? "The agent has not said that it is done. Merge its work anyway?" : undefined}
         >
           Merge
         </ActionButton>
@@ -117,8 +115,7 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
   const purpose = mirror.findWorkflow(opened.workflow_id)?.purpose ?? opened.workflow_id;
   const host = (): string | undefined => mirror.findWorkflow(opened.workflow_id)?.host;
   const { origin } = await mirror.locate(opened.workflow_id);
-  const attach =
-    origin === "local" ? <Command text={`cosaw-mcp attach ${session}`} /> : "Live, from its worker";
+  const attach = origin === "local" ? <Command text={`cosaw-mcp attach ${session}`} /> : "Live, from its worker";
   const whileAlive = (ms: number) => (): number | undefined => (current().alive ? ms : undefined);
 
   async function terminal(): Promise<Markup> {
@@ -126,11 +123,7 @@ export async function taskPage(orchestrator: Orchestrator, { session = "" }: Add
     return (
       <Card title="Terminal" aside={alive ? attach : "Its last screen"}>
         <div id="screen">
-          {screen ? (
-            <Terminal text={screen} label="The agent's screen" />
-          ) : (
-            <Empty>It has shown nothing.</Empty>
-          )}
+          {screen ? <Terminal text={screen} label="The agent's screen" /> : <Empty>It has shown nothing.</Empty>}
         </div>
         {alive && <Keypad session={session} />}
         {!taskHasEnded(status) && <MessageBox session={session} verb="Message" />}

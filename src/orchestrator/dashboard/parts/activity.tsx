@@ -35,11 +35,7 @@ function Gate({ run, open }: { run: GateRun; open: boolean }): Markup {
   );
 }
 
-export function MergeQueue(props: {
-  tasks: readonly Task[];
-  gates: readonly GateRun[];
-  gated: boolean;
-}): Markup {
+export function MergeQueue(props: { tasks: readonly Task[]; gates: readonly GateRun[]; gated: boolean }): Markup {
   const queued = props.tasks.filter(({ status }) => status === "merging");
   const lastFailure = props.gates.findLast(({ result }) => result === "failed");
   return (
@@ -66,12 +62,13 @@ export function MergeQueue(props: {
 }
 
 export function Messages({ messages }: { messages: readonly Message[] }): Markup {
-  if (messages.length === 0)
+  if (messages.length === 0) {
     return (
       <Card title="Messages">
         <Empty>Nothing has been said on the bus.</Empty>
       </Card>
     );
+  }
   return (
     <Card title="Messages" aside="newest first">
       <Scroller label="Bus messages" look="tall">
@@ -103,9 +100,7 @@ export function Iterations(props: { workflow: TrackedWorkflow; events: readonly 
               <strong>Iteration {number}</strong> ·{" "}
               {count(phases.filter((phase) => phase.iteration === number).length, "phase")}
             </small>
-            <p>
-              {number === 1 ? purpose : feedback.find((event) => event.status === String(number))?.detail}
-            </p>
+            <p>{number === 1 ? purpose : feedback.find((event) => event.status === String(number))?.detail}</p>
           </li>
         ))}
       </ol>

@@ -51,16 +51,8 @@ export function Resources({ points }: { points: readonly MetricPoint[] }): Marku
     })),
   });
   const charts = last && [
-    <Chart
-      title="CPU"
-      latest={`${Math.round(last.cpu_percent)}%`}
-      plot={plot("percent", { CPU: "cpu_percent" })}
-    />,
-    <Chart
-      title="Memory"
-      latest={bytes(last.memory_bytes)}
-      plot={plot("bytes", { Memory: "memory_bytes" })}
-    />,
+    <Chart title="CPU" latest={`${Math.round(last.cpu_percent)}%`} plot={plot("percent", { CPU: "cpu_percent" })} />,
+    <Chart title="Memory" latest={bytes(last.memory_bytes)} plot={plot("bytes", { Memory: "memory_bytes" })} />,
     last.read_bytes_per_second !== undefined && (
       <Chart
         title="I/O"
@@ -70,10 +62,7 @@ export function Resources({ points }: { points: readonly MetricPoint[] }): Marku
     ),
   ];
   return (
-    <Card
-      title="Resources"
-      aside={last && `${last.processes} ${last.processes === 1 ? "process" : "processes"}`}
-    >
+    <Card title="Resources" aside={last && `${last.processes} ${last.processes === 1 ? "process" : "processes"}`}>
       {charts ?? <Empty>No process has been measured.</Empty>}
     </Card>
   );
@@ -92,13 +81,7 @@ function limitsOf({ soft, compact: compactAt, migrate }: ContextStatus["threshol
   }));
 }
 
-export function Context({
-  status,
-  history,
-}: {
-  status: ContextStatus;
-  history: readonly ContextPoint[];
-}): Child {
+export function Context({ status, history }: { status: ContextStatus; history: readonly ContextPoint[] }): Child {
   const { tokens, window, level, thresholds, compactions, migrations } = status;
   const plot: Plot = {
     unit: "tokens",
@@ -109,10 +92,7 @@ export function Context({
     marks: history.flatMap((point) => (point.mark ? { label: point.mark, time: secondsOf(point) } : [])),
   };
   return (
-    <Card
-      title="Context"
-      aside={level !== "ok" && <span class="tag waiting">past the {level} threshold</span>}
-    >
+    <Card title="Context" aside={level !== "ok" && <span class="tag waiting">past the {level} threshold</span>}>
       {history.length === 0 ? (
         <Empty>The agent has not reported its context.</Empty>
       ) : (

@@ -79,13 +79,7 @@ export function Field({ label, hint, children }: Parent & { label: string; hint?
 export function MessageBox({ session, verb }: { session: string; verb: "Answer" | "Message" }): Markup {
   return (
     <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} isDraft>
-      <textarea
-        name="text"
-        rows="1"
-        required
-        aria-label={`${verb} ${session}`}
-        placeholder={`${verb} the agent…`}
-      />
+      <textarea name="text" rows="1" required aria-label={`${verb} ${session}`} placeholder={`${verb} the agent…`} />
       <button type="submit" class="primary">
         Send
       </button>

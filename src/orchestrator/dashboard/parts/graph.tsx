@@ -97,8 +97,7 @@ export function PhaseGraph({ phases }: { phases: readonly Phase[] }): Markup {
   const corners = spots.map(cornerOf);
   const width = Math.max(...corners.map(({ x }) => x)) + NODE.width + MARGIN;
   const height = Math.max(...corners.map(({ y }) => y)) + NODE.height + MARGIN;
-  const parentsOf = ({ phase }: Placed): Placed[] =>
-    spots.filter((spot) => phase.after.includes(spot.phase.phase));
+  const parentsOf = ({ phase }: Placed): Placed[] => spots.filter((spot) => phase.after.includes(spot.phase.phase));
   return (
     <Scroller label="Phase graph" look="graph">
       {/* biome-ignore lint/a11y/noSvgWithoutTitle: the scroller names it, and each node has a title. */}

@@ -29,13 +29,7 @@ export function Destination({ workspaces }: { workspaces: readonly string[] }): 
     <>
       <input type="hidden" name="nonce" value={crypto.randomUUID()} />
       <Field label="Workspace" hint="a git repo, or an empty folder">
-        <input
-          name="workspace"
-          list="workspaces"
-          value={workspaces[0]}
-          placeholder="/path/to/repo"
-          required
-        />
+        <input name="workspace" list="workspaces" value={workspaces[0]} placeholder="/path/to/repo" required />
       </Field>
       <datalist id="workspaces">
         {workspaces.map((path) => (

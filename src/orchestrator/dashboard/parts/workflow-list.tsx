@@ -41,8 +41,8 @@ function Row({ workflow, agents }: { workflow: TrackedWorkflow; agents: readonly
       <div class="what">
         <a href={workflowPath(id)}>{headline(purpose)}</a>
         <small>
-          <span title={repo}>{basename(repo)}</span> → {target} · {dollars(cost_usd)} ·{" "}
-          <Time at={created_at} /> {!gated && <Ungated />}
+          <span title={repo}>{basename(repo)}</span> → {target} · {dollars(cost_usd)} · <Time at={created_at} />{" "}
+          {!gated && <Ungated />}
         </small>
       </div>
       <Progress phases={phases} />

@@ -14,9 +14,7 @@ const CUBE_LEVELS = [0, 95, 135, 175, 215, 255];
 
 const PALETTE: readonly Rgb[] = [
   ...[...NORMAL, ...BRIGHT].map((hex): Rgb => [hex >> 16, (hex >> 8) & 0xff, hex & 0xff]),
-  ...CUBE_LEVELS.flatMap((red) =>
-    CUBE_LEVELS.flatMap((green) => CUBE_LEVELS.map((blue): Rgb => [red, green, blue])),
-  ),
+  ...CUBE_LEVELS.flatMap((red) => CUBE_LEVELS.flatMap((green) => CUBE_LEVELS.map((blue): Rgb => [red, green, blue]))),
   ...Array.from({ length: 24 }, (_, step): Rgb => [8 + step * 10, 8 + step * 10, 8 + step * 10]),
 ];
 
@@ -48,8 +46,6 @@ export function legible(foreground: number, background: number): number {
 }
 
 export function paletteStyles(): string {
-  const rules = PALETTE.map(
-    (colour, index) => `.f${index}{color:rgb(${colour})}.b${index}{background:rgb(${colour})}`,
-  );
+  const rules = PALETTE.map((colour, index) => `.f${index}{color:rgb(${colour})}.b${index}{background:rgb(${colour})}`);
   return rules.join("\n");
 }

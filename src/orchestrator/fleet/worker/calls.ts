@@ -41,8 +41,7 @@ interface Parts {
 async function onRun(run: Run, call: Call, isRead: boolean): Promise<unknown> {
   if (isRead) return run.clone.call(call);
   const { id, status } = run.clone.store.read();
-  if (hasEnded(status))
-    throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
+  if (hasEnded(status)) throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
   // The orchestrator waits for a landing itself, since the push comes after the engine's part.
   const options = call.command === "workflow_land" ? { timeout: 0 } : call.options;
   const output = await run.clone.call({ ...call, options });
@@ -57,13 +56,15 @@ async function perform({ worker, ledger, clones, runs }: Parts, call: Call): Pro
   const run = runs.get(id);
   if (run) return onRun(run, call, isRead);
   const entry = await ledger.get(id);
-  if (!isRead || entry.stage !== "settled" || !entry.checkpoint)
+  if (!isRead || entry.stage !== "settled" || !entry.checkpoint) {
     throw new Refusal("unavailable", `Workflow ${id} is not running on a worker yet. Try again in a moment.`);
+  }
   return clones.using(id, async () => {
     const clone = await clones.ended(entry, () => ledger.launch(id));
     // Later reads come here, so that they do not each make another worker clone it.
-    if (entry.worker !== worker)
+    if (entry.worker !== worker) {
       await ledger.update(id, (now = entry) => (now.stage === "settled" ? { ...now, worker } : now));
+    }
     return clone.call(call);
   });
 }

@@ -9,12 +9,7 @@ import { writeCheckpoint } from "../../../engine/portable/checkpoint.ts";
 import { importWorkflow } from "../../../engine/portable/resume.ts";
 import { type Engine, Runtime } from "../../../engine/runtime.ts";
 import { forgetEnvironment } from "../../../engine/store/owner.ts";
-import {
-  checkpointBranch,
-  integrationBranch,
-  tasksOf,
-  type WorkflowRecord,
-} from "../../../engine/store/record.ts";
+import { checkpointBranch, integrationBranch, tasksOf, type WorkflowRecord } from "../../../engine/store/record.ts";
 import { repoAt } from "../../../engine/store/repo.ts";
 import { WorkflowStore } from "../../../engine/store/workflow-store.ts";
 import { beginEnding } from "../../../engine/workflow/ending.ts";
@@ -99,8 +94,9 @@ export class Clone {
     const { git, id, lastCheckpoint } = this;
     if (lastCheckpoint) await setBranch(git, checkpointBranch(id), lastCheckpoint);
     const landed = this.store.read();
-    if (landed.status === "merged" && landed.gated && !(await branchTip(git, integrationBranch(id))))
+    if (landed.status === "merged" && landed.gated && !(await branchTip(git, integrationBranch(id)))) {
       await setBranch(git, integrationBranch(id), landed.gated.commit);
+    }
     this.lastCheckpoint = await writeCheckpoint(this.runtime, record);
     return this.lastCheckpoint;
   }

@@ -48,12 +48,7 @@ export class Clones {
     await this.remove(clone);
     mkdirSync(dirname(clone.root), { recursive: true });
     const branch = report.workflow.target || target;
-    const options = [
-      "--quiet",
-      "--origin=origin",
-      "--single-branch",
-      ...(branch ? [`--branch=${branch}`] : []),
-    ];
+    const options = ["--quiet", "--origin=origin", "--single-branch", ...(branch ? [`--branch=${branch}`] : [])];
     const outside = new Git(dirname(clone.root), this.engine.env);
     await outside.run(["clone", ...options, "--", url, clone.root], { timeoutMs: NETWORK_TIMEOUT_MS });
     if (await resolveCommit(clone.git, "HEAD")) return clone;
@@ -93,7 +88,8 @@ export class Clones {
     await clone.stop();
     const tasks = store.exists() ? tasksOf(store.read()) : [];
     for (const { session } of tasks) releaseSessionName(store.repo.home, session);
-    for (const folder of [currentOwner(store.repo).worktrees, dirname(root)])
+    for (const folder of [currentOwner(store.repo).worktrees, dirname(root)]) {
       rmSync(folder, { recursive: true, force: true });
+    }
   }
 }

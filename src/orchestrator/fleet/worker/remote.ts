@@ -67,8 +67,7 @@ export class Remote {
 
   async pushCheckpoint(checkpoint: string, update?: BranchUpdate): Promise<void> {
     const outcome = await this.push(checkpoint, update);
-    if (outcome.result === "refused")
-      throw new PushFailed(`The remote refused a checkpoint: ${outcome.objection}`);
+    if (outcome.result === "refused") throw new PushFailed(`The remote refused a checkpoint: ${outcome.objection}`);
     // A reviewer has added to the branch. Their commits stay, and the checkpoint holds ours.
     if (outcome.result === "behind") await this.pushCheckpoint(checkpoint);
   }
@@ -94,8 +93,9 @@ export class Remote {
     const { git } = this;
     const fence = await this.fetch(update?.branch);
     if (fence === checkpoint) return { result: "pushed" };
-    if (fence && !(await isAncestor(git, fence, checkpoint)))
+    if (fence && !(await isAncestor(git, fence, checkpoint))) {
       throw new FencedOut(`Another worker has moved ${this.fence}.`);
+    }
     const tip = update && (await this.tip(update.branch));
     if (!update || !tip || (await isAncestor(git, tip, update.commit))) return undefined;
     return (await isAncestor(git, update.commit, tip)) ? this.push(checkpoint) : { result: "behind" };

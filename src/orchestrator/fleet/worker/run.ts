@@ -51,9 +51,7 @@ export class Run {
     using alarm = new Alarm(clone.store.repo.live, WAKE_FILE);
     lease.onNudge = () => alarm.ring();
     for (;;) {
-      const ended = await this.turns
-        .take("step", () => this.step())
-        .catch((error: unknown) => this.endure(error));
+      const ended = await this.turns.take("step", () => this.step()).catch((error: unknown) => this.endure(error));
       if (ended) return ended;
       await alarm.sleep(leaving.aborted ? SETTLE_MS : TICK_MS);
       await Bun.sleep(SETTLE_MS);
@@ -80,9 +78,9 @@ export class Run {
     const { cancelling } = await lease.confirm();
     const before = clone.store.read();
     const isUnderway = !before.ending && !hasEnded(before.status);
-    if (cancelling && (isUnderway || before.status === "ready"))
+    if (cancelling && (isUnderway || before.status === "ready")) {
       await clone.call({ command: "workflow_cancel", options: {} });
-    else if (leaving.aborted && isUnderway) return this.handOver();
+    } else if (leaving.aborted && isUnderway) return this.handOver();
 
     if (clone.store.isActive()) {
       await reviveSupervisors(clone.store.repo);
@@ -111,9 +109,7 @@ export class Run {
 
   private async settle(): Promise<Entry> {
     const report = viewReport(await this.clone.sight());
-    const entry = await this.parts.lease.end((held) =>
-      withReport(settled(this.withCheckpoint(held)), report),
-    );
+    const entry = await this.parts.lease.end((held) => withReport(settled(this.withCheckpoint(held)), report));
     await this.notify(entry);
     return entry;
   }

@@ -32,8 +32,7 @@ async function obey(clone: Clone, order: Order): Promise<void> {
     await clone.call({ command, phase, options: phase === undefined ? options : {} });
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === "unavailable") throw error;
-    if (!clone.store.isActive())
-      clone.store.update((record) => Object.assign(record, { reason: error.message }));
+    if (!clone.store.isActive()) clone.store.update((record) => Object.assign(record, { reason: error.message }));
   }
 }
 

@@ -165,7 +165,8 @@ export class Worker {
       return task ? { of: { workflow_id, role: task.role, phase: task.phase, slug: task.slug }, point } : [];
     });
     const { nats, upSince } = this.parts.connection;
-    if (points.length > 0 && upSince !== undefined)
+    if (points.length > 0 && upSince !== undefined) {
       nats.publish(SUBJECTS.metrics, encode({ points } satisfies Samples));
+    }
   }
 }

@@ -6,9 +6,7 @@ import { StoredBrief } from "../../shapes.ts";
 import { route } from "../route.ts";
 import { paged } from "./fields.ts";
 
-const Ignored = Type.Optional(
-  Type.String({ description: "Ignored, so that a brief can be sent back as read." }),
-);
+const Ignored = Type.Optional(Type.String({ description: "Ignored, so that a brief can be sent back as read." }));
 
 export const BRIEF_ROUTES = [
   route({

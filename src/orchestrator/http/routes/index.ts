@@ -30,9 +30,7 @@ export const ROUTES: readonly Route[] = [
     description:
       "Follow workflows, tasks and metrics as Server-Sent Events. Each event's data is its whole subject, as JSON.",
     input: closed({
-      workflow_id: Type.Optional(
-        identifier("Only this workflow's events, beginning with its present state."),
-      ),
+      workflow_id: Type.Optional(identifier("Only this workflow's events, beginning with its present state.")),
       types: Type.Optional(
         Type.Array(Type.Enum(["workflow", "task", "metrics"]), { description: "Only these kinds of event." }),
       ),

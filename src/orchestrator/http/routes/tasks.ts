@@ -2,14 +2,7 @@ import { Type } from "typebox";
 import { lastFew } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
 import { closed, identifier, SessionName } from "../../../engine/contract/fields.ts";
-import {
-  ContextPoint,
-  ContextStatus,
-  Diff,
-  Task,
-  TaskBrief,
-  TaskWithScreen,
-} from "../../../engine/contract/shapes.ts";
+import { ContextPoint, ContextStatus, Diff, Task, TaskBrief, TaskWithScreen } from "../../../engine/contract/shapes.ts";
 import { TASK_STATUSES } from "../../../engine/contract/statuses.ts";
 import { POINTS_KEPT } from "../../database/metrics.ts";
 import { cursorOf } from "../../database/page.ts";
@@ -32,8 +25,7 @@ export const TASK_ROUTES = [
       "brief has reached the agent. The task then stays complete until it is merged.",
     input: TaskRequest,
     output: Task,
-    normalise: (input) =>
-      typeof input.phase === "number" ? { ...input, phase: String(input.phase) } : input,
+    normalise: (input) => (typeof input.phase === "number" ? { ...input, phase: String(input.phase) } : input),
     run: (request, { launcher }) => launcher.task(request),
   }),
   route({

@@ -57,8 +57,7 @@ export const WORKFLOW_ROUTES = [
       idempotency_key: Type.Optional(IdempotencyKey),
     }),
     output: TrackedWorkflow,
-    run: ({ id, feedback, idempotency_key }, { workflows }) =>
-      workflows.feedback(id, feedback, idempotency_key),
+    run: ({ id, feedback, idempotency_key }, { workflows }) => workflows.feedback(id, feedback, idempotency_key),
   }),
   route({
     name: "workflow_cancel",
@@ -83,8 +82,7 @@ export const WORKFLOW_ROUTES = [
     method: "POST",
     path: "/api/workflows/:id/retry",
     status: 202,
-    description:
-      "Run again whatever did not merge in a failed or cancelled workflow. The config is read again.",
+    description: "Run again whatever did not merge in a failed or cancelled workflow. The config is read again.",
     input: closed(byId),
     output: TrackedWorkflow,
     run: ({ id }, { workflows }) => workflows.retry(id),
@@ -94,12 +92,10 @@ export const WORKFLOW_ROUTES = [
     method: "POST",
     path: "/api/workflows/:id/report",
     openTo: "engine",
-    description:
-      "Take a workflow's state from the engine. With no body, the orchestrator asks the engine for it.",
+    description: "Take a workflow's state from the engine. With no body, the orchestrator asks the engine for it.",
     input: Type.Object({ ...byId, ...Type.Partial(WorkflowReport).properties }),
     output: TrackedWorkflow,
-    run: ({ id, workflow, tasks = [] }, { workflows }) =>
-      workflows.report(id, workflow && { workflow, tasks }),
+    run: ({ id, workflow, tasks = [] }, { workflows }) => workflows.report(id, workflow && { workflow, tasks }),
   }),
   route({
     name: "workflow_diff",

@@ -118,9 +118,7 @@ export async function createFleet({ leaseSeconds = 2, ...repo }: FleetOptions = 
       const plan = Object.entries(phases).map(([slug, lines], index) => ({
         phase: String(index + 1),
         slug,
-        brief: ["Do this.", ...lines.map((line) => (/^[A-Z]+$/.test(line) ? line : `RUN: ${line}`))].join(
-          "\n",
-        ),
+        brief: ["Do this.", ...lines.map((line) => (/^[A-Z]+$/.test(line) ? line : `RUN: ${line}`))].join("\n"),
         after: index > 0 ? [String(index)] : [],
       }));
       const request = { repo_url: remote, purpose: "A test plan", phases: plan, ...more };
@@ -139,8 +137,7 @@ export async function createFleet({ leaseSeconds = 2, ...repo }: FleetOptions = 
     },
     ended: (id: string) => fleet.becomes(id, ({ status }) => hasEnded(status)),
     /** How many pushes have moved the remote's main. */
-    landings: async () =>
-      (await git("reflog", "main")).split("\n").filter((line) => /: push/.test(line)).length,
+    landings: async () => (await git("reflog", "main")).split("\n").filter((line) => /: push/.test(line)).length,
     async developerPushes(files: Record<string, string>) {
       await developer.git("pull", "-q", "--ff-only", remote, "main");
       await developer.commit(files, "Work meanwhile");
