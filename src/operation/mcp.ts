@@ -36,7 +36,7 @@ function outputSchemaOf(output: JsonSchema): Tool["outputSchema"] {
   return output.type === "object" ? (output as Tool["outputSchema"]) : undefined;
 }
 
-export function toolOf<Context>(operation: Operation<Context>, prefix = ""): Tool {
+function toolOf<Context>(operation: Operation<Context>, prefix = ""): Tool {
   return {
     name: prefix + operation.name,
     description: operation.description,

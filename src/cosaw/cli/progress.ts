@@ -50,7 +50,7 @@ function figures(task: Task | undefined): string {
     : " ".repeat(14);
 }
 
-export function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): string[] {
+function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): string[] {
   const main = tasks.find(({ role }) => role === "main");
   const rows = [
     ...(main ? [{ name: "main session", status: main.status, task: main, note: main.reason }] : []),

@@ -3,7 +3,7 @@ import { Refusal } from "../../host/refusal.ts";
 import { quote } from "../../operation/validate.ts";
 
 export const MIB = 1024 * 1024;
-export const MAX_SCRIPT_BYTES = 256 * 1024;
+const MAX_SCRIPT_BYTES = 256 * 1024;
 /** For each of stdout and stderr, when they are captured. */
 export const MAX_OUTPUT_BYTES = MIB;
 

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import { validate } from "../../operation/validate.ts";
 
 export const TERM = "term";
-export const MAX_REQUEST_BYTES = 8192;
+const MAX_REQUEST_BYTES = 8192;
 /** How a terminal says that a request carried another process's instance token. */
 export const WRONG_INSTANCE = "is not this term process";
 

@@ -36,7 +36,7 @@ function readUserConfig(env: Environment): UserConfig {
   return readJson(userConfigPath(env)) ?? {};
 }
 
-export function projectEntry(root: string, env: Environment): ProjectEntry {
+function projectEntry(root: string, env: Environment): ProjectEntry {
   return readUserConfig(env).projects?.[root] ?? {};
 }
 

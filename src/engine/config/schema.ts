@@ -16,15 +16,7 @@ function positive(description: string) {
   return Type.Optional(Type.Number({ description, exclusiveMinimum: 0 }));
 }
 
-export const PERMISSION_MODES = [
-  "bypassPermissions",
-  "acceptEdits",
-  "dontAsk",
-  "auto",
-  "manual",
-  "default",
-  "plan",
-] as const;
+const PERMISSION_MODES = ["bypassPermissions", "acceptEdits", "dontAsk", "auto", "manual", "default", "plan"] as const;
 
 const Agent = closed({
   model: Type.Optional(Type.String({ pattern: "^[^-]", description: "Defaults to Claude Code's own choice." })),

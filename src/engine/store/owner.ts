@@ -21,7 +21,7 @@ export interface Owner {
   program: string[];
 }
 
-export function homeId(home: string): string {
+function homeId(home: string): string {
   const path = join(home, "id");
   const create = (): string => {
     const id = crypto.randomUUID();

@@ -17,7 +17,7 @@ function briefAsYaml(brief: string): string {
   return JSON.stringify(brief);
 }
 
-export function formatPlan({ purpose, phases }: Plan): string {
+function formatPlan({ purpose, phases }: Plan): string {
   const entries = phases.map(({ phase, slug, after = [], brief }) =>
     [
       `  - phase: "${phase}"`,

@@ -38,7 +38,7 @@ export type NewSkill = Pick<Skill, "name" | "domain" | "trigger" | "approach"> &
   >;
 
 /** How far one outcome moves confidence towards 1 or 0. A gate's verdict says less about any one skill. */
-export const CONFIDENCE_STEP = { reported: 1 / 3, gated: 1 / 6 } as const;
+const CONFIDENCE_STEP = { reported: 1 / 3, gated: 1 / 6 } as const;
 
 export interface Outcome {
   success: boolean;

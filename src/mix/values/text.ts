@@ -2,7 +2,7 @@ import { MixError } from "../error.ts";
 import { MixFunction, MixList, MixMap, type Value } from "./value.ts";
 
 /** In UTF-16 units. A string can double faster than anything could watch its memory. */
-export const MAX_STRING_LENGTH = 256 * 1024 * 1024;
+const MAX_STRING_LENGTH = 256 * 1024 * 1024;
 
 export function checkLength(length: number): void {
   if (length > MAX_STRING_LENGTH) {

@@ -27,7 +27,7 @@ export function causeOf(reason = ""): string {
 }
 
 /** The last command that a reason names is the engine's advice. Earlier ones may be an agent's words. */
-export function remedyOf({ status, reason = "" }: Task): Remedy | undefined {
+function remedyOf({ status, reason = "" }: Task): Remedy | undefined {
   if (status !== "needs_input") return undefined;
   const command = [...reason.matchAll(/cosaw-mcp ([\w-]+)/g)].at(-1)?.[1];
   if (command === "task-send") return "answer";

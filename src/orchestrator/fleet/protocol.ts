@@ -4,7 +4,7 @@ import { Refusal } from "../../host/refusal.ts";
 import type { MetricPoint } from "../shapes.ts";
 
 /** The version of everything that the fleet stores in NATS, or sends through it. */
-export const FLEET_FORMAT = 1;
+const FLEET_FORMAT = 1;
 
 export const SUBJECTS = {
   /** The work queue. */
