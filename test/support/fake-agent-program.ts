@@ -49,8 +49,13 @@ const statusline = (tokens: number) =>
 const mcp = Bun.spawn([server.command, ...server.args], { stdin: "pipe", stdout: "pipe", stderr: "ignore" });
 const replies = mcp.stdout.getReader();
 async function request(method: string, params: object) {
-  mcp.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: method, method, params })}\n`);
-  mcp.stdin.flush();
+  try {
+    await mcp.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", id: method, method, params })}\n`);
+    await mcp.stdin.flush();
+  } catch {
+    // Claude Code outlives a server that has been killed.
+    return;
+  }
   for (let chunk = await replies.read(); !chunk.done && chunk.value.at(-1) !== 10; ) chunk = await replies.read();
 }
 
