@@ -91,7 +91,10 @@ test("a worker that is frozen and thawed neither lands nor moves the checkpoint"
   a.process.kill("SIGCONT");
   await a.logs("lease_lost");
   expect(await fleet.landings()).toBe(0);
-  expect(await fleet.git("rev-parse", `cosaw/${id}/checkpoint`)).toBe(checkpoint);
+  // b may push checkpoints of its own at any time. One of a's would hold a's second.txt, and would lack b's last.
+  const branch = `cosaw/${id}/checkpoint`;
+  expect(await fleet.git("merge-base", branch, checkpoint)).toBe(checkpoint);
+  expect(await fleet.git("log", "--full-history", "--format=%H", branch, "--", "second.txt")).toBe("");
   signals.open("go-b");
   await expectOneLanding(fleet, id, "b");
 });
