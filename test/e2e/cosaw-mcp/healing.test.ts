@@ -93,7 +93,9 @@ describe.concurrent("self-healing", () => {
   });
 
   test("a usage limit pauses work until it resets, with no key pressed at its dialog, and restarts are staggered", async () => {
-    const script = play([{ cue: "usage limit that paused it", steps: finish("Finish") }]);
+    // Each waits for the other, since an agent that has already been closed holds nobody back.
+    const meet = bash("touch ~/$COSAW_SESSION; until [ -e ~/phase-1-a -a -e ~/phase-2-b ]; do sleep 0.05; done");
+    const script = play([{ cue: "usage limit that paused it", steps: [meet, ...finish("Finish")] }]);
     let resets: number;
     await using box = await createSandbox({
       env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" },

@@ -89,7 +89,7 @@ test("a blocked agent is answered from the overview, and updates leave the answe
     ],
   });
   const { page, box, api } = dashboard;
-  await box.startPlan([{ phase: "1", slug: "port", brief: "Ask first." }]);
+  const { id } = await box.startPlan([{ phase: "1", slug: "port", brief: "Ask first." }]);
   await page.getByText('It asks: "Which port?"', { exact: true }).waitFor();
   await dashboard.expectAccessible();
 
@@ -106,6 +106,8 @@ test("a blocked agent is answered from the overview, and updates leave the answe
   await page.keyboard.press("Control+Enter");
 
   await page.locator(".workflows li", { hasText: "A test plan" }).getByText("merged", { exact: true }).waitFor();
+  // The row says merged of its phase, too, a moment before the workflow lands.
+  await box.cosaw("workflow-wait", id);
   expect(box.read("port")).toBe("8080\n");
   expect(await page.getByLabel("Goal").inputValue()).toBe("A draft");
   expect(dashboard.complaints).toEqual([]);

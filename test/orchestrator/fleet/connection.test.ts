@@ -33,9 +33,10 @@ test("the queue takes 1,000 waiting workers and 2,000 running workflows, past th
   const { jobs, enqueue } = await openStreams(connection, settings);
   const thousand = [...Array(1000).keys()];
   for (const turn of [1, 2]) {
-    const pulls = thousand.map(() => jobs.next({ expires: 60_000 }));
+    const pulls = thousand.map(() => jobs.next({ expires: 170_000 }));
     await until("every pull to wait", async () => (await jobs.info()).num_waiting === 1000);
-    await Promise.all(thousand.map((index) => enqueue({ id: `w${index}`, turn })));
+    // In turn: each publish has a deadline, which a burst of a thousand can miss on a busy host.
+    for (const index of thousand) await enqueue({ id: `w${index}`, turn });
     await Promise.all(pulls);
   }
   expect((await jobs.info()).num_ack_pending).toBe(2000);
