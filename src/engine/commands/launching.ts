@@ -20,7 +20,7 @@ import { branchOf, endTask, phaseKey, taskOf, type WorkflowRecord } from "../sto
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import { liveStores, type WorkflowStore } from "../store/workflow-store.ts";
-import { awaitSupervisorExit, ensureSupervisor } from "../supervisor/presence.ts";
+import { ensureSupervisor } from "../supervisor/presence.ts";
 import { performStep } from "../supervisor/steps.ts";
 import { createWorkflow, discardWorkflow } from "../workflow/create.ts";
 import { locateRepo, locateWorkflow, ownWorkflowId } from "../workflow/locate.ts";
@@ -115,25 +115,20 @@ async function driveToReceipt(runtime: Runtime, session: string, known: Pane[], 
 }
 
 /** A failed launch leaves no session, branch or worktree behind. An earlier task on the phase keeps its own. */
-async function rollBack(
-  runtime: Runtime,
-  session: string,
-  before: WorkflowRecord,
-  isNewWorkflow: boolean,
-): Promise<void> {
+async function rollBack(runtime: Runtime, session: string, before: WorkflowRecord, isNew: boolean): Promise<void> {
   const { store, git } = runtime;
-  const branch = branchOf(store.read(), session);
-  store.updateTask(session, (task) => endTask(task, "cancelled"));
-  await close(runtime, session);
-  if (before.phases.some(({ task }) => task?.session === session)) return;
-  await deleteBranch(git, branch);
+  const record = store.read();
+  const wasThere = before.phases.some(({ task }) => task?.session === session);
+  const isRelaunched = taskOf(record, session).stage !== "cancelled";
+  if (wasThere || isRelaunched) return;
+  await deleteBranch(git, branchOf(record, session));
   releaseSessionName(store.repo.home, session);
-  if (isNewWorkflow) return discardWorkflow(store);
-  store.update((record) => {
-    const phase = record.phases.find(({ task }) => task?.session === session);
+  if (isNew && record.phases.length === 1) return discardWorkflow(store);
+  store.update((current) => {
+    const phase = current.phases.find(({ task }) => task?.session === session);
     if (phase) phase.task = undefined;
     if (!before.phases.some((each) => each.phase === phase?.phase)) {
-      record.phases = record.phases.filter((each) => each !== phase);
+      current.phases = current.phases.filter((each) => each !== phase);
     }
   });
 }
@@ -181,11 +176,14 @@ export const launchingHandlers: Handlers<"task_launch"> = {
       // If the caller gave up, the supervisor finishes the launch; if it was cancelled, the supervisor closes it.
       const isCancelled = taskOf(store.read(), session).stage === "cancelled";
       if (outcome[0].status === "fulfilled" || signal.aborted || isCancelled) return undefined;
-      await rollBack(runtime, session, before, !found);
+      store.updateTask(session, (task) => endTask(task, "cancelled"));
+      await close(runtime, session);
       return messageOf(outcome[0].reason);
     });
     if (failure) {
-      await (found ? followToRest(caller, store) : awaitSupervisorExit(repo, runtime.owner));
+      // A supervisor that is still at work on it would bring back the folders that it locks and logs in.
+      await followToRest(caller, store);
+      await runtime.holding(session, () => rollBack(runtime, session, before, !found));
       throw new Refusal("unavailable", `${failure.replace(/\s+/g, " ")} The launch left nothing behind.`);
     }
     // Logged out, Claude Code takes the brief and only then says so.

@@ -9,12 +9,13 @@ import { gatherKnowledge } from "../knowledge.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import type { Runtime } from "../runtime.ts";
 import { endTask, phaseOf, taskOf } from "../store/record.ts";
+import { LIMITS } from "../supervisor/limits.ts";
 import { releaseAgent } from "../worktree/slots.ts";
 import { clearStaleLock, ensureWorktree, retireWorktree } from "../worktree/task-worktree.ts";
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
 import { startProcess, stopProcess } from "./process.ts";
-import { isAtRest, isReady, patchSignals, readSignals, updateSignals } from "./signals.ts";
+import { isAtRest, isReady, patchSignals, readSignals, type Signals, updateSignals } from "./signals.ts";
 
 /** The engine speaks over the bus like anyone else, so what it says is audited and survives a crash. */
 export function instruct({ bus, store }: Runtime, session: string, text: string, output?: string): void {
@@ -88,7 +89,18 @@ export async function restart(runtime: Runtime, session: string, cause: string, 
 
 const SIGNAL_EXITS_FROM = 128;
 
-/** Deals with an agent that is gone, or never came up. One that exits by itself before it is ready would only do so again. */
+/**
+ * The last words of an agent that exited by itself before it was ready, and would only do so again. A busy tmux can
+ * close a pane before reading its last output, so an agent that seems to have said nothing gets to start again.
+ */
+async function lastWordsOfQuitter(runtime: Runtime, pane: Pane, signals: Signals): Promise<string[] | undefined> {
+  if (pane.exitStatus === undefined || pane.exitStatus >= SIGNAL_EXITS_FROM || isReady(signals)) return undefined;
+  const screen = (await runtime.tmux.capture(pane.id, { history: 50 })) ?? "";
+  const lines = screen.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
+  return lines.length > 0 || signals.crashes >= LIMITS.falseStarts ? lines : undefined;
+}
+
+/** Deals with an agent that is gone, or never came up. */
 export async function revive(
   runtime: Runtime,
   session: string,
@@ -97,22 +109,15 @@ export async function revive(
 ): Promise<void> {
   const folder = runtime.folderOf(session);
   const signals = readSignals(folder);
-  const gaveUp = pane?.exitStatus !== undefined && pane.exitStatus < SIGNAL_EXITS_FROM && !isReady(signals);
-  const lastWords = gaveUp ? ((await runtime.tmux.capture(pane.id, { history: 50 })) ?? "") : "";
+  const lines = pane && (await lastWordsOfQuitter(runtime, pane, signals));
+  const lastWords = lines?.join("\n") ?? "";
   const fresh = signals.resumed && lostItsConversation(lastWords);
-  if (gaveUp && !fresh) {
+  if (lines && !fresh) {
     const remedy = remedyForExit(lastWords);
-    const lines = lastWords.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
-    const said = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim() || "nothing";
-    if (remedy) haltTask(runtime, session, remedy);
-    else {
-      failTask(
-        runtime,
-        session,
-        `Claude Code exited with status ${pane.exitStatus} before it was ready. It said: ${said}`,
-      );
-    }
-    return;
+    if (remedy) return haltTask(runtime, session, remedy);
+    const words = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim();
+    const said = words ? `It said: "${words}".` : "It said nothing.";
+    return failTask(runtime, session, `Claude Code exited with status ${pane.exitStatus} before it was ready. ${said}`);
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
   runtime.store.updateTask(session, (task) => task.healing.restarts++);

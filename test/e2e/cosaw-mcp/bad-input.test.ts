@@ -105,6 +105,18 @@ describe("bad input gets one clear line and changes nothing", () => {
     await expectRefusal(box, launch("1", "a", "b"), /Setup failed.*no network/);
   });
 
+  test("an agent that exits without a word is started again, since tmux may have dropped what it said", async () => {
+    const folder = scratchFolder();
+    writeFiles(folder, {
+      shy: '#!/bin/sh\nmkdir "$0.seen" 2>/dev/null || echo "error: bad settings"; exit 2\n',
+      mute: "#!/bin/sh\nexit 3\n",
+    });
+    await box.configure({ setup: ["true"] });
+    const using = (name) => ({ env: { COSAW_CLAUDE_BIN: join(folder, name) } });
+    await expectRefusal(box, launch("1", "a", "b"), /status 2.*It said: "error: bad settings"\./, using("shy"));
+    await expectRefusal(box, launch("1", "a", "b"), /status 3.*It said nothing\./, using("mute"));
+  });
+
   test("a mistyped config key, and a command given as a string", async () => {
     await box.configure({ max_paralel: 2 });
     await expectRefusal(
