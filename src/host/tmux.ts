@@ -116,6 +116,11 @@ export class Tmux {
     await this.attempt([["kill-session", "-t", `=${name}`]]);
   }
 
+  /** Whether the server still runs, but has lost its last session and is about to exit. */
+  async isExiting(): Promise<boolean> {
+    return (await this.attempt([["list-sessions"], ["show-options", "-sv", "exit-empty"]])).stdout === "on\n";
+  }
+
   async killServer(): Promise<void> {
     await this.attempt([["kill-server"]]);
   }

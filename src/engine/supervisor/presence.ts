@@ -67,7 +67,10 @@ export async function awaitSupervisorExit(repo: Repo, owner: Owner): Promise<voi
   const tmux = tmuxOf(owner, repo.env);
   const deadline = performance.now() + EXIT_MS;
   while (performance.now() < deadline && !activeOwners(repo).some((other) => ownerKey(other) === ownerKey(owner))) {
-    if (!(await tmux.listPanes()).some((pane) => pane.owner === labelOf(repo, owner))) return;
+    const panes = await tmux.listPanes();
+    const remains =
+      panes.length > 0 ? panes.some((pane) => pane.owner === labelOf(repo, owner)) : await tmux.isExiting();
+    if (!remains) return;
     await Bun.sleep(POLL_MS);
   }
 }

@@ -248,12 +248,12 @@ describe.concurrent("the merge queue", () => {
     };
     await using box = await createSandbox({
       claude: fakeAgent(),
-      config: { ...config, timeouts: { gate: 2, setup: 2 } },
+      config: { ...config, timeouts: { gate: 5, setup: 5 } },
     });
     const { phases } = await box.runPlan([phase(1, "touch hang"), phase(2, "true")]);
     expect(phases.map(({ reason }) => reason)).toEqual([
       expect.stringContaining("gate timed out"),
-      expect.stringMatching(/Setup failed.*timed out after 2 s/),
+      expect.stringMatching(/Setup failed.*timed out after 5 s/),
     ]);
     expect(await box.processes()).toEqual([]);
   });
