@@ -34,7 +34,9 @@ if (command === "hook") await (await import("../cosaw/hooks.ts")).runHook(first)
 else if (command === "statusline") (await import("../cosaw/hooks.ts")).runStatusline(first);
 else if (command === "own-hook") await (await import("../cosaw/own-hooks.ts")).runOwnHook(first, second);
 else if (command === "own-statusline") await (await import("../cosaw/own-hooks.ts")).runOwnStatusline(first, second);
-else if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
+else if (command === "own-listen") {
+  process.exitCode = await (await import("../cosaw/own-hooks.ts")).runOwnListener(first, second);
+} else if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
 else if (command === "supervise") await supervise(words.slice(1));
 else if ((command === "mcp" || command === "agent") && words.length === 1) {
   await (await import("../cosaw/serve.ts")).serve(command);

@@ -2,12 +2,15 @@ import { readFileSync } from "node:fs";
 import {
   formatHookReply,
   type HookPayload,
+  isInteractive,
   parseHook,
   parseStatusline,
   type StatuslinePayload,
+  WAKE_STATUS,
 } from "../engine/agent/hooks.ts";
 import { ownStatusline } from "../engine/agent/own-wiring.ts";
 import { formatUsage } from "../engine/context/readings.ts";
+import { awaitNews } from "../engine/own/listen.ts";
 import { takeOwnEvent, takeOwnReading } from "../engine/own/own-session.ts";
 import { type Repo, repoAt } from "../engine/store/repo.ts";
 import { reviveSupervisors } from "../engine/supervisor/presence.ts";
@@ -26,6 +29,15 @@ export async function runOwnHook(root: string, gitDir: string): Promise<void> {
   if (!repo) return;
   await Bun.write(Bun.stdout, formatHookReply(payload, takeOwnEvent(repo, payload.session_id, parseHook(payload))));
   await reviveSupervisors(repo);
+}
+
+/** Runs in the background once a turn has ended. The turn that it starts gets the messages from `runOwnHook`. */
+export async function runOwnListener(root: string, gitDir: string): Promise<number> {
+  const payload = JSON.parse(readFileSync(0, "utf8")) as HookPayload;
+  const repo = repoOf(root, gitDir);
+  if (!repo || !isInteractive(process.env) || !(await awaitNews(repo, payload.session_id))) return 0;
+  await Bun.write(Bun.stderr, "This is no error: COSAW has news from your task agents, which comes with this prompt.");
+  return WAKE_STATUS;
 }
 
 export async function runOwnStatusline(root: string, gitDir: string): Promise<void> {

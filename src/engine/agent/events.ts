@@ -3,7 +3,8 @@ export type AgentEvent =
   | { type: "started"; conversation: string; transcript: string; cleared: boolean }
   /** `automatic`: the agent woke itself, because its background work ended. */
   | { type: "prompt"; text: string; automatic: boolean }
-  | { type: "tool"; bySubagent: boolean }
+  /** `ours`: one of the cosaw tools. */
+  | { type: "tool"; bySubagent: boolean; ours?: boolean }
   | { type: "dialog"; reason: string; isQuestion: boolean }
   | { type: "stopped"; message: string; background: number }
   | { type: "failed"; failure: FailureKind; message: string; resetsAt?: number }

@@ -1,3 +1,4 @@
+import type { Environment } from "../../host/program.ts";
 import type { AgentEvent, FailureKind, HookReply, Reading } from "./events.ts";
 import { parseResetTime } from "./reset-time.ts";
 
@@ -16,6 +17,14 @@ export const HOOK_EVENTS = [
 
 /** In characters, a little under the size at which Claude Code shows the model only a preview. */
 export const LONGEST_HOOK_CONTEXT = 9000;
+
+/** With this status, a hook that runs in the background starts a new turn, and its stderr is the prompt. */
+export const WAKE_STATUS = 2;
+
+/** Under `claude -p` and the SDK, a hook that waits for news would keep the program from ending. */
+export function isInteractive(env: Environment): boolean {
+  return !env.CLAUDE_CODE_ENTRYPOINT?.startsWith("sdk-");
+}
 
 export interface HookPayload {
   hook_event_name: (typeof HOOK_EVENTS)[number];
@@ -72,7 +81,11 @@ export function parseHook(payload: HookPayload): AgentEvent {
       return { type: "prompt", text: prompt, automatic: prompt.startsWith("<task-notification>") };
     case "PostToolUse":
     case "PostToolUseFailure":
-      return { type: "tool", bySubagent: payload.agent_id !== undefined };
+      return {
+        type: "tool",
+        bySubagent: payload.agent_id !== undefined,
+        ours: payload.tool_name?.includes("__cosaw_"),
+      };
     case "PermissionRequest":
       return describeDialog(payload);
     case "Stop":

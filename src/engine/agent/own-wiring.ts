@@ -9,6 +9,8 @@ import { monitoringSettings, SERVER_NAME, serverEntry } from "./wiring.ts";
 
 /** How a person's own Claude Code is wired to COSAW in one repo, and unwired again. */
 
+const LISTEN_SECONDS = 7 * 24 * 3600;
+
 interface Statusline {
   command?: string;
 }
@@ -71,6 +73,9 @@ export function wireMonitoring(repo: Repo, program: readonly string[]): void {
   writeOrRemove(displacedPath(repo), theirs.statusLine ?? {});
   const where = [repo.root, repo.gitDir];
   const ours = monitoringSettings([...program, "own-hook", ...where], [...program, "own-statusline", ...where]);
+  const [command, ...args] = [...program, "own-listen", ...where];
+  const listener = { type: "command", command, args, asyncRewake: true, timeout: LISTEN_SECONDS };
+  ours.hooks.Stop?.[0]?.hooks.push(listener);
   const hooks = Object.entries(ours.hooks).map(([event, groups]) => [
     event,
     [...(theirs.hooks?.[event] ?? []), ...groups],

@@ -32,8 +32,12 @@ export function latestOwnSession(repo: Repo): string {
   );
 }
 
+export function ownSessionName(conversation: string): string {
+  return `main-own-${conversation.replace(/[^\w]/g, "").slice(0, 8)}`;
+}
+
 function enter(repo: Repo, conversation: string): string {
-  const session = `main-own-${conversation.replace(/[^\w]/g, "").slice(0, 8)}`;
+  const session = ownSessionName(conversation);
   const folder = sessionFolder(repo.home, session);
   makeHome(repo.home);
   if (!readSessionEntry(folder)) writeSessionEntry(repo, session, "own");
@@ -79,6 +83,7 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
   return updateSignals(folder, (signals): HookReply => {
     fold(signals, event, Date.now());
     trackContext(folder, signals, event);
+    if (event.type === "tool" && event.ours) signals.drives = true;
     if (event.type === "started") return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
     const isSpeaking = event.type === "prompt" || (event.type === "tool" && !event.bySubagent);
     if (!isSpeaking && event.type !== "stopped") return {};

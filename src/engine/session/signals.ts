@@ -55,6 +55,9 @@ export interface Signals {
   continued_at?: number;
   limit_resets_at?: number;
   handoff?: string;
+  /** Of a person's own session: it has used the cosaw tools, and the last message that it was woken for. */
+  drives?: boolean;
+  woken_for?: string;
   context: ContextState;
   cost_usd: number;
   process_cost_usd?: number;

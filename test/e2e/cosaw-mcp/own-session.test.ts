@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readScreen } from "../../../src/engine/agent/screen.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
-import { cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
+import { bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 
 /** A terminal of the person's own, in the sandbox's environment. */
@@ -75,6 +75,43 @@ describe.concurrent("a person's own machine", () => {
     await claude.shows("Merging.");
     expect([box.timesTold("Merge phase-1-a next.", "What next"), box.timesTold("Delegate it", "What next")]).toEqual([
       1, 0,
+    ]);
+  });
+
+  test("their idle Claude is woken for a question and a finished task, and claude -p is never kept waiting", async () => {
+    const wait = bash("until [ -e ~/go ]; do sleep 0.05; done");
+    await using box = await createSandbox({
+      scenes: [
+        { cue: "Just look", steps: [cosawTool("task_list"), say("Looked.")] },
+        {
+          cue: "Delegate it",
+          steps: [cosawTool("task_launch", { phase: "1", slug: "a", brief: "A task." }), say("Launched.")],
+        },
+        {
+          cue: "## Brief\n\nA task.",
+          steps: [wait, cosawTool("report_blocked", { reason: "Which database?" }), say("Waiting.")],
+        },
+        {
+          cue: "is blocked and asks",
+          steps: [cosawTool("task_send", { session: "phase-1-a", text: "Use SQLite." }), say("Answered.")],
+        },
+        { cue: "Message from main:\n\nUse SQLite.", steps: finish("The summary") },
+        { cue: "Report (complete)", steps: [say("Time to merge.")] },
+      ],
+    });
+    await box.cosaw("init");
+    const command = [box.claude, "--allowedTools", "mcp__cosaw"];
+    const claude = await openTerminal(box, command);
+    await claude.prompt("Delegate it");
+    await claude.shows("Launched.");
+
+    const printing = await openTerminal(box, [box.claude, "-p", "Just look", ...command.slice(1)]);
+    await printing.shows("Looked.\nExited with 0");
+
+    writeFiles(box.home, { go: "" });
+    await claude.shows("Time to merge.");
+    expect([box.timesTold("Which database?", "Delegate it"), box.timesTold("The summary", "Delegate it")]).toEqual([
+      1, 1,
     ]);
   });
 
