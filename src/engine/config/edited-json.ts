@@ -1,12 +1,17 @@
 import { readText } from "../../host/files.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { JSON_SLIPS, pointOutSlip } from "../contract/slips.ts";
 
 /** JSON that people edit, and so may hold comments and trailing commas. */
 export function parseEditedJson(text: string, source: string): unknown {
   try {
     return Bun.JSONC.parse(text.trim() || "{}");
   } catch (error) {
-    throw new Refusal("invalid", `${source} is not valid JSON in UTF-8 (${messageOf(error)}). Nothing was changed.`);
+    const hint = pointOutSlip(text, JSON_SLIPS);
+    throw new Refusal(
+      "invalid",
+      `${source} is not valid JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,
+    );
   }
 }
 

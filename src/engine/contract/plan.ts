@@ -2,6 +2,7 @@ import { type Static, Type } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { quote, validate } from "../../operation/validate.ts";
 import { Brief, checkSize, closed, PhaseId, Purpose, Slug } from "./fields.ts";
+import { pointOutSlip, YAML_SLIPS } from "./slips.ts";
 
 const MAX_PHASES = 200;
 
@@ -83,7 +84,7 @@ function parseYaml(text: string, source: string): unknown {
   try {
     return Bun.YAML.parse(text);
   } catch (error) {
-    const hint = /^ *\t/m.test(text) ? " YAML is indented with spaces, not tabs." : "";
+    const hint = pointOutSlip(text, YAML_SLIPS);
     throw new Refusal(
       "invalid",
       `${source} is not valid YAML or JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,
@@ -105,6 +106,7 @@ function checkNothingCutOff(text: string, { purpose, phases }: Plan, source: str
 
 /** JSON is YAML too. */
 export function parsePlan(text: string, source = "The plan"): Plan {
+  if (!text.trim()) throw new Refusal("invalid", `${source} is empty. A plan has a purpose and a list of phases.`);
   const plan = validate(Plan, normalisePlan(parseYaml(text, source)), source);
   checkPhaseGraph(plan.phases);
   checkNothingCutOff(text, plan, source);
