@@ -20,6 +20,7 @@ export interface TerminalPane {
 }
 
 const SESSION = "term";
+const ATTACHED = "attached";
 const IN_SESSION_FOLDER = ["-c", "#{session_path}"];
 const KEYS_PER_COMMAND = 512;
 const PANE_FORMAT = [
@@ -72,9 +73,12 @@ export class TmuxTerminal {
     const attach = this.tmux.commandLine(
       ["-C", "attach-session", "-t", `=${SESSION}`],
       ["set-option", "-g", "exit-unattached", "on"],
+      ["wait-for", "-S", ATTACHED],
     );
     const lifeline = start(attach, { env: this.tmux.env, stdin: "pipe", stdout: "ignore", stderr: "ignore" });
     this.running = { socketPath: socketPath.trim(), lifeline };
+    // Until it has attached, a kill would leave the server running, and a stop would let it start another.
+    await Promise.race([this.tmux.attempt([["wait-for", ATTACHED]]), lifeline.exited]);
   }
 
   async stop(): Promise<void> {

@@ -1,6 +1,7 @@
 import { expect, test } from "bun:test";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { isRunning } from "../../../src/host/processes/index.ts";
 import { startBridge } from "../../cosmix/support/bridge.ts";
 import { until } from "../../support/until.ts";
 
@@ -9,11 +10,6 @@ const list = async (bridge) => (await bridge.call("term_list")).data;
 const sockets = ({ env }) => readdirSync(join(env.TMUX_TMPDIR, `tmux-${process.getuid()}`));
 const fileWith = (path, length) =>
   until(path, () => existsSync(path) && readFileSync(path).length >= length && readFileSync(path, "utf8"));
-
-function hasEnded(pid) {
-  const { stdout } = Bun.spawnSync(["ps", "-o", "stat=", "-p", String(pid)]);
-  return /^\s*(Z.*)?$/s.test(stdout.toString());
-}
 
 test("the built-in node answers the broker's verbs, and leaves the real broker alone", async () => {
   await using bridge = await startLocal();
@@ -73,7 +69,7 @@ test.each([
   await using bridge = await startLocal();
   const first = await list(bridge);
   await quit(bridge);
-  await until("the shell to end", () => hasEnded(first.panes[0].child_pid));
+  await until("the shell to end", () => !isRunning(first.panes[0].child_pid));
   const refusal = await until("a refusal", async () => {
     const { text, isError } = await bridge.call("term_type", { pane: 1, text: "x" });
     return isError && text.includes("INVALID_ARGUMENT") && text;
@@ -86,22 +82,25 @@ test.each([
 });
 
 test.each([
-  ["its client leaves", (bridge) => bridge.client.close()],
+  // The SDK's own close would follow this with signals, after a wait that a busy host can outlast.
+  ["its client leaves", (bridge) => bridge.client.transport._process.stdin.end()],
   ["it is asked to end", (bridge) => process.kill(bridge.pid, "SIGTERM")],
 ])("no shell or socket outlives the server when %s", async (_how, end) => {
   await using bridge = await startLocal();
   const { panes } = await list(bridge);
   await end(bridge);
-  await until("both to end", () => hasEnded(bridge.pid) && hasEnded(panes[0].child_pid));
+  await until("both to end", () => !isRunning(bridge.pid) && !isRunning(panes[0].child_pid));
   expect(sockets(bridge)).toEqual([]);
 });
 
 test("no shell outlives a server that is killed", async () => {
   await using bridge = await startLocal();
-  const shell = (await list(bridge)).panes[0].child_pid;
-  expect(hasEnded(shell)).toBe(false);
+  // One request and no pause, so that the kill comes as soon after the terminal's start as it can.
+  const panes = await bridge.ok("bus_call", { to: "term", command: "term.panes" });
+  const shell = Number(panes.match(/child_pid=(\d+)/)[1]);
+  expect(isRunning(shell)).toBe(true);
   process.kill(bridge.pid, "SIGKILL");
-  await until("the shell to end", () => hasEnded(shell));
+  await until("the shell to end", () => !isRunning(shell));
 });
 
 test("the user's tmux configuration is not read", async () => {
