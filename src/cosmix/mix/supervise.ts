@@ -35,8 +35,8 @@ export interface Ending {
 }
 
 const MEMORY_CHECK_MS = 100;
-/** How long to wait for output that a daemon, which has left the script's group, still holds open. */
-const DRAIN_MS = 500;
+const DRAIN_TURNS = 10;
+const DRAIN_TURN_MS = 50;
 
 /** Collects a stream up to the cap. */
 class Capture {
@@ -73,6 +73,17 @@ class Capture {
 async function residentBytes(pid: number): Promise<number> {
   const found = readProcess(pid) ?? (await hostProcessTable().list()).find((entry) => entry.pid === pid);
   return found?.rssBytes ?? 0;
+}
+
+/**
+ * A daemon that has left the script's group may hold its streams open for ever. The wait counts turns of
+ * the event loop, since on a busy host one long timer can fire before waiting output has been read.
+ */
+async function drain(captures: readonly Capture[]): Promise<void> {
+  const drained = Promise.all(captures.map((capture) => capture.drained));
+  for (let turn = 0; turn < DRAIN_TURNS; turn++) {
+    if (await Promise.race([drained, Bun.sleep(DRAIN_TURN_MS)])) return;
+  }
 }
 
 /** Runs a script's process within its limits. Passing one, or cancellation, ends all that it started. */
@@ -114,7 +125,7 @@ export async function supervise(launch: Launch, options: Supervision): Promise<E
   // Background jobs would otherwise outlive the call, with nobody left to read their output.
   kill();
   if (stopped || signal.aborted) await endScriptProcesses(marker);
-  await Promise.race([Promise.all([stdout.drained, stderr.drained]), Bun.sleep(DRAIN_MS)]);
+  await drain([stdout, stderr]);
   const ending = { exitCode, stdout: await stdout.finish(), stderr: await stderr.finish(), stopped };
   signal.throwIfAborted();
   return ending;

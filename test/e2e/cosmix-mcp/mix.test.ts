@@ -114,6 +114,15 @@ describe("mix_execute", () => {
     const { stdout } = await execute("sh 'sleep 600 & echo $!'");
     await allEnd([Number(stdout)]);
   });
+
+  test("a daemon that keeps the script's streams does not hold the call open", async () => {
+    const daemon = "const child = Bun.spawn(['sleep', '600'], { detached: true, stdout: 'inherit' })";
+    const cwd = scratchFolder();
+    writeFileSync(join(cwd, "daemon.ts"), `${daemon}; child.unref(); console.log(String(child.pid));`);
+    const { stdout } = await execute(`sh '"${process.execPath}" daemon.ts'`, { cwd });
+    expect(stdout).toMatch(/^\d+\n$/);
+    expect(process.kill(Number(stdout), "SIGKILL")).toBe(true);
+  });
 });
 
 test("a script does not outlive a server that is killed", async () => {
