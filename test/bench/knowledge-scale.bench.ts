@@ -61,7 +61,7 @@ async function fillVectors(dataFolder: string, embedder) {
 }
 
 const lexical = knowledgeHome();
-const semantic = knowledgeHome(withModel(), lexical.home);
+const semantic = knowledgeHome(await withModel(), lexical.home);
 for (let file = 0; file < CHUNKS / SECTIONS_A_FILE; file++) {
   const sections = Array.from({ length: SECTIONS_A_FILE }, () => `## ${phrase(3)}\n\n${phrase(WORDS_A_CHUNK)}\n`);
   lexical.write({ [`docs/${file % 40}/${file}.md`]: sections.join("\n") });

@@ -35,7 +35,7 @@ function ndcg(ranked: string[], relevant: string[]) {
   return Math.sumPrecise(earned) / Math.sumPrecise(ideal);
 }
 
-const home = knowledgeHome(withModel(), kept && resolve(kept));
+const home = knowledgeHome(await withModel(), kept && resolve(kept));
 for (const { id, title, text } of recordsOf("corpus.jsonl.gz")) home.write({ [`${id}.md`]: `# ${title}\n\n${text}\n` });
 const claims = readdirSync(data)
   .filter((name) => /^queries.*\.jsonl$/.test(name))

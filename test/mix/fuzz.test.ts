@@ -19,7 +19,9 @@ const FRAGMENTS = [...KEYWORDS, ...SYMBOLS.split(" "), "\n", "$x", "f", "1", "0x
 const fragment = fc.constantFrom(...FRAGMENTS);
 
 const FOLDER = join(import.meta.dir, "scripts");
-const SAMPLES = readdirSync(FOLDER).flatMap((name) => readFileSync(join(FOLDER, name), "utf8").split(/^(?=## )/m));
+const SAMPLES = readdirSync(FOLDER)
+  .sort()
+  .flatMap((name) => readFileSync(join(FOLDER, name), "utf8").split(/^(?=## )/m));
 
 /** Both readers give a result, or a syntax error that points into the text. */
 function survives(text: string) {

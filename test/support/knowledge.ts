@@ -2,18 +2,27 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { run } from "../../src/host/program.ts";
+import { downloadModel } from "../../src/knowledge/model/download.ts";
+import { DEFAULT_MODEL } from "../../src/knowledge/model/source.ts";
 import { compiledBinary } from "./binary.ts";
 import { connectMcp } from "./mcp-client.ts";
 import { scratchFolder } from "./scratch.ts";
 
 /** Outlives the run, so that the model is downloaded once a machine. */
 const MODEL_CACHE = join(tmpdir(), `cosaw-test-cache-${process.getuid()}`);
-const DOWNLOAD_VARIABLES = ["HF_ENDPOINT", "HTTPS_PROXY", "NO_PROXY", "NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE"];
+export const MODEL_FOLDER = join(MODEL_CACHE, "cosmix/models", DEFAULT_MODEL.name);
+/** A limit on hangs. The SDK's own minute is one that embedding can miss on a busy host. */
+const CALL_LIMIT_MS = 600_000;
+/** Fixed, so that a test which runs through midnight still agrees with itself. */
+const NOW = Date.now();
 
-/** The variables that turn a `knowledgeHome` from lexical to semantic. */
-export function withModel() {
-  const inherited = DOWNLOAD_VARIABLES.flatMap((name) => (process.env[name] ? [[name, process.env[name]]] : []));
-  return { ...Object.fromEntries(inherited), COSMIX_MODEL: "", XDG_CACHE_HOME: MODEL_CACHE };
+/**
+ * The variables that turn a `knowledgeHome` from lexical to semantic. The model is fetched here: a server
+ * would answer without it while the download was slow, or after it had failed.
+ */
+export async function withModel() {
+  await downloadModel(process.env.HF_ENDPOINT, DEFAULT_MODEL, MODEL_FOLDER, () => {});
+  return { COSMIX_MODEL: "", XDG_CACHE_HOME: MODEL_CACHE };
 }
 
 export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
@@ -24,7 +33,7 @@ export function writeFiles(folder: string, files: Record<string, string | Uint8A
 }
 
 export function daysAgo(days: number) {
-  return new Date(Date.now() - days * 86_400_000).toISOString().slice(0, 10);
+  return new Date(NOW - days * 86_400_000).toISOString().slice(0, 10);
 }
 
 /** A home of its own with one project, whose domain is `shop`. There is no model and no indexd. */
@@ -61,7 +70,7 @@ export function knowledgeHome(variables = {}, home = scratchFolder("know")) {
     async serve(cwd = project) {
       const mcp = await connectMcp([await compiledBinary("cosmix-mcp")], env, cwd);
       const ask = async (name: string, input = {}, options?: object) => {
-        const { data, text, isError } = await mcp.call(name, input, options);
+        const { data, text, isError } = await mcp.call(name, input, { timeout: CALL_LIMIT_MS, ...options });
         if (isError) throw new Error(text);
         return data?.items ?? data ?? text;
       };

@@ -13,6 +13,7 @@ export interface HubModel {
 
 type Progress = Call["progress"];
 
+const HUB = "https://huggingface.co";
 const STALL_MS = 30_000;
 
 async function save(response: Response, path: string, received: (bytes: number) => void): Promise<string> {
@@ -78,7 +79,7 @@ async function fetchFiles(endpoint: string, model: HubModel, folder: string, pro
 
 /** The folder appears whole or not at all, and processes that want it at once share one download. */
 export async function downloadModel(
-  endpoint: string,
+  mirror: string | undefined,
   model: HubModel,
   folder: string,
   progress: Progress,
@@ -87,7 +88,7 @@ export async function downloadModel(
   if (weightsIn(folder)) return;
   const partial = `${folder}.partial`;
   rmSync(partial, { recursive: true, force: true });
-  await fetchFiles(endpoint.replace(/\/+$/, ""), model, partial, progress);
+  await fetchFiles((mirror || HUB).replace(/\/+$/, ""), model, partial, progress);
   rmSync(folder, { recursive: true, force: true });
   renameSync(partial, folder);
 }

@@ -41,7 +41,7 @@ async function download(
   }
   try {
     const model = name === DEFAULT_MODEL.name ? DEFAULT_MODEL : { name, revision: "main" };
-    await downloadModel(env.HF_ENDPOINT || "https://huggingface.co", model, folder, progress);
+    await downloadModel(env.HF_ENDPOINT, model, folder, progress);
     return { name, folder };
   } catch (error) {
     const advice = "Try again later, or set COSMIX_MODEL_DIR to a folder that holds a model.";

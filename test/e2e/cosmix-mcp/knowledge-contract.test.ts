@@ -21,11 +21,14 @@ const SKILL = {
   approach: "Wait for the selector.",
 };
 
+/** Each backend, and how it searches. */
+const MODES = { embedded: "lexical", "embedded with a model": "fused", indexd: "dense" };
+
 const sections = (hits) => hits.map(({ section }) => section);
 const filenames = (hits) => hits.map(({ filename }) => filename);
 
 async function start(backend: string) {
-  const home = knowledgeHome(backend === "embedded with a model" ? withModel() : {});
+  const home = knowledgeHome(backend === "embedded with a model" ? await withModel() : {});
   const indexd = backend === "indexd" ? await startIndexd(home.env.COSMIX_INDEXD_SOCKET) : undefined;
   const mcp = await home.serve();
   return {
@@ -44,7 +47,7 @@ async function start(backend: string) {
   };
 }
 
-describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) => {
+describe.each(Object.keys(MODES))("%s", (backend) => {
   test("finds each folder's Markdown under its own key", async () => {
     await using world = await start(backend);
     const text = "The warehouse robot sorts parcels.";
@@ -63,6 +66,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
 
     const found = await world.search("warehouse robot");
     expect(found).toMatchObject({ domain: "shop", query: "warehouse robot", backend: backend.split(" ")[0] });
+    expect(found.mode).toBe(MODES[backend]);
     expect(filenames(found.docs).sort()).toEqual(["README.md", "a.md", "b.md"]);
     expect([found.specs, found.notes, found.plans, found.memory].map(filenames)).toEqual([
       ["c.md"],

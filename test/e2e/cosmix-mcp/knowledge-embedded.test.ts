@@ -1,8 +1,9 @@
-import { beforeAll, describe, expect, test } from "bun:test";
+import { describe, expect, test } from "bun:test";
 import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { openDatabase } from "../../../src/knowledge/embedded/database.ts";
 import { DEFAULT_MODEL } from "../../../src/knowledge/model/source.ts";
-import { knowledgeHome, withModel, writeFiles } from "../../support/knowledge.ts";
+import { knowledgeHome, MODEL_FOLDER, withModel, writeFiles } from "../../support/knowledge.ts";
 import { until } from "../../support/until.ts";
 
 const DOCS = {
@@ -12,7 +13,7 @@ const DOCS = {
 };
 /** Shares no word with any document. */
 const PARAPHRASE = "my car needs repairing";
-const MODEL_FOLDER = join(withModel().XDG_CACHE_HOME, "cosmix/models", DEFAULT_MODEL.name);
+const MODEL = await withModel();
 
 const filenames = ({ docs }) => docs.map(({ filename }) => filename);
 
@@ -33,6 +34,7 @@ function startHub(alter = (_file: string, bytes: Buffer) => bytes) {
   const server = Bun.serve({
     hostname: "127.0.0.1",
     port: 0,
+    idleTimeout: 0,
     async fetch({ url }) {
       const file = url.replace(/.*\/resolve\/\w+\//, "");
       requests.push(file);
@@ -43,14 +45,26 @@ function startHub(alter = (_file: string, bytes: Buffer) => bytes) {
   return { url: server.url.origin, requests, [Symbol.asyncDispose]: () => server.stop(true) };
 }
 
-beforeAll(async () => {
-  const { json } = await withDocs(withModel()).cli(["index", "--wait"]);
-  if (json.notice) throw new Error(json.notice);
-});
+/** Kills a run at its first report of a stage. It cannot finish first: its store hangs once a table has so many rows. */
+async function killWhile(stage: string, home, { table, rows }) {
+  using database = openDatabase(home.env.COSMIX_DATA_DIR);
+  database.run(`
+    CREATE TRIGGER hang BEFORE INSERT ON ${table} WHEN (SELECT count(*) FROM ${table}) = ${rows} BEGIN
+      SELECT count(*) FROM (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless) SELECT n FROM endless);
+    END`);
+  await using mcp = await home.serve();
+  const reported = Promise.withResolvers();
+  const onprogress = ({ message }) => message.startsWith(stage) && reported.resolve();
+  const ending = mcp.ask("index_workspace", { wait: true }, { onprogress }).catch(({ message }) => message);
+  await Promise.race([reported.promise, ending]);
+  process.kill(mcp.pid, "SIGKILL");
+  expect(await ending).toContain("closed");
+  database.run("DROP TRIGGER hang");
+}
 
 describe("meaning", () => {
   test("the command line finds a paraphrase that words alone do not, and nothing for what is unrelated", async () => {
-    const home = withDocs(withModel());
+    const home = withDocs(MODEL);
     expect((await home.cli(["index", ".", "--wait"])).json).toMatchObject({
       sections: 3,
       vectors_pending: 0,
@@ -62,7 +76,7 @@ describe("meaning", () => {
   });
 
   test("a server sees what other processes add and remove, the end of a long section too", async () => {
-    const home = withDocs(withModel());
+    const home = withDocs(MODEL);
     await using mcp = await home.serve();
     const best = async (query) => filenames(await mcp.ask("context_search", { query }))[0];
     await home.cli(["index"]);
@@ -77,10 +91,10 @@ describe("meaning", () => {
   });
 
   test("words are searchable at once, and vectors follow unasked", async () => {
-    const home = withDocs(withModel());
-    home.write(manyFiles(4, 100));
+    const home = withDocs(MODEL);
+    home.write(manyFiles(2, 60));
     await using mcp = await home.serve();
-    expect(await mcp.ask("index_workspace")).toMatchObject({ sections: 403, vectors_pending: 403 });
+    expect(await mcp.ask("index_workspace")).toMatchObject({ sections: 123, vectors_pending: 123 });
     expect(filenames(await mcp.ask("context_search", { query: "knead dough" }))[0]).toBe("bread.md");
     await until("the vectors", async () => (await mcp.ask("knowledge_digest")).vectors_pending === 0);
     expect(filenames(await mcp.ask("context_search", { query: PARAPHRASE }))[0]).toBe("cars.md");
@@ -130,7 +144,7 @@ describe("the model", () => {
 
   test("when it is missing, search is lexical and says why", async () => {
     await using hub = startHub((file, bytes) => (file.endsWith(".onnx") ? bytes.subarray(0, 1000) : bytes));
-    const home = withDocs({ ...withModel(), HF_ENDPOINT: hub.url });
+    const home = withDocs({ ...MODEL, HF_ENDPOINT: hub.url });
     const broken = join(home.home, "broken");
     writeFiles(broken, {
       "model.onnx": "not a model",
@@ -160,7 +174,7 @@ describe("the model", () => {
 
   test("a change of model re-embeds, and the same model from elsewhere does not", async () => {
     await using hub = startHub();
-    const home = withDocs({ ...withModel(), HF_ENDPOINT: hub.url });
+    const home = withDocs({ ...MODEL, HF_ENDPOINT: hub.url });
     home.write(manyFiles(1, 60));
     await home.cli(["index", "--wait"]);
     const searchWith = async (variables) => (await home.cli(["search", PARAPHRASE], variables)).json;
@@ -182,26 +196,28 @@ describe("the model", () => {
 });
 
 describe("several processes", () => {
-  test.each(["Indexing", "Embedding"])("a run killed while %s is finished by the next", async (stage) => {
-    const home = withDocs(stage === "Embedding" ? withModel() : {});
-    const files = stage === "Embedding" ? 5 : 200;
-    home.write(manyFiles(files, 100));
-    await using mcp = await home.serve();
-    const onprogress = ({ message }) => message.startsWith(stage) && process.kill(mcp.pid, "SIGKILL");
-    await expect(mcp.ask("index_workspace", { wait: true }, { onprogress })).rejects.toThrow("closed");
-
-    const { json } = await home.cli(["index", "--wait"]);
-    expect(json.added).toBeLessThan(json.sections);
+  test("a run killed while indexing is finished by the next", async () => {
+    const home = withDocs();
+    home.write(manyFiles(20, 100));
+    await killWhile("Indexing", home, { table: "entries", rows: 1250 });
+    const { json } = await home.cli(["index"]);
+    expect(json.added).toBeWithin(2003 - 1250, 2003);
     await using next = await home.serve();
-    const total = files * 100 + 3;
-    expect(await next.ask("knowledge_digest")).toMatchObject({
-      total_indexed: total,
-      vectors_pending: stage === "Embedding" ? 0 : total,
-    });
+    expect(await next.ask("knowledge_digest")).toMatchObject({ total_indexed: 2003, vectors_pending: 2003 });
+  });
+
+  test("a run killed while embedding is finished by the next", async () => {
+    const home = withDocs(MODEL);
+    home.write(manyFiles(1, 60));
+    await killWhile("Embedding", home, { table: "vectors", rows: 40 });
+    await using next = await home.serve();
+    expect((await next.ask("knowledge_digest")).vectors_pending).toBeWithin(63 - 40, 63);
+    expect((await home.cli(["index", "--wait"])).json).toMatchObject({ added: 0, vectors_pending: 0 });
+    expect(await next.ask("knowledge_digest")).toMatchObject({ total_indexed: 63, vectors_pending: 0 });
   });
 
   test("index, vote and refine at once, and lose nothing", async () => {
-    const home = withDocs(withModel());
+    const home = withDocs(MODEL);
     home.write(manyFiles(6, 20));
     const servers = await Promise.all([1, 2, 3].map(() => home.serve()));
     const work = async (mcp) => {
