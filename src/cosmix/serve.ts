@@ -12,6 +12,11 @@ const INSTRUCTIONS = [
 /** The name of a tool that does not exist is the caller's own text, which is neither logged nor counted. */
 const UNKNOWN_TOOL = "(unknown)";
 
+/** Clients written for cosmix's own server send null for an optional argument that they leave out. */
+function withoutNulls(input: Record<string, unknown>): Record<string, unknown> {
+  return Object.fromEntries(Object.entries(input).filter(([, value]) => value !== null));
+}
+
 /** Serves the tools on stdio until the client leaves, or the process is asked to end. */
 export async function serveCosmix(context: CosmixContext): Promise<void> {
   const known = new Set(cosmixTools.map(({ name }) => name));
@@ -22,6 +27,7 @@ export async function serveCosmix(context: CosmixContext): Promise<void> {
     errorPrefix: "ERROR: ",
     operations: cosmixTools.map((operation) => withDeadline(operation, context.env)),
     context,
+    normalise: withoutNulls,
     aroundCall: (tool, input, proceed) => context.calls.observe(known.has(tool) ? tool : UNKNOWN_TOOL, input, proceed),
   });
 }

@@ -65,10 +65,7 @@ export function errorOfReply(reply: BusReply): string {
   return reply.headers.error || (typeof field === "string" && field) || reply.body || "unknown error";
 }
 
-/** Calls, and turns an answer that is an error into a refusal. */
-export async function answerTo(bus: Bus, request: BusRequest, options?: CallOptions): Promise<BusReply> {
-  const reply = await bus.call(request, options);
-  if (reply.rc < RC_ERROR) return reply;
-  const failed = `${request.command} to ${request.to} failed with rc ${reply.rc}`;
-  throw new Refusal("unavailable", `${failed}: ${errorOfReply(reply)}`);
+/** A failed reply as one line, with the request that it answers. */
+export function describeFailure({ to, command }: BusRequest, reply: BusReply): string {
+  return `${command} to ${to} failed with rc ${reply.rc}: ${errorOfReply(reply)}`;
 }

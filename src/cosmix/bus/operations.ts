@@ -1,8 +1,9 @@
 import Type from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { FailedWith } from "../../operation/failed-with.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { answerTo, BROKER, valueOfReply } from "./bus.ts";
+import { BROKER, describeFailure, errorOfReply, RC_ERROR, valueOfReply } from "./bus.ts";
 
 const define = operationsOn<CosmixContext>();
 
@@ -46,11 +47,15 @@ const busCall = define({
   ),
   output: Type.Object({
     result: Type.Unknown({ description: "The answer's JSON, else its text, or null if it was empty." }),
-    rc: Type.Integer({ description: "0 for success, 1 to 9 for success with a warning." }),
+    rc: Type.Integer({ description: "0 for success, 1 to 9 for success with a warning, 10 or more for an error." }),
   }),
   async run({ to, command, args }, { bus }, { signal }) {
-    const reply = await answerTo(bus, { to, command, body: bodyOf(args) }, { signal });
-    return { result: valueOfReply(reply, exactIntegers), rc: reply.rc };
+    const request = { to, command, body: bodyOf(args) };
+    const reply = await bus.call(request, { signal });
+    const { rc } = reply;
+    if (rc < RC_ERROR) return { result: valueOfReply(reply, exactIntegers), rc };
+    const result = { outcome: "application_error", rc, message: errorOfReply(reply) };
+    throw new FailedWith({ result, rc }, describeFailure(request, reply));
   },
 });
 
@@ -62,7 +67,9 @@ function brokerQuery(name: string, command: string, description: string, indent 
     output: Type.String({ description: "The broker's answer, as JSON." }),
     readOnly: true,
     async run(_input, { bus }, { signal }) {
-      const reply = await answerTo(bus, { to: BROKER, command }, { signal });
+      const request = { to: BROKER, command };
+      const reply = await bus.call(request, { signal });
+      if (reply.rc >= RC_ERROR) throw new Refusal("unavailable", describeFailure(request, reply));
       return JSON.stringify(valueOfReply(reply, exactIntegers), null, indent);
     },
   });

@@ -1,6 +1,7 @@
 import Type, { type Static } from "typebox";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { FailedWith } from "../../operation/failed-with.ts";
 import { summarise, tracesArguments } from "./redact.ts";
 import type { Sink } from "./sinks.ts";
 
@@ -22,6 +23,11 @@ export const CallCounts = Type.Object({
   per_tool: Type.Record(Type.String(), Type.Integer()),
   recent: Type.Array(FinishedCall, { description: `The last ${RECENT_CALLS} finished calls, newest first.` }),
 });
+
+function kindOf(error: unknown): string {
+  if (error instanceof Refusal) return error.code;
+  return error instanceof FailedWith ? "failed" : "internal";
+}
 
 /** The one place where tool calls are logged and counted. */
 export class CallRecord {
@@ -53,7 +59,7 @@ export class CallRecord {
       finish(true, `text:${text.length} chars`);
       return output;
     } catch (error) {
-      finish(false, error instanceof Refusal ? error.code : "internal");
+      finish(false, kindOf(error));
       throw error;
     }
   }

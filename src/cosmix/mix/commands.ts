@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
 import { MixResult, Timeout } from "./schema.ts";
@@ -30,7 +31,6 @@ const mix = operation({
   async run({ file, args = [], timeout, json = false }, context, { signal }) {
     const { readScript } = await import("./script-file.ts");
     const { executeScript } = await import("./execute.ts");
-    const { FailedWith } = await import("../../operation/failed-with.ts");
     const script = await readScript(file);
     const execution = { script, name: file, args, timeout, attached: !json, signal };
     const { result, whyStopped } = await executeScript(execution, context);

@@ -1,4 +1,5 @@
 import Type from "typebox";
+import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
 import { MixResult, Timeout } from "./schema.ts";
@@ -28,7 +29,6 @@ const mixExecute = operation({
     const execution = { ...input, name: "-", args: [], attached: false, signal };
     const { result, whyStopped } = await executeScript(execution, context);
     if (result.exit_code === 0) return result;
-    const { FailedWith } = await import("../../operation/failed-with.ts");
     const summary = whyStopped ?? `The script failed with exit code ${result.exit_code}.`;
     throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${result.result}`);
   },

@@ -40,15 +40,16 @@ export class TestBroker {
   connections = 0;
   /** While set, the broker reads and answers nothing. */
   wedged = false;
+  private down = false;
   private sockets = new Set<Bun.ServerWebSocket>();
   private server: Bun.Server<undefined>;
 
-  constructor(port = 0) {
+  constructor() {
     this.server = Bun.serve({
       hostname: "127.0.0.1",
-      port,
+      port: 0,
       fetch: (request, server) =>
-        new URL(request.url).pathname === "/ws" && server.upgrade(request)
+        !this.down && new URL(request.url).pathname === "/ws" && server.upgrade(request)
           ? undefined
           : new Response(null, { status: 404 }),
       websocket: {
@@ -86,6 +87,17 @@ export class TestBroker {
 
   dropConnections() {
     for (const socket of this.sockets) socket.terminate();
+  }
+
+  /** Keeps its port, which any other program could take if it were given up. */
+  goDown() {
+    this.down = true;
+    this.dropConnections();
+  }
+
+  comeBack() {
+    this.down = false;
+    this.wire = [];
   }
 
   stop() {

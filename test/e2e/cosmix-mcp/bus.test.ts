@@ -54,6 +54,15 @@ test("bus_call reads every kind of answer", async () => {
   expect(await answered({ rc: "garbled" })).toBe(`${failed} 10: unknown error`);
 });
 
+test("a peer's error is also given as data", async () => {
+  await using bridge = await startBridge();
+  bridge.broker.peers.set("demo", () => ({ rc: 20, error: "broken" }));
+  expect(await bridge.call("bus_call", { to: "demo", command: "demo.do" })).toMatchObject({
+    isError: true,
+    data: { result: { outcome: "application_error", rc: 20, message: "broken" }, rc: 20 },
+  });
+});
+
 test("forged headers and malformed arguments are refused before connecting", async () => {
   await using bridge = await startBridge();
   const calls = [
@@ -69,25 +78,25 @@ test("forged headers and malformed arguments are refused before connecting", asy
 
 test("with no broker the error names the address and the way out, and a later broker is found", async () => {
   await using bridge = await startBridge();
-  bridge.broker.stop();
+  bridge.broker.goDown();
   for (const tool of ["noded_ping", "term_list"]) {
     const refusal = await bridge.refused(tool);
     expect(refusal).toContain(`${bridge.broker.url} (from COSMIX_BUS_URL). Nothing was sent.`);
     expect(refusal).toContain("cosmix-mcp --local");
   }
-  using later = new TestBroker(bridge.broker.port);
+  bridge.broker.comeBack();
   await bridge.ok("noded_ping");
-  expect(later.takeVerbs()).toEqual(["noded.ping"]);
+  expect(bridge.broker.takeVerbs()).toEqual(["noded.ping"]);
 });
 
 test("a call cut off by a restart fails at once and is never replayed", async () => {
   await using bridge = await startBridge();
-  bridge.broker.peers.set("demo", () => bridge.broker.stop());
+  bridge.broker.peers.set("demo", () => bridge.broker.goDown());
   expect(await bridge.refused("bus_call", { to: "demo", command: "demo.pay" })).toContain("may have taken effect");
   expect(await connected(bridge)).toBe(false);
-  using restarted = new TestBroker(bridge.broker.port);
+  bridge.broker.comeBack();
   await bridge.ok("noded_ping");
-  expect(restarted.takeVerbs()).toEqual(["noded.ping"]);
+  expect(bridge.broker.takeVerbs()).toEqual(["noded.ping"]);
 });
 
 test("a call fails at its deadline, and its late answer goes to nobody", async () => {

@@ -21,6 +21,13 @@ test("it serves the 28 tools, having connected to nothing", async () => {
   expect(bridge.broker.connections).toBe(0);
 });
 
+test("null stands for an argument that is left out", async () => {
+  await using bridge = await startBridge();
+  await bridge.ok("bus_call", { to: "noded", command: "noded.ping", args: null });
+  expect(bridge.broker.wire).toMatchObject([{ command: "noded.ping", body: "" }]);
+  expect(await bridge.refused("bus_call", { to: null, command: "noded.ping" })).toContain("to is required");
+});
+
 test("--local before a command gives it the built-in node, and the command's exit code stands", async () => {
   using broker = new TestBroker();
   const env = bridgeEnvironment(broker.url);
