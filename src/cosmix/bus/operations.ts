@@ -3,6 +3,7 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { fields } from "../fields.ts";
 import { BROKER, describeFailure, errorOfReply, RC_ERROR, valueOfReply } from "./bus.ts";
 
 const define = operationsOn<CosmixContext>();
@@ -30,21 +31,18 @@ const busCall = define({
   name: "bus_call",
   description:
     "Call a verb on any service of the cosmix mesh, and return its answer. The request is sent once and never retried. Find services with bus_list_services; most describe their verbs in answer to HELP.",
-  input: Type.Object(
-    {
-      to: Type.String({
-        description: "The service, such as noded, or service.node for one on another node.",
+  input: fields({
+    to: Type.String({
+      description: "The service, such as noded, or service.node for one on another node.",
+    }),
+    command: Type.String({ description: "The verb, such as noded.ping." }),
+    args: Type.Optional(
+      Type.String({
+        description: 'The arguments, as JSON inside a string: "{\\"id\\":1}".',
+        expected: 'a string that holds JSON, such as "{\\"id\\":1}"',
       }),
-      command: Type.String({ description: "The verb, such as noded.ping." }),
-      args: Type.Optional(
-        Type.String({
-          description: 'The arguments, as JSON inside a string: "{\\"id\\":1}".',
-          expected: 'a string that holds JSON, such as "{\\"id\\":1}"',
-        }),
-      ),
-    },
-    { additionalProperties: false },
-  ),
+    ),
+  }),
   output: Type.Object({
     result: Type.Unknown({ description: "The answer's JSON, else its text, or null if it was empty." }),
     rc: Type.Integer({ description: "0 for success, 1 to 9 for success with a warning, 10 or more for an error." }),
@@ -63,7 +61,7 @@ function brokerQuery(name: string, command: string, description: string, indent 
   return define({
     name,
     description,
-    input: Type.Object({}, { additionalProperties: false }),
+    input: fields({}),
     output: Type.String({ description: "The broker's answer, as JSON." }),
     readOnly: true,
     async run(_input, { bus }, { signal }) {

@@ -2,8 +2,8 @@ import Type from "typebox";
 import { Refusal } from "../../host/refusal.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { fields } from "../fields.ts";
 import { openSession } from "./lazy.ts";
-import { fields } from "./schemas.ts";
 
 const define = operationsOn<CosmixContext>();
 
@@ -39,8 +39,12 @@ const journalSupersede = define({
   }),
   async run({ old_id, new_id, reason = "" }, context) {
     if (old_id === new_id) throw new Refusal("invalid", "An entry cannot supersede itself. Nothing was changed.");
-    const { backend } = (await openSession(context)).knowledge;
-    await backend.supersede(old_id, new_id, reason);
+    const { knowledge, skills } = await openSession(context);
+    // Ids share one sequence, and a skill whose successor is no skill could be neither used nor deleted.
+    if ((await skills.versions()).some(({ id }) => id === old_id)) {
+      throw new Refusal("invalid", `${old_id} is a skill. Nothing was changed. Use skills_refine or skills_delete.`);
+    }
+    await knowledge.backend.supersede(old_id, new_id, reason);
     return { ok: true, old_id, new_id, updated: true };
   },
 });

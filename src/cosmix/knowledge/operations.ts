@@ -1,10 +1,11 @@
 import Type from "typebox";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { fields } from "../fields.ts";
 import { feedbackOperations } from "./feedback-operations.ts";
 import { openSession, retrieval } from "./lazy.ts";
 import { rising } from "./progress.ts";
-import { DigestOutput, Domain, fields, IndexInput, IndexOutput, Limit, SearchInput, SearchOutput } from "./schemas.ts";
+import { DigestOutput, Domain, IndexInput, IndexOutput, Limit, SearchInput, SearchOutput } from "./schemas.ts";
 import { skillOperations } from "./skill-operations.ts";
 
 const define = operationsOn<CosmixContext>();

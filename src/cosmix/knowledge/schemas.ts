@@ -1,11 +1,8 @@
-import Type, { type Static, type TObject, type TProperties } from "typebox";
+import Type, { type Static, type TObject } from "typebox";
 import { SEARCH_MODES } from "../../knowledge/sources.ts";
+import { fields } from "../fields.ts";
 
 export const DEFAULT_LIMIT = 3;
-
-export function fields<Properties extends TProperties>(properties: Properties): TObject<Properties> {
-  return Type.Object(properties, { additionalProperties: false });
-}
 
 /** Only the fields that a result's schema names: a skill's record holds more than an agent needs to read. */
 export function fieldsOf<Schema extends TObject>(schema: Schema, value: NoInfer<Static<Schema>>): Static<Schema> {

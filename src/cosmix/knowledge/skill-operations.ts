@@ -1,9 +1,10 @@
 import Type from "typebox";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { fields } from "../fields.ts";
 import { openSession } from "./lazy.ts";
 import { rising } from "./progress.ts";
-import { DEFAULT_LIMIT, Domain, fields, fieldsOf, Limit, Texts } from "./schemas.ts";
+import { DEFAULT_LIMIT, Domain, fieldsOf, Limit, Texts } from "./schemas.ts";
 
 const define = operationsOn<CosmixContext>();
 const NO_SKILLS = "No matching skills found.";

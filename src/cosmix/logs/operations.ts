@@ -1,6 +1,7 @@
 import Type from "typebox";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { fields } from "../fields.ts";
 import { withinReplyLimit } from "../reply-limit.ts";
 import { findLog, logFolder } from "./folder.ts";
 import { type Found, MAX_PATTERN_LENGTH, search, tail } from "./read.ts";
@@ -24,13 +25,10 @@ function render({ lines, truncated }: Found, advice: string): string {
 const logTail = define({
   name: "log_tail",
   description: "Read the last lines of a cosmix daemon's log.",
-  input: Type.Object(
-    {
-      file: LogName,
-      lines: Type.Optional(Type.Integer({ minimum: 0, default: TAIL_LINES, description: "How many lines." })),
-    },
-    { additionalProperties: false },
-  ),
+  input: fields({
+    file: LogName,
+    lines: Type.Optional(Type.Integer({ minimum: 0, default: TAIL_LINES, description: "How many lines." })),
+  }),
   output: Lines,
   readOnly: true,
   async run({ file, lines = TAIL_LINES }, { env }) {
@@ -41,20 +39,17 @@ const logTail = define({
 const logSearch = define({
   name: "log_search",
   description: "Find the last lines of a cosmix daemon's log that contain a text, ignoring case.",
-  input: Type.Object(
-    {
-      file: LogName,
-      pattern: Type.String({
-        minLength: 1,
-        maxLength: MAX_PATTERN_LENGTH,
-        description: "Plain text, not a regular expression.",
-      }),
-      limit: Type.Optional(
-        Type.Integer({ minimum: 1, default: SEARCH_MATCHES, description: "The most lines to return." }),
-      ),
-    },
-    { additionalProperties: false },
-  ),
+  input: fields({
+    file: LogName,
+    pattern: Type.String({
+      minLength: 1,
+      maxLength: MAX_PATTERN_LENGTH,
+      description: "Plain text, not a regular expression.",
+    }),
+    limit: Type.Optional(
+      Type.Integer({ minimum: 1, default: SEARCH_MATCHES, description: "The most lines to return." }),
+    ),
+  }),
   output: Lines,
   readOnly: true,
   async run({ file, pattern, limit = SEARCH_MATCHES }, { env }, { signal }) {

@@ -5,6 +5,7 @@ import { homeFolder } from "../../host/folders.ts";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { timerDelay } from "../../host/timers.ts";
+import { expandHome } from "../../knowledge/paths.ts";
 import { usesBus } from "../../mix/syntax/lexer.ts";
 import { quote } from "../../operation/validate.ts";
 import type { CosmixContext } from "../context.ts";
@@ -30,7 +31,7 @@ export interface Executed {
 }
 
 function workingFolder(cwd: string, env: Environment): string {
-  const folder = resolve(cwd.replace(/^~(?=\/|$)/, () => homeFolder(env)));
+  const folder = resolve(expandHome(cwd, homeFolder(env)));
   if (unlessMissing(() => statSync(folder))?.isDirectory()) return folder;
   throw new Refusal("not_found", `The cwd ${quote(cwd)} is not a folder. Nothing was run.`);
 }

@@ -1,6 +1,7 @@
-import Type, { type Static, type TProperties } from "typebox";
+import Type, { type Static } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { validate } from "../../operation/validate.ts";
+import { fields } from "../fields.ts";
 
 export const TERM = "term";
 const MAX_REQUEST_BYTES = 8192;
@@ -21,15 +22,11 @@ export const Direction = Type.Enum(["h", "horizontal", "v", "vertical"], {
   description: "The direction of a split.",
 });
 
-function Body<Properties extends TProperties>(properties: Properties) {
-  return Type.Object(properties, { additionalProperties: false });
-}
-
 const BODIES = {
-  "term.tabs": Body({}),
-  "term.panes": Body({}),
-  "term.snapshot": Body({}),
-  "term.type": Body({
+  "term.tabs": fields({}),
+  "term.panes": fields({}),
+  "term.snapshot": fields({}),
+  "term.type": fields({
     pane: Type.Optional(Id()),
     tab: Type.Optional(Id()),
     instance: Type.Optional(Id()),
@@ -38,12 +35,12 @@ const BODIES = {
       expected: "ASCII, which is all that a terminal can type",
     }),
   }),
-  "term.tab.new": Body({}),
-  "term.tab.select": Body({ id: Id() }),
-  "term.tab.close": Body({ id: Id() }),
-  "term.pane.split": Body({ dir: Direction }),
-  "term.pane.select": Body({ id: Id() }),
-  "term.pane.close": Body({}),
+  "term.tab.new": fields({}),
+  "term.tab.select": fields({ id: Id() }),
+  "term.tab.close": fields({ id: Id() }),
+  "term.pane.split": fields({ dir: Direction }),
+  "term.pane.select": fields({ id: Id() }),
+  "term.pane.close": fields({}),
 };
 
 export type Verb = keyof typeof BODIES;

@@ -22,7 +22,7 @@ interface Result extends Chunk {
   feedback_score?: number;
 }
 
-const PROBE_TIMEOUT_MS = 1000;
+const PROBE_TIMEOUT_MS = 3000;
 
 function candidateOf(result: Result): Candidate {
   const { distance, feedback_score: votes = 0 } = result;

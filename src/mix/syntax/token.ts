@@ -33,8 +33,9 @@ export function describe(token: Token): string {
     case "newline":
       return "the end of the line";
     case "string":
-    case "template":
       return "a string";
+    case "template":
+      return "a string with something to substitute";
     case "command":
       return "'$(…)'";
     case "variable":

@@ -305,10 +305,12 @@ describe.each(Object.keys(MODES))("%s", (backend) => {
     await using world = await start(backend);
     await world.index({ "guide.md": GUIDE });
     const [{ id }] = (await world.search("backups")).docs;
+    const skill = await world.ask("skills_store", SKILL);
     const mistakes = [
       ["memory_feedback", { id: 999, useful: true }, "999"],
       ["journal_supersede", { old_id: id, new_id: 999 }, "999"],
       ["journal_supersede", { old_id: id, new_id: id }, "itself"],
+      ["journal_supersede", { old_id: skill.id, new_id: id }, "is a skill"],
       ["skills_delete", { id }, `Skill ${id} was not found`],
       ["skills_refine", { id: 999, success: true, notes: "" }, "Skill 999"],
       ["skills_graduate", { id: 999 }, "Skill 999"],
@@ -322,5 +324,6 @@ describe.each(Object.keys(MODES))("%s", (backend) => {
       });
     }
     expect((await world.search("backups")).docs[0].id).toBe(id);
+    expect((await world.ask("skills_list")).total).toBe(1);
   });
 });
