@@ -1,8 +1,10 @@
 import Type from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { FailedWith } from "../../operation/failed-with.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { answerTo, BROKER, valueOfReply } from "./bus.ts";
+import { fields } from "../fields.ts";
+import { BROKER, describeFailure, errorOfReply, RC_ERROR, valueOfReply } from "./bus.ts";
 
 const define = operationsOn<CosmixContext>();
 
@@ -29,28 +31,29 @@ const busCall = define({
   name: "bus_call",
   description:
     "Call a verb on any service of the cosmix mesh, and return its answer. The request is sent once and never retried. Find services with bus_list_services; most describe their verbs in answer to HELP.",
-  input: Type.Object(
-    {
-      to: Type.String({
-        description: "The service, such as noded, or service.node for one on another node.",
+  input: fields({
+    to: Type.String({
+      description: "The service, such as noded, or service.node for one on another node.",
+    }),
+    command: Type.String({ description: "The verb, such as noded.ping." }),
+    args: Type.Optional(
+      Type.String({
+        description: 'The arguments, as JSON inside a string: "{\\"id\\":1}".',
+        expected: 'a string that holds JSON, such as "{\\"id\\":1}"',
       }),
-      command: Type.String({ description: "The verb, such as noded.ping." }),
-      args: Type.Optional(
-        Type.String({
-          description: 'The arguments, as JSON inside a string: "{\\"id\\":1}".',
-          expected: 'a string that holds JSON, such as "{\\"id\\":1}"',
-        }),
-      ),
-    },
-    { additionalProperties: false },
-  ),
+    ),
+  }),
   output: Type.Object({
     result: Type.Unknown({ description: "The answer's JSON, else its text, or null if it was empty." }),
-    rc: Type.Integer({ description: "0 for success, 1 to 9 for success with a warning." }),
+    rc: Type.Integer({ description: "0 for success, 1 to 9 for success with a warning, 10 or more for an error." }),
   }),
   async run({ to, command, args }, { bus }, { signal }) {
-    const reply = await answerTo(bus, { to, command, body: bodyOf(args) }, { signal });
-    return { result: valueOfReply(reply, exactIntegers), rc: reply.rc };
+    const request = { to, command, body: bodyOf(args) };
+    const reply = await bus.call(request, { signal });
+    const { rc } = reply;
+    if (rc < RC_ERROR) return { result: valueOfReply(reply, exactIntegers), rc };
+    const result = { outcome: "application_error", rc, message: errorOfReply(reply) };
+    throw new FailedWith({ result, rc }, describeFailure(request, reply));
   },
 });
 
@@ -58,11 +61,13 @@ function brokerQuery(name: string, command: string, description: string, indent 
   return define({
     name,
     description,
-    input: Type.Object({}, { additionalProperties: false }),
+    input: fields({}),
     output: Type.String({ description: "The broker's answer, as JSON." }),
     readOnly: true,
     async run(_input, { bus }, { signal }) {
-      const reply = await answerTo(bus, { to: BROKER, command }, { signal });
+      const request = { to: BROKER, command };
+      const reply = await bus.call(request, { signal });
+      if (reply.rc >= RC_ERROR) throw new Refusal("unavailable", describeFailure(request, reply));
       return JSON.stringify(valueOfReply(reply, exactIntegers), null, indent);
     },
   });

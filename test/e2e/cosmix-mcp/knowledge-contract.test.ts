@@ -21,11 +21,14 @@ const SKILL = {
   approach: "Wait for the selector.",
 };
 
+/** Each backend, and how it searches. */
+const MODES = { embedded: "lexical", "embedded with a model": "fused", indexd: "dense" };
+
 const sections = (hits) => hits.map(({ section }) => section);
 const filenames = (hits) => hits.map(({ filename }) => filename);
 
 async function start(backend: string) {
-  const home = knowledgeHome(backend === "embedded with a model" ? withModel() : {});
+  const home = knowledgeHome(backend === "embedded with a model" ? await withModel() : {});
   const indexd = backend === "indexd" ? await startIndexd(home.env.COSMIX_INDEXD_SOCKET) : undefined;
   const mcp = await home.serve();
   return {
@@ -44,7 +47,7 @@ async function start(backend: string) {
   };
 }
 
-describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) => {
+describe.each(Object.keys(MODES))("%s", (backend) => {
   test("finds each folder's Markdown under its own key", async () => {
     await using world = await start(backend);
     const text = "The warehouse robot sorts parcels.";
@@ -63,6 +66,7 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
 
     const found = await world.search("warehouse robot");
     expect(found).toMatchObject({ domain: "shop", query: "warehouse robot", backend: backend.split(" ")[0] });
+    expect(found.mode).toBe(MODES[backend]);
     expect(filenames(found.docs).sort()).toEqual(["README.md", "a.md", "b.md"]);
     expect([found.specs, found.notes, found.plans, found.memory].map(filenames)).toEqual([
       ["c.md"],
@@ -301,10 +305,12 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
     await using world = await start(backend);
     await world.index({ "guide.md": GUIDE });
     const [{ id }] = (await world.search("backups")).docs;
+    const skill = await world.ask("skills_store", SKILL);
     const mistakes = [
       ["memory_feedback", { id: 999, useful: true }, "999"],
       ["journal_supersede", { old_id: id, new_id: 999 }, "999"],
       ["journal_supersede", { old_id: id, new_id: id }, "itself"],
+      ["journal_supersede", { old_id: skill.id, new_id: id }, "is a skill"],
       ["skills_delete", { id }, `Skill ${id} was not found`],
       ["skills_refine", { id: 999, success: true, notes: "" }, "Skill 999"],
       ["skills_graduate", { id: 999 }, "Skill 999"],
@@ -318,5 +324,6 @@ describe.each(["embedded", "embedded with a model", "indexd"])("%s", (backend) =
       });
     }
     expect((await world.search("backups")).docs[0].id).toBe(id);
+    expect((await world.ask("skills_list")).total).toBe(1);
   });
 });
