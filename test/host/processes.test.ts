@@ -3,6 +3,7 @@ import { childLoad, endMarked, treeOf } from "../../src/host/processes/index.ts"
 import { procTable } from "../../src/host/processes/proc.ts";
 import { psTable } from "../../src/host/processes/ps.ts";
 import { start } from "../../src/host/program.ts";
+import { scratchFolder } from "../support/scratch.ts";
 import { until } from "../support/until.ts";
 
 const tables = [["ps", psTable], ...(process.platform === "linux" ? [["/proc", procTable]] : [])];
@@ -41,7 +42,8 @@ describe.concurrent.each(tables)("the %s process table", (_, table) => {
 
   test("ends what carries the mark, orphaned or deaf to SIGTERM, and nothing that only looks like it", async () => {
     const mark = crypto.randomUUID();
-    using marked = shell(`(trap '' TERM; echo deaf; exec sleep 60) &`, { TEST_MARK: mark });
+    const orphan = `mkfifo "$0"; (trap '' TERM; echo deaf; read line < "$0") &`;
+    using marked = shell(orphan, { TEST_MARK: mark }, `${scratchFolder()}/silent`);
     using longer = shell("sleep 60", { TEST_MARK: `${mark}b` });
     using mentions = shell("sleep 60; :", {}, `TEST_MARK=${mark}`);
     await Promise.all([marked.stdout.getReader().read(), marked.exited]);
@@ -51,5 +53,15 @@ describe.concurrent.each(tables)("the %s process table", (_, table) => {
     expect(await table.findByVariable("TEST_MARK", mark)).toEqual([]);
     const alive = (await table.list()).filter(({ zombie }) => !zombie).map(({ pid }) => pid);
     expect([longer, mentions].map(({ pid }) => alive.includes(pid))).toEqual([true, true]);
+  });
+
+  test("ends a process that one scan missed", async () => {
+    const mark = crypto.randomUUID();
+    using marked = shell("echo up; while :; do :; done", { TEST_MARK: mark });
+    await marked.stdout.getReader().read();
+    let scans = 0;
+    const blinking = { ...table, findByVariable: async (...args) => (scans++ ? table.findByVariable(...args) : []) };
+    expect(await endMarked("TEST_MARK", mark, blinking)).toEqual([marked.pid]);
+    await marked.exited;
   });
 });

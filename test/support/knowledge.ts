@@ -11,8 +11,6 @@ import { scratchFolder } from "./scratch.ts";
 /** Outlives the run, so that the model is downloaded once a machine. */
 const MODEL_CACHE = join(tmpdir(), `cosaw-test-cache-${process.getuid()}`);
 export const MODEL_FOLDER = join(MODEL_CACHE, "cosmix/models", DEFAULT_MODEL.name);
-/** A limit on hangs. The SDK's own minute is one that embedding can miss on a busy host. */
-const CALL_LIMIT_MS = 600_000;
 /** Fixed, so that a test which runs through midnight still agrees with itself. */
 const NOW = Date.now();
 
@@ -70,7 +68,7 @@ export function knowledgeHome(variables = {}, home = scratchFolder("know")) {
     async serve(cwd = project) {
       const mcp = await connectMcp([await compiledBinary("cosmix-mcp")], env, cwd);
       const ask = async (name: string, input = {}, options?: object) => {
-        const { data, text, isError } = await mcp.call(name, input, { timeout: CALL_LIMIT_MS, ...options });
+        const { data, text, isError } = await mcp.call(name, input, options);
         if (isError) throw new Error(text);
         return data?.items ?? data ?? text;
       };

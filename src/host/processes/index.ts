@@ -29,8 +29,12 @@ function signal(pid: number, name: NodeJS.Signals): void {
 export async function endMarked(name: string, value: string, table = hostProcessTable()): Promise<number[]> {
   const began = performance.now();
   const asked = new Set<number>();
+  const scan = async (): Promise<number[]> =>
+    (await table.findByVariable(name, value)).filter((pid) => pid !== process.pid);
   for (;;) {
-    const marked = (await table.findByVariable(name, value)).filter((pid) => pid !== process.pid);
+    const seen = await scan();
+    // One scan misses a process that is in the middle of an exec, or that is forked behind it.
+    const marked = seen.length > 0 ? seen : await scan();
     const waited = performance.now() - began;
     if (marked.length === 0 || waited > GIVE_UP_MS) return [...asked];
     for (const pid of marked) {

@@ -155,8 +155,7 @@ describe.concurrent("a person's own machine", () => {
       ".config/cosaw/config.json": box.read(".cosaw/config.json"),
       "bin/make": "#!/bin/sh\ntouch ~/made\n",
     });
-    box.env.PATH += `:${box.home}/bin`;
-    box.env.PATH = box.env.PATH.split(":").reverse().join(":");
+    box.env.PATH = `${box.home}/bin:${box.env.PATH}`;
     await box.git("rm", "-q", ".cosaw/config.json");
     await box.git("commit", "-qm", "No config");
     const command = [
