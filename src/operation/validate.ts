@@ -49,6 +49,7 @@ function explain(root: JsonSchema, errors: ValidationError[]): string {
   const expected = trail.findLast((schema) => typeof schema.expected === "string")?.expected;
   if (expected) return `${field} must be ${expected}.`;
   if (error.keyword === "enum") return `${field} must be one of ${error.params.allowedValues.join(", ")}.`;
+  if (trail.at(-1)?.type === "boolean") return `${field} must be true or false.`;
   return `${field} ${error.message}.`;
 }
 

@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
 import { isTrusted } from "../../engine/agent/user-config.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
@@ -66,6 +67,9 @@ function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | 
 }
 
 async function readPlan(path: string): Promise<Plan> {
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Refusal("invalid", `${path} is a folder, and --plan takes a file. Nothing was started.`);
+  }
   const text = path === "-" ? await Bun.stdin.text() : readText(path);
   if (text === undefined) throw new Refusal("not_found", `There is no plan file ${path}. Nothing was started.`);
   return parsePlan(text, path);

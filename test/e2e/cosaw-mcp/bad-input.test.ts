@@ -80,6 +80,12 @@ describe("bad input gets one clear line and changes nothing", () => {
     await expectRefusal(box, plan({ phase: 1, afer: [] }), /unknown key "phases\[0\].afer". Did you mean "after"/);
   });
 
+  test("a plan that is missing or is a folder, and a caveman that is neither true nor false", async () => {
+    await expectRefusal(box, ["run", "--plan", "nope.yaml"], /no plan file nope.yaml/);
+    await expectRefusal(box, ["run", "--plan", ".cosaw"], /.cosaw is a folder/);
+    await expectRefusal(box, launch("1", "a", "b", "", "yes"), /caveman must be true or false/);
+  });
+
   test("a brief that YAML would cut at a #", async () => {
     const input =
       "purpose: Fix\nphases:\n  - phase: 1 # the first\n    slug: a\n    brief: Fix bug #12 in the parser\n";
