@@ -43,12 +43,18 @@ test("the Dockerfile passes its linter", () => {
   expect(validate(readFileSync(join(ROOT, "Dockerfile"), "utf8"))).toEqual([]);
 });
 
-test("the orchestrator works compiled, as the image has it, with the cosaw-mcp beside it", async () => {
+test("the orchestrator works compiled, as the image has it, with its dashboard and the cosaw-mcp beside it", async () => {
   const binary = join(await compiledBinary("cosaw-mcp"), "../phase-orchestrator");
   await compile("phase-orchestrator", binary);
   await using api = await startOrchestrator({ HOME: scratchFolder("home"), PATH: "/usr/bin:/bin" }, [binary]);
   // Only the engine can say that there is no such workflow.
   expect((await api.get("/api/workflows/none")).status).toBe(404);
+
+  const page = await (await api.raw("/")).text();
+  expect(page).toContain("Your first workflow");
+  const assets = await Promise.all(page.match(/\/assets\/[^"]+/g).map((path) => api.raw(path)));
+  expect(new Set(assets.map(({ status }) => status))).toEqual(new Set([200]));
+  expect(await (await api.raw("/assets/forms.js")).text()).toBe(readFileSync(join(ROOT, "public/forms.js"), "utf8"));
 });
 
 test("the entrypoint becomes its command, so that signals reach it", async () => {

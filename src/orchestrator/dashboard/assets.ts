@@ -1,46 +1,49 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import hxSse from "htmx.org/dist/ext/hx-sse.min.js" with { type: "text" };
+import htmx from "htmx.org/dist/htmx.min.js" with { type: "text" };
+import uPlot from "uplot/dist/uPlot.iife.min.js" with { type: "text" };
+import uPlotStyles from "uplot/dist/uPlot.min.css" with { type: "text" };
+import base from "../../../public/base.css" with { type: "text" };
+import chart from "../../../public/chart.js" with { type: "text" };
+import connection from "../../../public/connection.js" with { type: "text" };
+import content from "../../../public/content.css" with { type: "text" };
+import controls from "../../../public/controls.css" with { type: "text" };
+import forms from "../../../public/forms.js" with { type: "text" };
+import logo from "../../../public/logo.svg" with { type: "text" };
+import pages from "../../../public/pages.css" with { type: "text" };
 import { HEADERS } from "./responses.ts";
 import { paletteStyles } from "./text/palette.ts";
 
-const PUBLIC = join(import.meta.dir, "../../../public");
+/** Imported, not read, so that they are inside the compiled program too. */
+const TEXTS = {
+  "htmx.min.js": htmx,
+  "hx-sse.min.js": hxSse,
+  "uPlot.iife.min.js": uPlot,
+  "uPlot.min.css": uPlotStyles,
+  "base.css": base,
+  "chart.js": chart,
+  "connection.js": connection,
+  "content.css": content,
+  "controls.css": controls,
+  "forms.js": forms,
+  "logo.svg": logo,
+  "pages.css": pages,
+  "palette.css": paletteStyles(),
+};
 
-/** Served from the installed packages, so that there is no copy to keep up to date. */
-const LIBRARIES = [
-  "htmx.org/dist/htmx.min.js",
-  "htmx.org/dist/ext/hx-sse.min.js",
-  "uplot/dist/uPlot.iife.min.js",
-  "uplot/dist/uPlot.min.css",
-];
-
-interface Asset {
-  text: string;
-  type: string;
-  version: string;
-}
-
-let assets: Map<string, Asset> | undefined;
-
-function named(path: string, text = readFileSync(path, "utf8")): [string, Asset] {
-  return [basename(path), { text, type: Bun.file(path).type, version: Bun.hash(text).toString(36) }];
-}
-
-function find(name: string): Asset | undefined {
-  assets ??= new Map([
-    ...readdirSync(PUBLIC).map((file) => named(join(PUBLIC, file))),
-    ...LIBRARIES.map((file) => named(Bun.resolveSync(file, import.meta.dir))),
-    named("palette.css", paletteStyles()),
-  ]);
-  return assets.get(name);
-}
+const ASSETS = new Map(
+  Object.entries(TEXTS).map(([name, text]) => [
+    name,
+    { text, type: Bun.file(name).type, version: Bun.hash(text).toString(36) },
+  ]),
+);
 
 /** The address changes with the content, so a browser may keep an asset for good. */
 export function assetUrl(name: string): string {
-  return `/assets/${name}?v=${find(name)?.version}`;
+  return `/assets/${name}?v=${ASSETS.get(name)?.version}`;
 }
 
 export function assetResponse(name: string): Response {
-  const asset = find(name);
+  const asset = ASSETS.get(name);
   if (!asset) return new Response("There is no such asset.", { status: 404, headers: HEADERS });
   const caching = { "cache-control": "max-age=31536000, immutable" };
   return new Response(asset.text, { headers: { ...HEADERS, ...caching, "content-type": asset.type } });
