@@ -48,15 +48,13 @@ export function createApp(orchestrator: Orchestrator) {
   const arrivals = new WeakMap<Request, number>();
 
   // Only the path is logged: a query, a header or a body may hold a secret.
-  const logRequest = ({ method, url }: Request, began: number, status: number, failure?: string): void => {
-    const fields = {
-      method,
-      path: URL.parse(url)?.pathname,
-      status,
-      ms: Math.round(performance.now() - began),
-    };
-    log(status < 500 ? "info" : "error", "request", { ...fields, failure });
-  };
+  const summaryOf = (request: Request): Record<string, unknown> => ({
+    method: request.method,
+    path: URL.parse(request.url)?.pathname,
+    ms: Math.round(performance.now() - (arrivals.get(request) ?? performance.now())),
+  });
+  const logRequest = (request: Request, status: number, failure?: string): void =>
+    log(status < 500 ? "info" : "error", "request", { ...summaryOf(request), status, failure });
 
   const app = new Elysia({ serve: { maxRequestBodySize: BACKSTOP_BYTES } })
     .onRequest(({ request }) => {
@@ -67,12 +65,14 @@ export function createApp(orchestrator: Orchestrator) {
     .onError(({ request, code, error }) => {
       const failure = failureOf(code === "NOT_FOUND" ? unknownRoute(request, settings.token) : error);
       const cause = failure.status < 500 ? failure.code : failure.message;
-      logRequest(request, arrivals.get(request) ?? performance.now(), failure.status, cause);
+      // Reading a body fails when its sender hangs up, which is no fault of the server's.
+      if (request.signal.aborted && error instanceof DOMException) log("info", "request_abandoned", summaryOf(request));
+      else logRequest(request, failure.status, cause);
       return failureResponse(failure);
     })
     .onAfterHandle(({ request, responseValue, path }) => {
       const status = responseValue instanceof Response ? responseValue.status : 200;
-      if (path !== "/health") logRequest(request, arrivals.get(request) ?? performance.now(), status);
+      if (path !== "/health") logRequest(request, status);
     });
 
   for (const route of ROUTES) app.route(route.method, route.path, handlerOf(route, orchestrator), { parse: "none" });

@@ -51,7 +51,9 @@ export async function readInput(route: Route, request: Request, params: object):
   });
   const texts = [...new URL(request.url).searchParams, ...headers];
   const typed = texts.map(([field, text]) => [field, convert(text, properties[field] ?? {})]);
-  const body = hasBody(route) ? await readBody(request) : {};
-  const input = { ...body, ...Object.fromEntries(typed), ...params };
+  const body = Object.entries(hasBody(route) ? await readBody(request) : {});
+  // Many languages write a field that has no value as null.
+  const given = body.filter(([field, value]) => value !== null || !Object.hasOwn(properties, field));
+  const input = { ...Object.fromEntries([...given, ...typed]), ...params };
   return route.normalise?.(input) ?? input;
 }

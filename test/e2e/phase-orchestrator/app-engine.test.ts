@@ -40,7 +40,7 @@ test("the example app engine gets through a failed health check to a healthy app
   await stream.next("workflow", ({ iteration, status }) => iteration === 2 && status === "merged");
   await api.stop();
   const log = await api.log;
-  expect(log).toMatch(/\/report","status":200/);
+  expect(log).toMatch(/\/report",.*"status":200/);
   expect(log).not.toMatch(/"status":[45]|made-up-token/);
 });
 

@@ -1,8 +1,10 @@
 import { afterAll, expect, test } from "bun:test";
 import { readdirSync } from "node:fs";
+import { connect } from "node:net";
 import * as fc from "fast-check";
 import { ROUTES } from "../../../src/orchestrator/http/routes/index.ts";
 import { scratchFolder } from "../../support/scratch.ts";
+import { until } from "../../support/until.ts";
 import { serveApi } from "../support/api.ts";
 import { aWorkflow } from "../support/records.ts";
 
@@ -20,6 +22,8 @@ test.each([
   ["/api/workflows", { workspace: `${workspace}\0`, prompt: "Go" }, "workspace must be"],
   ["/api/workflows", { workspace: `${workspace}/${"x".repeat(300)}`, prompt: "Go" }, "is not a readable folder"],
   ["/api/workflows", { workspace, promt: "Go" }, 'Did you mean "prompt"?'],
+  ["/api/workflows", { workspace, promt: null }, 'Did you mean "prompt"?'],
+  ["/api/workflows", { workspace: null, prompt: "Go" }, "workspace is required"],
   ["/api/workflows", { workspace, prompt: " \n" }, "prompt must be"],
   ["/api/workflows", { workspace, prompt: "Go", max_iterations: 0 }, "max_iterations must be"],
   ["/api/workflows", { workspace, prompt: "Go", target: "--force" }, "target must be"],
@@ -69,6 +73,19 @@ test("a body must be JSON, and may have a byte order mark", async () => {
   expect(await statusOf(`{"brief": ${"[".repeat(200_000)}${"]".repeat(200_000)}}`)).toBe(400);
   expect(await statusOf('{"brief": "Do it."}', "text/plain")).toBe(415);
   expect(await statusOf('\uFEFF{"brief": "Do it."}\r\n')).toBe(201);
+});
+
+test("null leaves an optional field out", async () => {
+  const { status, body } = await api.post("/api/briefs", { brief: "Do it.", title: null, slug: null });
+  expect([status, body.title, body.slug]).toEqual([201, "Do it.", undefined]);
+});
+
+test("a caller that hangs up inside its body is not logged as the server's failure", async () => {
+  const head = ["PUT /api/briefs/cut HTTP/1.1", "Host: localhost", `Authorization: Bearer ${api.token}`];
+  const socket = connect(Number(new URL(api.url).port), "127.0.0.1").on("error", () => {});
+  socket.end([...head, "Content-Length: 100", "", '{"brief'].join("\r\n"));
+  const line = await until("the log", () => api.logLines.find((each) => each.includes("/api/briefs/cut")));
+  expect(JSON.parse(line)).toMatchObject({ level: "info", event: "request_abandoned" });
 });
 
 test("what does not exist is 404", async () => {
