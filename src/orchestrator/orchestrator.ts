@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { CosawBackend } from "./backend/backend.ts";
 import { Backends } from "./backend/backends.ts";
 import { CliBackend } from "./backend/cli.ts";
+import { withHostPaths } from "./backend/host-paths.ts";
 import { McpBackend } from "./backend/mcp.ts";
 import { Store } from "./database/store.ts";
 import { Feed } from "./events/feed.ts";
@@ -12,6 +13,7 @@ import { repeat } from "./repeat.ts";
 import { Briefs } from "./service/briefs.ts";
 import { Idempotency } from "./service/idempotency.ts";
 import { Launcher } from "./service/launcher.ts";
+import { LostWorkflows } from "./service/lost.ts";
 import { Mirror } from "./service/mirror.ts";
 import { Tasks } from "./service/tasks.ts";
 import { Workflows } from "./service/workflows.ts";
@@ -44,17 +46,14 @@ function localBackend({ backend, env }: Settings, log: Log): CosawBackend {
   return backend === "cli" ? new CliBackend(env) : new McpBackend(env, log);
 }
 
-export function createOrchestrator(
-  settings: Settings,
-  log: Log,
-  local: CosawBackend = localBackend(settings, log),
-): Orchestrator {
+export function createOrchestrator(settings: Settings, log: Log): Orchestrator {
   const stack = new AsyncDisposableStack();
   const store = stack.use(new Store(join(settings.home, "orchestrator.db")));
-  const backends = stack.use(new Backends(local));
   const paths = new PathMap(settings.pathMap);
+  const backends = stack.use(new Backends(withHostPaths(localBackend(settings, log), paths)));
   const feed = new Feed(store.lastEventId());
   const mirror = new Mirror(store, feed, paths, backends);
+  const lost = new LostWorkflows(settings.home, store.workflows, mirror, backends.local);
   const monitor = stack.use(new Monitor(store, feed, new Sampler(settings.home)));
   const workspaces = new Workspaces(settings, paths);
   const idempotency = new Idempotency(store.keys);
@@ -69,10 +68,10 @@ export function createOrchestrator(
     workspaces,
     briefs,
     launcher: new Launcher({ store, backends, mirror, workspaces, briefs, idempotency }),
-    workflows: new Workflows(mirror, idempotency),
+    workflows: new Workflows(mirror, idempotency, lost),
     tasks: new Tasks(mirror),
     start() {
-      stack.use(repeat("catch_up", CATCH_UP_MS, log, () => mirror.catchUp()));
+      stack.use(repeat("catch_up", CATCH_UP_MS, log, async () => lost.search(await mirror.catchUp())));
       stack.use(repeat("sample", SAMPLE_MS, log, () => monitor.sample()));
     },
     [Symbol.asyncDispose]: () => stack.disposeAsync(),

@@ -110,8 +110,11 @@ export class FleetCommands {
     const task = this.parts.mirror.findTask(session);
     if (!task) throw new Refusal("not_found", `There is no session ${session}. List them at /api/tasks.`);
     const entry = await this.parts.streams.ledger.get(task.workflow_id);
-    if (entry.stage !== "settled" || (COMMANDS[name] as Command).readOnly) {
-      return this.forward(name, entry, options, task);
+    if ((COMMANDS[name] as Command).readOnly) return this.forward(name, entry, options, task);
+    if (entry.stage !== "settled") {
+      const output = await this.forward(name, entry, options, task);
+      this.record(await this.parts.streams.ledger.get(task.workflow_id));
+      return output;
     }
     if (name === "task_close") return task;
     if (name === "task_retry" && (task.status === "failed" || task.status === "cancelled")) {

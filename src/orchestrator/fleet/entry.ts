@@ -1,10 +1,10 @@
+import { purposeOf } from "../../engine/contract/names.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import type { Workflow, WorkflowReport } from "../../engine/contract/shapes.ts";
-import { taskHasEnded } from "../../engine/contract/statuses.ts";
+import { endedFromOutside } from "../service/endings.ts";
 import type { Entry, Job, Launch } from "./protocol.ts";
 
 const WAITING = "It is waiting for a worker with room.";
-const LONGEST_PURPOSE = 100;
 
 export function withWorkflow(entry: Entry, changes: Partial<Workflow>): Entry {
   return { ...entry, report: { ...entry.report, workflow: { ...entry.report.workflow, ...changes } } };
@@ -13,15 +13,7 @@ export function withWorkflow(entry: Entry, changes: Partial<Workflow>): Entry {
 /** What is known before any worker has seen the repo. */
 function firstReport({ id, repo_url, goal, target = "", created_at }: Launch): WorkflowReport {
   const { purpose, phases }: Plan =
-    "plan" in goal
-      ? JSON.parse(goal.plan)
-      : {
-          purpose: goal.prompt
-            .trim()
-            .split(/[\r\n]/, 1)[0]
-            ?.slice(0, LONGEST_PURPOSE),
-          phases: [],
-        };
+    "plan" in goal ? JSON.parse(goal.plan) : { purpose: purposeOf(goal.prompt), phases: [] };
   const workflow: Workflow = {
     id,
     purpose,
@@ -85,13 +77,6 @@ export function settled(entry: Entry): Entry {
   return { ...entry, stage: "settled", lease: undefined, cancelling: undefined };
 }
 
-/** Ends a workflow that no engine is running, and so no engine can end. */
 export function abandoned(entry: Entry, status: "failed" | "cancelled", reason: string): Entry {
-  const tasks = entry.report.tasks.map((task) =>
-    taskHasEnded(task.status) ? task : { ...task, status: "cancelled" as const, alive: false, pid: undefined },
-  );
-  const phases = entry.report.workflow.phases.map((phase) =>
-    phase.session && !taskHasEnded(phase.status) ? { ...phase, status: "cancelled" as const } : phase,
-  );
-  return withWorkflow(settled({ ...entry, report: { ...entry.report, tasks } }), { status, reason, phases });
+  return settled({ ...entry, report: endedFromOutside(entry.report, status, reason) });
 }

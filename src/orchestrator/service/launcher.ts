@@ -77,9 +77,9 @@ export class Launcher {
       brief,
       trust: true,
     });
-    const workflow = await backends.local.call("workflow_get", { repo, workflow_id: task.workflow_id });
-    mirror.recordWorkflow(workflow, "local");
-    return mirror.recordTask(task);
+    // It is launched, whether or not the lists can show it yet.
+    await mirror.refresh().catch(() => {});
+    return mirror.presentTask(task);
   }
 
   private goalOf(request: WorkflowRequest): string | Plan {

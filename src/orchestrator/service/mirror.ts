@@ -8,11 +8,13 @@ import type { WorkflowQuery } from "../database/workflows.ts";
 import type { Feed, FeedEvent } from "../events/feed.ts";
 import type { TrackedWorkflow } from "../shapes.ts";
 import type { PathMap } from "../workspace/path-map.ts";
+import { withoutEngine } from "./endings.ts";
 
 export const DEFAULT_MAX_ITERATIONS = 3;
 /** A change is stamped a moment before it can be read, so each catch-up looks a little further back. */
 const OVERLAP_MS = 5000;
 const MAX_REPLAYED = 1000;
+const MOST_TASKS = 10_000;
 
 /** How to reach the engine about one workflow. */
 export interface Whereabouts {
@@ -27,7 +29,7 @@ export interface Whereabouts {
  * announces it. What comes out has the caller's paths, and never waits for the engine.
  */
 export class Mirror {
-  private catchingUp?: Promise<void>;
+  private catchingUp?: Promise<WorkflowReport[]>;
 
   constructor(
     private readonly store: Store,
@@ -75,17 +77,32 @@ export class Mirror {
     return this.presentWorkflow(workflow);
   }
 
-  recordTask(task: Task): Task {
-    this.feed.publish(this.putTask(task));
-    return this.presentTask(task);
+  /** Takes reports that list every task that this host's engine has. A failed launch takes its task back. */
+  recordWhole(reports: readonly WorkflowReport[]): void {
+    const changes = (): FeedEvent[] => reports.flatMap((report) => this.putReport(this.withUnlisted(report), "local"));
+    this.feed.publish(this.store.transaction(changes));
   }
 
   /** Reads all that this host's engine has done since the last time. Callers at the same moment share a call. */
-  catchUp(): Promise<void> {
+  catchUp(): Promise<WorkflowReport[]> {
     this.catchingUp ??= this.readChanges().finally(() => {
       this.catchingUp = undefined;
     });
     return this.catchingUp;
+  }
+
+  /** A catch-up that begins after this call. One that is under way may have looked too early. */
+  async refresh(): Promise<void> {
+    await this.catchingUp?.catch(() => {});
+    await this.catchUp();
+  }
+
+  presentTask(task: Task): Task {
+    return {
+      ...task,
+      reason: task.reason && this.paths.toHostIn(task.reason),
+      worktree: this.paths.toHost(task.worktree),
+    };
   }
 
   async locate(id: string): Promise<Whereabouts> {
@@ -105,20 +122,24 @@ export class Mirror {
   private async findOrCatchUp<T>(find: () => T | undefined): Promise<T | undefined> {
     const known = find();
     if (known) return known;
-    // A catch-up that is under way may have looked before the thing existed.
-    await this.catchingUp?.catch(() => {});
-    await this.catchUp();
+    await this.refresh();
     return find();
   }
 
-  private async readChanges(): Promise<void> {
+  private async readChanges(): Promise<WorkflowReport[]> {
     const began = new Date().toISOString();
     const last = this.store.caughtUpAt("local");
     const since = last && new Date(Date.parse(last) - OVERLAP_MS).toISOString();
     const reports = await this.backends.local.call("workflow_changes", { since });
-    if (reports.length === 0) return;
-    this.record(reports, "local");
-    this.store.setCaughtUpAt("local", began);
+    this.recordWhole(reports);
+    if (reports.length > 0) this.store.setCaughtUpAt("local", began);
+    return reports;
+  }
+
+  private withUnlisted({ workflow, tasks }: WorkflowReport): WorkflowReport {
+    const listed = new Set(tasks.map(({ session }) => session));
+    const known = this.store.tasks.list({ workflow_id: workflow.id, limit: MOST_TASKS });
+    return { workflow, tasks: [...tasks, ...known.filter(({ session }) => !listed.has(session)).map(withoutEngine)] };
   }
 
   /** Tasks come first, so that whoever sees a workflow end has already seen its tasks end. */
@@ -151,13 +172,11 @@ export class Mirror {
   private presentWorkflow(workflow: Workflow): TrackedWorkflow {
     return {
       ...workflow,
+      reason: workflow.reason && this.paths.toHostIn(workflow.reason),
+      phases: workflow.phases.map((phase) => ({ ...phase, reason: phase.reason && this.paths.toHostIn(phase.reason) })),
       repo: this.paths.toHost(workflow.repo),
       plan_file: workflow.plan_file && this.paths.toHost(workflow.plan_file),
       max_iterations: this.store.workflows.maxIterations(workflow.id) ?? DEFAULT_MAX_ITERATIONS,
     };
-  }
-
-  private presentTask(task: Task): Task {
-    return { ...task, worktree: this.paths.toHost(task.worktree) };
   }
 }

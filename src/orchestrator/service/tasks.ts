@@ -7,7 +7,10 @@ type Options<Name extends CommandName> = Omit<InputOf<Name>, "session" | "repo">
 type Reading = "task_diff" | "task_brief" | "context_status" | "context_history";
 type Action = "task_send" | "task_keys" | "task_merge" | "task_retry" | "task_close";
 
-/** Asks the engine about one session, a task's or a main one, or has it act on one. For lists, read the mirror. */
+/**
+ * Asks the engine about one session, a task's or a main one, or has it act on one. For lists, read the mirror. An
+ * answer does not go into the mirror: a task carries no time by which to tell that a report has overtaken it.
+ */
 export class Tasks {
   constructor(private readonly mirror: Mirror) {}
 
@@ -25,7 +28,7 @@ export class Tasks {
 
   async screen(session: string, colour?: boolean): Promise<TaskWithScreen> {
     const { screen, ...task } = await this.call("task_status", session, { colour });
-    return { ...this.mirror.recordTask(task), screen };
+    return { ...this.mirror.presentTask(task), screen };
   }
 
   read<Name extends Reading>(name: Name, session: string, options: Options<Name>): Promise<OutputOf<Name>> {
@@ -33,7 +36,10 @@ export class Tasks {
   }
 
   async act<Name extends Action>(name: Name, session: string, options: Options<Name>): Promise<Task> {
-    return this.mirror.recordTask((await this.call(name, session, options)) as Task);
+    const task = (await this.call(name, session, options)) as Task;
+    // So that the lists show the effect at once. It has happened, whether or not they can.
+    await this.mirror.refresh().catch(() => {});
+    return this.mirror.presentTask(task);
   }
 
   private async call<Name extends CommandName>(

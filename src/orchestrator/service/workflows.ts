@@ -4,6 +4,7 @@ import { Refusal } from "../../host/refusal.ts";
 import type { TrackedWorkflow } from "../shapes.ts";
 import { Turns } from "../turns.ts";
 import type { Idempotency } from "./idempotency.ts";
+import type { LostWorkflows } from "./lost.ts";
 import type { Mirror } from "./mirror.ts";
 
 /** How long a request waits for a gate's verdict before it answers as things stand. */
@@ -20,13 +21,15 @@ export class Workflows {
   constructor(
     private readonly mirror: Mirror,
     private readonly idempotency: Idempotency,
+    private readonly lost: LostWorkflows,
   ) {}
 
-  /** As the engine has it now or, if it cannot say (the repo may be gone), as it was last seen. */
+  /** As the engine has it now or, if it cannot say, as the mirror has it. */
   async get(id: string): Promise<TrackedWorkflow> {
     try {
       return await this.act("workflow_get", id, {});
     } catch (error) {
+      this.lost.settle(id, error);
       const remembered = this.mirror.findWorkflow(id);
       if (remembered && error instanceof Refusal) return remembered;
       throw error;
@@ -66,7 +69,7 @@ export class Workflows {
   /** Takes what this host's engine sent up. With no report, it goes and asks. */
   async report(id: string, report?: WorkflowReport): Promise<TrackedWorkflow> {
     if (!report) {
-      await this.mirror.catchUp();
+      await this.mirror.refresh();
       return this.get(id);
     }
     if (report.workflow.id !== id || report.tasks.some((task) => task.workflow_id !== id)) {

@@ -5,6 +5,10 @@ export interface PathPair {
   container: string;
 }
 
+const PATH_START = String.raw`(?<![\p{L}\p{N}_./~-])`;
+/** A full stop ends a name only where it ends the sentence. */
+const NAME_END = String.raw`(?!\.?[\p{L}\p{N}_-])`;
+
 /** Whole segments count: /srv/apps holds itself and /srv/apps/a, but not /srv/apps-old. */
 export function isWithin(folder: string, path: string): boolean {
   return relative(folder, path).split("/")[0] !== "..";
@@ -12,7 +16,15 @@ export function isWithin(folder: string, path: string): boolean {
 
 /** Translates between the paths that callers use and those that the engine sees in its container. */
 export class PathMap {
-  constructor(private readonly pairs: readonly PathPair[]) {}
+  /** Any of the container's prefixes, where it begins a path in a sentence. */
+  private readonly mention?: RegExp;
+
+  constructor(private readonly pairs: readonly PathPair[]) {
+    // Every word that begins with a slash lies under the root, and most such words, like /login, are no paths.
+    const prefixes = pairs.map(({ container }) => resolve(container)).filter((prefix) => prefix !== "/");
+    const longestFirst = prefixes.sort((a, b) => b.length - a.length).map((prefix) => RegExp.escape(prefix));
+    if (prefixes.length > 0) this.mention = new RegExp(`${PATH_START}(?:${longestFirst.join("|")})${NAME_END}`, "gu");
+  }
 
   toContainer(path: string): string {
     return this.translate(path, "host", "container");
@@ -20,6 +32,11 @@ export class PathMap {
 
   toHost(path: string): string {
     return this.translate(path, "container", "host");
+  }
+
+  /** Translates the paths that a text mentions. */
+  toHostIn(text: string): string {
+    return this.mention ? text.replace(this.mention, (prefix) => this.toHost(prefix)) : text;
   }
 
   /** The longest prefix wins. A path under none, or a repository's URL, is the same on both sides. */

@@ -1,5 +1,4 @@
 import { expect, test } from "bun:test";
-import { rmSync } from "node:fs";
 import { startOrchestrator } from "../../orchestrator/support/process.ts";
 import { listen } from "../../orchestrator/support/sse.ts";
 import { bash, createSandbox, finish } from "../../support/sandbox.ts";
@@ -61,7 +60,7 @@ test("a plan is cancelled, retried, held for review and landed, through the CLI 
   });
   const path = `/api/workflows/${body.id}`;
   using stream = await listen(api, `?workflow_id=${body.id}`);
-  await stream.next("task", ({ status }) => status === "running");
+  await stream.next("workflow", ({ phases }) => phases[0].status === "running");
   expect((await api.post(`${path}/feedback`, { feedback: "Too soon" })).status).toBe(409);
 
   expect((await api.post(`${path}/cancel`)).body.status).toBe("cancelled");
@@ -78,7 +77,7 @@ test("a plan is cancelled, retried, held for review and landed, through the CLI 
   expect(box.read("note.txt")).toBe("hello\n");
 });
 
-test("workflows from the command line appear, and are remembered when their repo has gone", async () => {
+test("workflows from the command line appear, reported or not", async () => {
   await using box = await createSandbox();
   const earlier = await box.cosaw("workflow-create", "Before it started");
   await using api = await startOrchestrator(box.env);
@@ -92,9 +91,6 @@ test("workflows from the command line appear, and are remembered when their repo
   expect((await api.get(`/api/workflows/${unreported.id}`)).body).toMatchObject(unreported);
   await box.cosaw("phase-add", unreported.id, "1", "note", "Write the note");
   expect((await api.post(`/api/workflows/${unreported.id}/report`)).body.phases).toHaveLength(1);
-
-  rmSync(box.repo, { recursive: true });
-  expect((await api.get(`/api/workflows/${earlier.id}`)).body).toMatchObject(earlier);
 });
 
 test("of two feedbacks at once, one starts the next iteration and the other is told so", async () => {

@@ -44,7 +44,9 @@ test("a report that arrives late does not undo a newer one", async () => {
 
 test("lists give the host's paths", async () => {
   await using api = await serveApi({ COSAW_PATH_MAP: "/srv/apps=/workspace" });
-  await api.report(aWorkflow("w"), [aTask("s", "w")]);
-  expect((await api.get("/api/workflows")).body).toMatchObject([{ repo: "/srv/apps/app" }]);
-  expect((await api.get("/api/tasks")).body).toMatchObject([{ worktree: "/srv/apps/.worktrees/s" }]);
+  const [given, shown] = ["/workspace", "/srv/apps"].map((root) => ({ reason: `Commit your work in ${root}/app.` }));
+  const phase = { phase: "1", slug: "work", after: [], status: "failed", iteration: 1, ...given };
+  await api.report(aWorkflow("w", { ...given, phases: [phase] }), [aTask("s", "w", given)]);
+  expect((await api.get("/api/workflows")).body).toMatchObject([{ repo: "/srv/apps/app", ...shown, phases: [shown] }]);
+  expect((await api.get("/api/tasks")).body).toMatchObject([{ worktree: "/srv/apps/.worktrees/s", ...shown }]);
 });

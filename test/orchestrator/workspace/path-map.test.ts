@@ -18,3 +18,14 @@ test.each([
   expect(paths.toContainer(host)).toBe(container);
   expect(paths.toHost(container)).toBe(host);
 });
+
+test.each([
+  ["See /workspace/my shop/a.ts and /mnt/big.", "See /srv/apps/my shop/a.ts and /srv/apps/big."],
+  ["fatal: '/workspace' is locked (/workspace/.git)", "fatal: '/srv/apps' is locked (/srv/apps/.git)"],
+])("the text %j has the host's paths", (text, shown) => expect(paths.toHostIn(text)).toBe(shown));
+
+test("a text keeps what only looks like a mapped path", () => {
+  const text = "/workspaces /workspace-old /workspace.bak /home/workspace ./workspace https://git.example/workspace";
+  expect(paths.toHostIn(text)).toBe(text);
+  expect(new PathMap([{ host: "/srv", container: "/" }]).toHostIn("Run /login")).toBe("Run /login");
+});
