@@ -1,7 +1,8 @@
 import type { Connection } from "./connection.ts";
 import { type Entry, SUBJECTS } from "./protocol.ts";
 
-const NUDGE_MS = 2000;
+/** Only a frozen holder uses this up. One that is merely busy would lose its workflow to a shorter wait. */
+const NUDGE_MS = 5000;
 
 /** Makes a workflow's holder look at its entry now. False if nobody is at work on it. */
 export async function nudgeHolder({ nats }: Connection, { lease }: Entry): Promise<boolean> {

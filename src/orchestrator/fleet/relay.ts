@@ -4,7 +4,8 @@ import { engineFailure } from "../backend/backend.ts";
 import type { Connection } from "./connection.ts";
 import { type Call, decode, type Entry, encode, type Reply, SUBJECTS } from "./protocol.ts";
 
-const READ_MS = 5000;
+/** A diff on a busy worker takes seconds. A worker that is gone costs no wait, since NATS says so at once. */
+const READ_MS = 15_000;
 /** Long enough to close an agent, or to clone a repo in order to read its checkpoint. */
 const SLOW_MS = 60_000;
 

@@ -1,5 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { nkeys } from "@nats-io/transport-node";
 import { run } from "../../../src/host/program.ts";
 import { Connection } from "../../../src/orchestrator/fleet/connection.ts";
 import { encode } from "../../../src/orchestrator/fleet/protocol.ts";
@@ -9,6 +10,7 @@ import { scratchFolder } from "../../support/scratch.ts";
 import { until } from "../../support/until.ts";
 import { serveApi } from "../support/api.ts";
 import { startNats } from "./support/nats.ts";
+import { createOperator } from "./support/operator.ts";
 
 /** Connects and sets up the streams, and returns the fleet's lease in seconds. */
 async function leaseOf(env: Record<string, string>) {
@@ -71,6 +73,15 @@ test("a token is sent", async () => {
   await using nats = await startNats("authorization { token: made-up }");
   expect(await leaseOf({ COSAW_NATS_URL: nats.url, COSAW_NATS_TOKEN: "made-up" })).toBe(30);
   await expect(leaseOf({ COSAW_NATS_URL: nats.url })).rejects.toThrow("COSAW_NATS_TOKEN");
+});
+
+test("a .creds file signs in, unless it is another account's or is missing", async () => {
+  const { config, credentials } = createOperator();
+  await using nats = await startNats(config);
+  const leaseWith = (file: string) => leaseOf({ COSAW_NATS_URL: nats.url, COSAW_NATS_CREDS: file });
+  expect(await leaseWith(credentials())).toBe(30);
+  await expect(leaseWith(credentials(nkeys.createAccount()))).rejects.toThrow("Check COSAW_NATS_CREDS");
+  await expect(leaseWith("/nowhere/user.creds")).rejects.toThrow("/nowhere/user.creds");
 });
 
 test("TLS checks the server and can show a certificate, and tls:// never falls back to plain text", async () => {

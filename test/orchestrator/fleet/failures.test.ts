@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
-import { createFleet } from "./support/fleet.ts";
+import { createFleet, SHORT_LEASE } from "./support/fleet.ts";
 import { startCable } from "./support/nats.ts";
 
 /** The first phase merges, and the second waits for the test. */
@@ -27,7 +27,7 @@ async function expectOneLanding(fleet, id: string, by: string) {
 }
 
 test("when a worker's host dies, another resumes and redoes no merged phase", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const a = await fleet.worker("a");
   const id = await halfway(fleet);
   const { phases } = await fleet.becomes(id, (workflow) => workflow.phases[1].session);
@@ -39,11 +39,12 @@ test("when a worker's host dies, another resumes and redoes no merged phase", as
   await expectOneLanding(fleet, id, "b");
   const tasks = (await fleet.api.get(`/api/tasks?workflow_id=${id}`)).body;
   expect(tasks.map(({ session }) => session).sort()).toEqual(phases.map(({ session }) => session));
-  await until("a to leave the list", async () => (await fleet.api.get("/api/workers")).body.length === 1);
+  const hosts = async () => (await fleet.api.get("/api/workers")).body.map(({ host }) => host).join();
+  await until("a to leave the list", async () => (await hosts()) === "b");
 });
 
 test("a worker that dies as its landing is taken leaves nothing to land again", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const a = await fleet.worker("a");
   const killOnLanding = `#!/bin/sh\nif grep -q refs/heads/main; then rm "$0"; kill -9 ${a.process.pid}; fi\n`;
   writeFiles(fleet.remote, { "hooks/post-receive": killOnLanding });
@@ -57,10 +58,10 @@ test("a worker that dies as its landing is taken leaves nothing to land again", 
 });
 
 test("a worker that was killed stops the agents that it left, once it is back", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const a = await fleet.worker("a");
   const id = await halfway(fleet);
-  const [left] = await a.agents();
+  const left = (await a.agents()).find(({ session }) => session === "phase-2-second");
   a.process.kill("SIGKILL");
   await a.process.exited;
   await a.restart();
@@ -70,7 +71,7 @@ test("a worker that was killed stops the agents that it left, once it is back", 
 });
 
 test("a worker that is frozen and thawed neither lands nor moves the checkpoint", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const { signals } = fleet;
   const a = await fleet.worker("a");
   const id = await fleet.submit({
@@ -100,14 +101,14 @@ test("a worker that is frozen and thawed neither lands nor moves the checkpoint"
 });
 
 test("a worker that was cut off from NATS stops its agents once it learns that another has the workflow", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   using cable = await startCable(fleet.nats.port);
   const a = await fleet.worker("a", { COSAW_NATS_URL: cable.url });
   const id = await halfway(fleet);
   cable.unplug();
   await fleet.worker("b");
   await fleet.signals.noted("second", 2);
-  expect(await a.agents()).toHaveLength(1);
+  expect(await a.agents()).toContainEqual(expect.objectContaining({ session: "phase-2-second", dead: false }));
 
   cable.plug();
   await a.logs("lease_lost");
@@ -117,7 +118,7 @@ test("a worker that was cut off from NATS stops its agents once it learns that a
 });
 
 test("NATS may be away for longer than a lease, and the worker keeps its agents", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const a = await fleet.worker("a");
   const id = await halfway(fleet);
   await fleet.worker("b");
@@ -127,7 +128,7 @@ test("NATS may be away for longer than a lease, and the worker keeps its agents"
   expect([refused.status, refused.body.error.code]).toEqual([503, "unavailable"]);
   expect((await fleet.api.get(`/api/workflows/${id}`)).body.status).toBe("running");
   // The lease is a time, so nothing but time can run it out.
-  await Bun.sleep(2500);
+  await Bun.sleep(SHORT_LEASE.leaseSeconds * 1250);
   await fleet.nats.up();
   await a.logs("nats_reconnected");
   await until("the orchestrator", async () => (await fleet.api.get("/api/workers")).body.length === 2);
@@ -172,7 +173,7 @@ test("SIGTERM takes no more work and finishes what it has", async () => {
 });
 
 test("past its drain time a worker hands over, unfinished work included, and no lease has to run out", async () => {
-  await using fleet = await createFleet({ leaseSeconds: 600 });
+  await using fleet = await createFleet();
   const { signals } = fleet;
   const a = await fleet.worker("a", { COSAW_DRAIN_SECONDS: "0" });
   const id = await fleet.submit({

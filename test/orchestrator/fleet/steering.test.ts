@@ -2,17 +2,18 @@ import { expect, test } from "bun:test";
 import { dirname } from "node:path";
 import { bash, cosawTool, finish, say } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
-import { createFleet } from "./support/fleet.ts";
+import { createFleet, SHORT_LEASE } from "./support/fleet.ts";
 
 test("screens, messages, metrics and cancellation reach the right agent on the right worker", async () => {
   await using fleet = await createFleet();
   const { api, signals } = fleet;
   const options = { COSAW_WORKER_SLOTS: "1", COSAW_NATS_TOKEN: "made-up-secret" };
   const workers = { a: await fleet.worker("a", options), b: await fleet.worker("b", options) };
-  const brief = [signals.note("told"), "env > env.txt", "STAY"];
+  // It appends, since the agent runs its lines again at each message, and may be cancelled in the middle of that.
+  const brief = ["env >> env.txt", signals.note("told"), "STAY"];
   const ids = [await fleet.submit({ same: brief }), await fleet.submit({ same: brief })];
   const [one, other] = await Promise.all(ids.map((id) => fleet.becomes(id, ({ phases }) => phases[0].session)));
-  await signals.noted("told", 2);
+  await until("both agents", () => new Set(signals.lines("told")).size === 2);
   const { session } = one.phases[0];
   expect([session, other.phases[0].session].sort()).toEqual([
     "phase-1-same",
@@ -30,8 +31,9 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
     workflow_id: one.id,
     screen: expect.stringContaining("Fake agent"),
   });
-  const diff = await until("env.txt", async () => (await api.get(`${path}/diff`)).body.diff.match(/.*PATH=.*/s));
-  expect(diff[0]).not.toContain("made-up-secret");
+  const { diff } = (await api.get(`${path}/diff`)).body;
+  expect(diff).toContain("+PATH=");
+  expect(diff).not.toContain("made-up-secret");
   expect((await api.get(`${path}/context`)).body.session).toBe(session);
   await until("metrics", async () => (await api.get(`${path}/metrics`)).body[0]?.memory_bytes > 0);
   expect((await api.post(`${path}/messages`, { text: "Go on" })).status).toBe(202);
@@ -52,7 +54,7 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
 });
 
 test("a cancellation needs no worker to be there, and a retry takes the workflow up again", async () => {
-  await using fleet = await createFleet();
+  await using fleet = await createFleet(SHORT_LEASE);
   const { api, signals } = fleet;
   const id = await fleet.submit({ work: [signals.note("began"), signals.wait("go"), "touch work"] });
   const post = async (action: string) => (await api.post(`/api/workflows/${id}/${action}`)).body;

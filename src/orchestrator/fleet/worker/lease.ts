@@ -7,8 +7,12 @@ import { decode, type Entry, type Job, type Launch, SUBJECTS } from "../protocol
 import type { Streams } from "../streams.ts";
 
 export const BEATS_PER_LEASE = 3;
-/** After NATS was away every lease looks expired, so the holders get this long to reconnect too. */
-const RECONNECT_GRACE_MS = 2000;
+/**
+ * After NATS was away every lease looks expired, so the holders get this long to reconnect too. One whose
+ * connection dropped without a word needs three pings to notice.
+ */
+const RECONNECT_GRACE_MS = 20_000;
+const RECONNECT_POLL_MS = 250;
 
 export class LeaseLost extends Error {
   override readonly name = "LeaseLost";
@@ -22,12 +26,12 @@ export interface Claimant {
 }
 
 async function isHolderAtWork(connection: Connection, entry: Entry): Promise<boolean> {
-  if (await nudgeHolder(connection, entry)) return true;
-  const now = performance.now();
-  const grace = (connection.upSince ?? now) + RECONNECT_GRACE_MS - now;
-  if (!entry.lease || grace <= 0) return false;
-  await Bun.sleep(grace);
-  return nudgeHolder(connection, entry);
+  const deadline = (connection.upSince ?? performance.now()) + RECONNECT_GRACE_MS;
+  while (!(await nudgeHolder(connection, entry))) {
+    if (!entry.lease || performance.now() >= deadline) return false;
+    await Bun.sleep(RECONNECT_POLL_MS);
+  }
+  return true;
 }
 
 /**
@@ -59,6 +63,11 @@ export class Lease implements Disposable {
       },
     });
     this.resources.defer(() => nudges.unsubscribe());
+  }
+
+  /** Whether it holds this job, and has not given it up. */
+  isFor({ id, turn }: Job): boolean {
+    return !this.resources.disposed && this.job.id === id && this.job.turn === turn;
   }
 
   /** Undefined if the job is over, or if it was redelivered although its holder is still at work. */

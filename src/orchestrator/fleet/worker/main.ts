@@ -76,6 +76,7 @@ export async function workUntilSignalled(env: Environment): Promise<void> {
   await using connection = await Connection.open(settings, `cosaw worker ${settings.name}`, log);
   const streams = await openStreams(connection, settings);
   const worker = new Worker({ settings, home, connection, streams, clones, log, ...signals });
+  await worker.join();
   log("info", "working", { worker: worker.id, slots: settings.slots, lease_seconds: streams.leaseMs / 1000 });
   console.log(`Worker ${worker.id} takes up to ${settings.slots} workflows from ${settings.servers.join(", ")}`);
   await worker.work();

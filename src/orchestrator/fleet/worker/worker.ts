@@ -49,9 +49,9 @@ export class Worker {
     this.sampler = new Sampler(parts.home);
   }
 
-  /** Until it has drained. */
-  async work(): Promise<void> {
-    const { settings, connection, clones, log, draining } = this.parts;
+  /** Returns once the worker is listed, and calls can reach it. */
+  async join(): Promise<void> {
+    const { connection, clones } = this.parts;
     const serving = { worker: this.id, connection, ledger: this.streams.ledger, clones, runs: this.runs };
     for (const subject of [SUBJECTS.calls(this.id), SUBJECTS.anyWorker]) {
       connection.nats.subscribe(subject, {
@@ -59,6 +59,12 @@ export class Worker {
         callback: (error, request) => void (error ?? answerCall(serving, request)),
       });
     }
+    await this.announce();
+  }
+
+  /** Until it has drained. */
+  async work(): Promise<void> {
+    const { settings, connection, log, draining } = this.parts;
     {
       using _roster = repeat("roster", this.streams.leaseMs / BEATS_PER_LEASE, log, () => this.announce());
       using _samples = repeat("sample", SAMPLE_MS, log, () => this.sample());
@@ -109,6 +115,8 @@ export class Worker {
     const host = settings.name;
     try {
       using lease = new Lease(message, { id, host, connection, streams });
+      // Its own job comes back if it was too busy to beat, and then it might be too busy to answer its own nudge.
+      if ([...this.leases].some((held) => held.isFor(lease.job))) return;
       const launch = await streams.ledger.launch(lease.job.id);
       const entry = await lease.claim(launch);
       if (!entry) return;

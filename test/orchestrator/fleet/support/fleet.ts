@@ -18,8 +18,12 @@ export const ORCHESTRATOR = [
 ];
 
 interface FleetOptions extends Pick<SandboxOptions, "config" | "files"> {
+  /** Longer than any test, unless it is given: a busy host can make a worker miss a short lease. */
   leaseSeconds?: number;
 }
+
+/** For a test that waits for a lease to run out. */
+export const SHORT_LEASE = { leaseSeconds: 2 };
 
 /** Marks in a folder, through which a test and the agents of every worker wait for each other. */
 function createSignals() {
@@ -79,7 +83,7 @@ async function startWorker(name: string, env: object, options: SandboxOptions) {
 }
 
 /** NATS, a bare remote that refuses forced pushes, a developer's clone of it, and an orchestrator. */
-export async function createFleet({ leaseSeconds = 2, ...repo }: FleetOptions = {}) {
+export async function createFleet({ leaseSeconds = 600, ...repo }: FleetOptions = {}) {
   const stack = new AsyncDisposableStack();
   const nats = stack.use(await startNats());
   const config = { knowledge: false, gate: ["true"], ...repo.config };

@@ -6,6 +6,7 @@ import { readText } from "../../../../src/host/files.ts";
 import { start } from "../../../../src/host/program.ts";
 import { scratchFolder } from "../../../support/scratch.ts";
 import { until } from "../../../support/until.ts";
+import { quietPort } from "../../support/ports.ts";
 
 /** A real nats-server with JetStream, on a free loopback port. `config` is added to its configuration file. */
 export async function startNats(config = "") {
@@ -14,7 +15,7 @@ export async function startNats(config = "") {
   const folder = scratchFolder("nats");
   const configFile = join(folder, "nats.conf");
   writeFileSync(configFile, `jetstream { store_dir: "${folder}" }\n${config}\n`);
-  let port = "-1";
+  const port = quietPort();
   let runs = 0;
   let server: Bun.Subprocess;
 
@@ -22,8 +23,10 @@ export async function startNats(config = "") {
     const log = join(folder, `${++runs}.log`);
     const options = ["--addr", "127.0.0.1", "--port", port, "--config", configFile, "--log", log];
     server = start([program, ...options], { env: {}, stdin: "ignore", stdout: "ignore", stderr: "ignore" });
-    const listening = /client connections on 127\.0\.0\.1:(\d+)[\s\S]*Server is ready/;
-    [, port] = await until("nats-server", () => readText(log)?.match(listening));
+    await until("nats-server", () => {
+      if (server.exitCode !== null) throw new Error(`nats-server has exited: ${readText(log)}`);
+      return readText(log)?.includes("Server is ready");
+    });
   }
 
   async function down(signal: NodeJS.Signals = "SIGKILL") {
