@@ -48,7 +48,7 @@ test("a goal from the form reaches merged without a reload, by way of a red gate
       { cue: "<output>", steps: [bash("echo works > limit.ts"), ...finish("Mend the limiter")] },
     ],
   });
-  const { page, box, press, becomes, expectAccessible } = dashboard;
+  const { page, box, press, follow, becomes, expectAccessible } = dashboard;
   await page.getByText("Your first workflow").waitFor();
   await expectAccessible();
 
@@ -69,7 +69,7 @@ test("a goal from the form reaches merged without a reload, by way of a red gate
   expect(await page.evaluate(() => window.isSameDocument)).toBe(true);
   await expectAccessible();
 
-  await page.getByRole("link", { name: "Phase 1, limiter: merged" }).click();
+  await follow(page.getByRole("link", { name: "Phase 1, limiter: merged" }));
   await page.locator("#brief strong", { hasText: "limiter" }).waitFor();
   await page.getByText(/Delivered .* receipt \w+/).waitFor();
   expect(await page.locator("#screen span[class*=f]").count()).toBeGreaterThan(0);
@@ -89,7 +89,7 @@ test("a blocked agent is answered from the overview, and updates leave the answe
     ],
   });
   const { page, box, api } = dashboard;
-  const { id } = await box.startPlan([{ phase: "1", slug: "port", brief: "Ask first." }]);
+  await box.startPlan([{ phase: "1", slug: "port", brief: "Ask first." }]);
   await page.getByText('It asks: "Which port?"', { exact: true }).waitFor();
   await dashboard.expectAccessible();
 
@@ -105,9 +105,7 @@ test("a blocked agent is answered from the overview, and updates leave the answe
   await page.keyboard.type(" 8080");
   await page.keyboard.press("Control+Enter");
 
-  await page.locator(".workflows li", { hasText: "A test plan" }).getByText("merged", { exact: true }).waitFor();
-  // The row says merged of its phase, too, a moment before the workflow lands.
-  await box.cosaw("workflow-wait", id);
+  await page.locator(".workflows li", { hasText: "A test plan" }).locator(".status", { hasText: "merged" }).waitFor();
   expect(box.read("port")).toBe("8080\n");
   expect(await page.getByLabel("Goal").inputValue()).toBe("A draft");
   expect(dashboard.complaints).toEqual([]);
@@ -120,7 +118,7 @@ test("a permission dialog is answered with the keys under the live terminal", as
   });
   const { page, box, press, becomes } = dashboard;
   const { id } = await box.startPlan([{ phase: "1", slug: "file", brief: "Make a file." }]);
-  await page.getByRole("link", { name: "Answer the dialog" }).click();
+  await dashboard.follow(page.getByRole("link", { name: "Answer the dialog" }));
   await page.locator("#screen").getByText("Do you want to proceed?").waitFor();
   await page.getByText("cosaw-mcp attach phase-1-file", { exact: true }).waitFor();
   await page.getByRole("img", { name: "Memory over time" }).locator("canvas").waitFor();
@@ -202,12 +200,12 @@ test("markup in every field stays text, even without the page's policy; review c
 
 test("a brief is edited, launched as a task, closed and retried; its workflow is cancelled", async () => {
   await using dashboard = await withFakeAgent();
-  const { page, api, press, becomes, expectAccessible } = dashboard;
+  const { page, api, press, follow, becomes, expectAccessible } = dashboard;
   page.on("dialog", (dialog) => dialog.accept());
   const { body: stored } = await api.post("/api/briefs", { title: "Tidy up", brief: "Old text" });
   await page.goto("/briefs");
   await expectAccessible();
-  await page.getByRole("link", { name: "Tidy up", exact: true }).click();
+  await follow(page.getByRole("link", { name: "Tidy up", exact: true }));
   await page.locator("[name=brief]").fill("New text\n\nBLOCK");
   await press("Save brief");
   await page.locator("#preview").getByText("New text").waitFor();
@@ -219,7 +217,7 @@ test("a brief is edited, launched as a task, closed and retried; its workflow is
   await becomes("cancelled");
   await press("Retry");
   await page.getByRole("button", { name: "Close" }).waitFor();
-  await page.locator(".trail a").last().click();
+  await follow(page.locator(".trail a").last());
   await press("Cancel");
   await becomes("cancelled");
   await press("Retry");
@@ -240,11 +238,11 @@ test("a task that was launched by hand takes a message, then waits for its merge
   await becomes("needs input");
   await page.getByLabel("Message phase-1-note").fill("Go on");
   await press("Send");
-  await page.getByText("Sent to phase-1-note.").waitFor();
+  await dashboard.hasSaid("Sent to phase-1-note.");
   expect(await page.getByLabel("Message phase-1-note").inputValue()).toBe("");
 
   await page.goto("/");
-  await page.getByRole("link", { name: "Review and merge" }).click();
+  await dashboard.follow(page.getByRole("link", { name: "Review and merge" }));
   await page.locator("#changes").getByText("+hello").waitFor();
   await press("Merge these changes");
   await becomes("merged");
@@ -264,6 +262,7 @@ test("an unsent answer returns with its box, and is kept when the orchestrator r
   await api.report(aWorkflow("gone", { status: "running" }));
   await page.getByText("Nothing needs you").waitFor();
   await api.report(aWorkflow("gone", { status: "needs_input" }));
+  await until("the draft to return", async () => (await answer.inputValue()) === "Half a thought");
 
   await dashboard.press("Send");
 
@@ -303,7 +302,8 @@ test("a hidden tab holds no connection, and more tabs than connections all stay 
   await dashboard.press("Sign out");
   await page.getByLabel("Link or token").waitFor();
   await dashboard.expectAccessible();
-  await connection("refused", context.pages().at(-1));
+  // One of the tabs that poll may have got the stream that this one gave up.
+  await Promise.any(context.pages().map((tab) => connection("refused", tab)));
 });
 
 test("one stream outlives a quiet minute, and the page heals after a restart", async () => {

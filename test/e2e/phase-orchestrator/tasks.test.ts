@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { startOrchestrator } from "../../orchestrator/support/process.ts";
 import { listen } from "../../orchestrator/support/sse.ts";
 import { bash, createSandbox, finish, say } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
 
 const scenes = [
   { cue: "Write the note", steps: [bash("echo draft > note.txt"), say("Which greeting?")] },
@@ -27,9 +28,11 @@ test("a task from a stored brief is watched, messaged and merged, all by the hos
   });
   const path = "/api/tasks/phase-1-note";
 
-  expect((await stream.next("metrics")).data.memory_bytes).toBeGreaterThan(50e6);
+  // The first points may be of a program that has only just started.
+  await stream.next("metrics", ({ memory_bytes }) => memory_bytes > 50e6);
   await stream.next("task", ({ status }) => status === "idle");
-  expect((await api.get(`${path}/screen`)).body.screen).toContain("Which greeting?");
+  // A hook can be ahead of the screen.
+  await until("the question", async () => (await api.get(`${path}/screen`)).body.screen.includes("Which greeting?"));
   expect((await api.get(`${path}/screen?colour=true`)).body.screen).toContain("\x1b[");
   expect((await api.get(`${path}/diff`)).body.diff).toContain("+draft");
   expect((await api.get(`${path}/brief`)).body).toMatchObject({ brief: "Write the note", receipt: {} });
