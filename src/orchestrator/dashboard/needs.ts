@@ -18,9 +18,9 @@ export interface Need {
   remedy: Remedy;
 }
 
-/** The engine ends some reasons with the command for what the page has a control for. */
+/** The engine ends some reasons with the command, and the fleet with the route, for what the page has a control for. */
 const POINTER =
-  / (?:Answer with|Guide it with|To answer it where it is|To land it, run|To move \S+, run): cosaw-mcp [^"]*$/;
+  / (?:Answer with|Guide it with|To answer it where it is|To land it,|To move \S+,)(?:(?: run)?: cosaw-mcp | POST \/api\/)[^"]*$/;
 
 export function causeOf(reason = ""): string {
   return reason.replace(POINTER, "");

@@ -41,6 +41,11 @@ test.each([
   expect(needs).toEqual([["s0", remedy, cause]]);
 });
 
+test("on a fleet, the route that lands a workflow gives way to the page's control", async () => {
+  const reason = "It is ready for review. To land it, POST /api/workflows/w0/land";
+  expect(await needsOf([[{ status: "ready", reason }]])).toEqual([["w0", "review", "It is ready for review."]]);
+});
+
 test("a workflow that is stuck by itself is listed with its own reason", async () => {
   expect(await needsOf([[{ status: "needs_input", reason: "Push refused." }]])).toEqual([
     ["w0", "retry", "Push refused."],

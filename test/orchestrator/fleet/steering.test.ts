@@ -42,7 +42,7 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
   expect((await api.get(`/api/workflows/${other.id}/messages`)).body).not.toContainEqual(
     expect.objectContaining({ text: "Go on" }),
   );
-  expect(await (await api.raw("/")).text()).toMatch(/Workers.*1 of 1 in use/s);
+  expect(await (await api.raw("/")).text()).toMatch(/URL for the fleet.*Workers.*1 of 1 in use/s);
   expect(await (await api.raw(`/workflows/${one.id}`)).text()).toContain(`<dt>Host</dt><dd>${one.host}</dd>`);
 
   expect((await api.post(`/api/workflows/${one.id}/feedback`, { feedback: "Too soon" })).status).toBe(409);

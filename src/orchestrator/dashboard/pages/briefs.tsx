@@ -8,7 +8,7 @@ import { type Page, page } from "../live/page.tsx";
 import { Card, Empty, Time } from "../parts/blocks.tsx";
 import { ActionButton, ActionForm, Field } from "../parts/controls.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Destination, knownWorkspaces } from "../parts/start-form.tsx";
+import { Destination, type Places, placesOf } from "../parts/start-form.tsx";
 import { headline } from "../text/format.ts";
 import { briefPath } from "../text/paths.ts";
 
@@ -100,12 +100,12 @@ export function briefsPage({ briefs }: Orchestrator, { cursor }: Address): Page 
   });
 }
 
-function Launch({ id, workspaces }: { id: string; workspaces: readonly string[] }): Markup {
+function Launch({ id, places }: { id: string; places: Places }): Markup {
   return (
     <ActionForm id="launch" action={`${briefPath(id)}/launch`} class="stack">
       <input type="hidden" name="source" value="brief" />
       <input type="hidden" name="brief_id" value={id} />
-      <Destination workspaces={workspaces} />
+      <Destination {...places} />
       <div class="actions">
         <button type="submit" class="primary">
           Launch as a workflow
@@ -149,7 +149,7 @@ export function briefPage(orchestrator: Orchestrator, { id = "" }: Address): Pag
           <div>
             <Card title="As saved">{regions.preview}</Card>
             <Card title="Launch">
-              <Launch id={id} workspaces={knownWorkspaces(orchestrator)} />
+              <Launch id={id} places={placesOf(orchestrator)} />
             </Card>
           </div>
         </div>

@@ -10,7 +10,7 @@ import { allNeeds, workflowsAt } from "../needs.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Command } from "../parts/controls.tsx";
 import { NeedList } from "../parts/needs.tsx";
-import { knownWorkspaces, StartForm } from "../parts/start-form.tsx";
+import { placesOf, StartForm } from "../parts/start-form.tsx";
 import { StateIcon } from "../parts/status.tsx";
 import { Workers } from "../parts/workers.tsx";
 import { agentsOf, WorkflowList } from "../parts/workflow-list.tsx";
@@ -141,7 +141,7 @@ export function overviewPage(orchestrator: Orchestrator): Page {
         </div>
         <div>
           <Card title="New workflow">
-            <StartForm workspaces={knownWorkspaces(orchestrator)} briefs={briefs.list()} />
+            <StartForm places={placesOf(orchestrator)} briefs={briefs.list()} />
           </Card>
           {workers}
         </div>

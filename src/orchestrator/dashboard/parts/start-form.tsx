@@ -16,19 +16,27 @@ phases:
     after: [1]
     brief: Document the limiter.`;
 
-/** Where work could start, the most recently used first. */
-export function knownWorkspaces({ workspaces, mirror }: Orchestrator): string[] {
+/** Where work could start. */
+export interface Places {
+  /** The most recently used first. */
+  workspaces: readonly string[];
+  hasFleet: boolean;
+}
+
+export function placesOf({ workspaces, mirror, backends }: Orchestrator): Places {
   const allowed = workspaces.candidates();
   const recent = mirror.workflows().map(({ repo }) => repo);
-  return [...new Set([...recent.filter((repo) => allowed.includes(repo)), ...allowed])];
+  const known = new Set([...recent.filter((repo) => allowed.includes(repo)), ...allowed]);
+  return { workspaces: [...known], hasFleet: backends.fleet !== undefined };
 }
 
 /** The fields that say where a workflow runs, and how it ends. */
-export function Destination({ workspaces }: { workspaces: readonly string[] }): Markup {
+export function Destination({ workspaces, hasFleet }: Places): Markup {
+  const hint = hasFleet ? "a repo's URL for the fleet, or a folder here" : "a git repo, or an empty folder";
   return (
     <>
       <input type="hidden" name="nonce" value={crypto.randomUUID()} />
-      <Field label="Workspace" hint="a git repo, or an empty folder">
+      <Field label="Workspace" hint={hint}>
         <input name="workspace" list="workspaces" value={workspaces[0]} placeholder="/path/to/repo" required />
       </Field>
       <datalist id="workspaces">
@@ -47,7 +55,7 @@ export function Destination({ workspaces }: { workspaces: readonly string[] }): 
   );
 }
 
-export function StartForm(props: { workspaces: readonly string[]; briefs: readonly StoredBrief[] }): Markup {
+export function StartForm(props: { places: Places; briefs: readonly StoredBrief[] }): Markup {
   return (
     <ActionForm action="/workflows" class="stack start">
       <fieldset class="segments" aria-label="Start from">
@@ -78,7 +86,7 @@ export function StartForm(props: { workspaces: readonly string[]; briefs: readon
           </select>
         </Field>
       </div>
-      <Destination workspaces={props.workspaces} />
+      <Destination {...props.places} />
       <button type="submit" class="primary">
         Start workflow
       </button>
