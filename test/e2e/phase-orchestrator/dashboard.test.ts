@@ -30,6 +30,8 @@ afterAll(async () => {
 });
 
 test("a goal from the form reaches merged without a reload, by way of a red gate", async () => {
+  // A turn that is over before a busy supervisor has looked is never on record as running.
+  const shownRunning = Promise.withResolvers();
   await using dashboard = await openDashboard(browser, {
     config: { gate: ["sh", "-c", "! grep -s BROKEN limit.ts"] },
     scenes: [
@@ -43,7 +45,7 @@ test("a goal from the form reaches merged without a reload, by way of a red gate
       },
       {
         cue: "Write the **limiter**.",
-        steps: [bash("echo BROKEN > limit.ts"), ...finish("Add the limiter")],
+        steps: [() => shownRunning.promise.then(() => bash("echo BROKEN > limit.ts")), ...finish("Add the limiter")],
       },
       { cue: "<output>", steps: [bash("echo works > limit.ts"), ...finish("Mend the limiter")] },
     ],
@@ -56,16 +58,16 @@ test("a goal from the form reaches merged without a reload, by way of a red gate
   await press("Start workflow");
   await page.waitForURL(/workflows\/add-rate-limiting/);
   await page.evaluate(() => (window.isSameDocument = true));
+  const lane = page.locator("#timeline .lane", { hasText: "phase-1-limiter" });
+  await lane.getByRole("img", { name: /running for/ }).waitFor();
+  shownRunning.resolve();
   await becomes("merged");
 
   expect(box.read("limit.ts")).toBe("works\n");
   await page.locator("#queue .gate", { hasText: "failed" }).getByText("BROKEN").waitFor();
   await page.locator("#messages").getByText("Mend the limiter").waitFor();
   await page.locator("#changes").getByText("+works").waitFor();
-  await page
-    .locator("#timeline")
-    .getByRole("img", { name: /running for.*merging for/ })
-    .waitFor();
+  await lane.getByRole("img", { name: /running for.*merging for/ }).waitFor();
   expect(await page.evaluate(() => window.isSameDocument)).toBe(true);
   await expectAccessible();
 
