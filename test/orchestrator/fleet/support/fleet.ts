@@ -8,14 +8,8 @@ import { createSandbox, type SandboxOptions } from "../../../support/sandbox.ts"
 import { scratchFolder } from "../../../support/scratch.ts";
 import { until } from "../../../support/until.ts";
 import { serveApi } from "../../support/api.ts";
+import { ORCHESTRATOR } from "../../support/process.ts";
 import { startNats } from "./nats.ts";
-
-export const ORCHESTRATOR = [
-  process.execPath,
-  "--no-env-file",
-  "--config=/dev/null",
-  join(import.meta.dir, "../../../../src/bin/phase-orchestrator.ts"),
-];
 
 interface FleetOptions extends Pick<SandboxOptions, "config" | "files"> {
   /** Longer than any test, unless it is given: a busy host can make a worker miss a short lease. */
