@@ -8,18 +8,16 @@ import { createSandbox, type SandboxOptions } from "../../../support/sandbox.ts"
 import { scratchFolder } from "../../../support/scratch.ts";
 import { until } from "../../../support/until.ts";
 import { serveApi } from "../../support/api.ts";
+import { ORCHESTRATOR } from "../../support/process.ts";
 import { startNats } from "./nats.ts";
 
-export const ORCHESTRATOR = [
-  process.execPath,
-  "--no-env-file",
-  "--config=/dev/null",
-  join(import.meta.dir, "../../../../src/bin/phase-orchestrator.ts"),
-];
-
 interface FleetOptions extends Pick<SandboxOptions, "config" | "files"> {
+  /** Longer than any test, unless it is given: a busy host can make a worker miss a short lease. */
   leaseSeconds?: number;
 }
+
+/** For a test that waits for a lease to run out. */
+export const SHORT_LEASE = { leaseSeconds: 2 };
 
 /** Marks in a folder, through which a test and the agents of every worker wait for each other. */
 function createSignals() {
@@ -79,7 +77,7 @@ async function startWorker(name: string, env: object, options: SandboxOptions) {
 }
 
 /** NATS, a bare remote that refuses forced pushes, a developer's clone of it, and an orchestrator. */
-export async function createFleet({ leaseSeconds = 2, ...repo }: FleetOptions = {}) {
+export async function createFleet({ leaseSeconds = 600, ...repo }: FleetOptions = {}) {
   const stack = new AsyncDisposableStack();
   const nats = stack.use(await startNats());
   const config = { knowledge: false, gate: ["true"], ...repo.config };
