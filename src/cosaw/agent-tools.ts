@@ -1,12 +1,12 @@
 import { Type } from "typebox";
 import { MAIN } from "../engine/bus/bus.ts";
-import { closed } from "../engine/contract/fields.ts";
 import { Message } from "../engine/contract/shapes.ts";
 import { SENTINEL } from "../engine/session/fold.ts";
 import { type Self, takeMessages } from "../engine/session/intake.ts";
 import { patchSignals, type Signals, updateSignals } from "../engine/session/signals.ts";
 import { wake } from "../engine/store/repo.ts";
 import { Refusal } from "../host/refusal.ts";
+import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";
 
 /** Undefined if the server was started by something other than a task's launch. */

@@ -1,7 +1,8 @@
 import { Type } from "typebox";
 import type { Caller } from "../engine/commands/handler.ts";
 import { inRepo } from "../engine/contract/commands/command.ts";
-import { closed, text } from "../engine/contract/fields.ts";
+import { text } from "../engine/contract/fields.ts";
+import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";
 import { CONTROL_OPERATIONS } from "./control-operations.ts";
 

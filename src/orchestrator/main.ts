@@ -1,6 +1,7 @@
 import { Type } from "typebox";
 import type { Environment } from "../host/program.ts";
 import { runCli } from "../operation/cli.ts";
+import { closed } from "../operation/closed.ts";
 import { operationsOn } from "../operation/operation.ts";
 
 const DESCRIPTION = `COSAW's system of record, with its REST API and dashboard.
@@ -13,7 +14,7 @@ const operation = operationsOn<Environment>();
 const serve = operation({
   name: "serve",
   description: "Serve until SIGINT or SIGTERM. Agents keep working when it stops.",
-  input: Type.Object({}, { additionalProperties: false }),
+  input: closed({}),
   output: Type.Void(),
   cli: { example: "" },
   async run(_input, env) {
@@ -27,7 +28,7 @@ const worker = operation({
   description:
     "Run workflows for a fleet, until SIGINT or SIGTERM drains it. It needs COSAW_NATS_URL and COSAW_REPO_ALLOW; " +
     "see docs/fleet.md.",
-  input: Type.Object({}, { additionalProperties: false }),
+  input: closed({}),
   output: Type.Void(),
   cli: { example: "" },
   async run(_input, env) {

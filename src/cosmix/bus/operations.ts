@@ -1,9 +1,9 @@
 import Type from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { BROKER, describeFailure, errorOfReply, RC_ERROR, valueOfReply } from "./bus.ts";
 
 const define = operationsOn<CosmixContext>();
@@ -31,7 +31,7 @@ const busCall = define({
   name: "bus_call",
   description:
     "Call a verb on any service of the cosmix mesh, and return its answer. The request is sent once and never retried. Find services with bus_list_services; most describe their verbs in answer to HELP.",
-  input: fields({
+  input: closed({
     to: Type.String({
       description: "The service, such as noded, or service.node for one on another node.",
     }),
@@ -61,7 +61,7 @@ function brokerQuery(name: string, command: string, description: string, indent 
   return define({
     name,
     description,
-    input: fields({}),
+    input: closed({}),
     output: Type.String({ description: "The broker's answer, as JSON." }),
     readOnly: true,
     async run(_input, { bus }, { signal }) {

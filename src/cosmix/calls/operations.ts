@@ -1,7 +1,7 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { CallCounts } from "./record.ts";
 
 const define = operationsOn<CosmixContext>();
@@ -10,7 +10,7 @@ const mcpStatus = define({
   name: "mcp_status",
   description:
     "Report this server's uptime, its connection to the broker, and its tool calls so far. It never connects: use noded_ping to test the broker.",
-  input: fields({}),
+  input: closed({}),
   output: Type.Object({
     broker_connected: Type.Boolean(),
     broker_address: Type.Union([Type.String(), Type.Null()], {

@@ -1,8 +1,8 @@
 import Type from "typebox";
 import { Refusal } from "../../host/refusal.ts";
+import { closed } from "../../operation/closed.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { openSession } from "./lazy.ts";
 
 const define = operationsOn<CosmixContext>();
@@ -11,7 +11,7 @@ function feedbackOn(name: string, hit: string): Operation<CosmixContext> {
   return define({
     name,
     description: `Say whether ${hit} from context_search helped. Each vote raises or lowers it in later searches.`,
-    input: fields({
+    input: closed({
       id: Type.Integer({ description: "The hit's id." }),
       useful: Type.Boolean({ description: "Whether it helped." }),
     }),
@@ -26,7 +26,7 @@ function feedbackOn(name: string, hit: string): Operation<CosmixContext> {
 const journalSupersede = define({
   name: "journal_supersede",
   description: "Mark a journal entry as replaced by a newer one. The old entry never appears in a search again.",
-  input: fields({
+  input: closed({
     old_id: Type.Integer({ description: "The entry that no longer holds." }),
     new_id: Type.Integer({ description: "The entry that corrects it." }),
     reason: Type.Optional(Type.String({ default: "", description: "What changed." })),

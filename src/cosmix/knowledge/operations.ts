@@ -1,7 +1,7 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { feedbackOperations } from "./feedback-operations.ts";
 import { openSession, retrieval } from "./lazy.ts";
 import { rising } from "./progress.ts";
@@ -42,7 +42,7 @@ const indexWorkspace = define({
 const knowledgeDigest = define({
   name: "knowledge_digest",
   description: "Summarise what is known: entries by source and domain, skills by confidence, and what has gone stale.",
-  input: fields({ domain: Domain }),
+  input: closed({ domain: Domain }),
   output: DigestOutput,
   readOnly: true,
   async run({ domain }, context) {
@@ -54,7 +54,7 @@ const knowledgeBrief = define({
   name: "knowledge_brief",
   description:
     "Get a few lines of skills, doc pointers and recent context for a task, short enough to put in a subagent's prompt.",
-  input: fields({
+  input: closed({
     task: Type.String({ description: "What is about to be done." }),
     domain: Domain,
     limit: Limit,

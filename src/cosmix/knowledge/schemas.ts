@@ -1,6 +1,6 @@
 import Type, { type Static, type TObject } from "typebox";
 import { SEARCH_MODES } from "../../knowledge/sources.ts";
-import { fields } from "../fields.ts";
+import { closed } from "../../operation/closed.ts";
 
 export const DEFAULT_LIMIT = 3;
 
@@ -24,7 +24,7 @@ export const Limit = Type.Optional(
 export const Texts = Type.Array(Type.String());
 const Backend = Type.Enum(["embedded", "indexd"]);
 
-export const SearchInput = fields({
+export const SearchInput = closed({
   query: Type.String({ description: "A question or some keywords. No character has a special meaning." }),
   domain: Domain,
   limit: Limit,
@@ -83,7 +83,7 @@ export const SearchOutput = Type.Object({
   observations: Sections,
 });
 
-export const IndexInput = fields({
+export const IndexInput = closed({
   path: Type.Optional(Type.String({ description: "A folder, or one file. Defaults to the current folder." })),
   filter: Type.Optional(Type.String({ description: "Only files whose name has this text, or matches this glob." })),
   wait: Type.Optional(Type.Boolean({ description: "Return only once every vector is in." })),

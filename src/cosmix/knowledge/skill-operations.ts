@@ -1,7 +1,7 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { openSession } from "./lazy.ts";
 import { rising } from "./progress.ts";
 import { DEFAULT_LIMIT, Domain, fieldsOf, Limit, Texts } from "./schemas.ts";
@@ -53,7 +53,7 @@ const skillsRetrieve = define({
   name: "skills_retrieve",
   description:
     "Find skills that earlier work stored for tasks like this one. After using one, report the outcome with skills_refine.",
-  input: fields({
+  input: closed({
     task: Type.String({ description: "What is about to be done." }),
     domain: Domain,
     limit: Limit,
@@ -72,7 +72,7 @@ const skillsStore = define({
   name: "skills_store",
   description:
     "Store an approach that worked, so that later tasks start from it. Storing the same skill again returns its id.",
-  input: fields({
+  input: closed({
     name: prose(200, "A short name."),
     trigger: prose(4000, "When it applies."),
     approach: prose(20_000, "What to do."),
@@ -109,7 +109,7 @@ const skillsRefine = define({
   name: "skills_refine",
   description:
     "Report how using a skill went. Its confidence moves a third of the way to 1 or to 0, and it gets a new version and id. A skill that reaches 0.9 after five uses is added to CLAUDE.md.",
-  input: fields({
+  input: closed({
     id: Id,
     success: Type.Boolean({ description: "Whether the approach worked." }),
     notes: Type.String({
@@ -129,7 +129,7 @@ const skillsRefine = define({
 const skillsList = define({
   name: "skills_list",
   description: "List the stored skills of every domain, newest first.",
-  input: fields({
+  input: closed({
     limit: Type.Optional(Type.Integer({ minimum: 0, default: PAGE, description: "How many to list." })),
     offset: Type.Optional(Type.Integer({ minimum: 0, default: 0, description: "How many to skip." })),
   }),
@@ -150,7 +150,7 @@ const skillsList = define({
 const skillsDelete = define({
   name: "skills_delete",
   description: "Delete a skill with its earlier versions. What it added to CLAUDE.md stays there.",
-  input: fields({ id: Id }),
+  input: closed({ id: Id }),
   output: Type.Object({ deleted: Type.Boolean(), id: Type.Integer() }),
   async run({ id }, context) {
     await (await openSession(context)).skills.delete(id);
@@ -162,7 +162,7 @@ const skillsGraduate = define({
   name: "skills_graduate",
   description:
     "Add a skill to its project's CLAUDE.md now, whatever its confidence. The rest of the file is left alone.",
-  input: fields({ id: Id }),
+  input: closed({ id: Id }),
   output: Type.Object({
     graduated: Type.Boolean(),
     id: Type.Optional(Type.Integer()),

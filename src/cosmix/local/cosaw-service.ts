@@ -3,14 +3,14 @@ import { SessionName, WorkflowId } from "../../engine/contract/fields.ts";
 import { TASK_STATUSES, WORKFLOW_STATUSES } from "../../engine/contract/statuses.ts";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { closed } from "../../operation/closed.ts";
 import { validate } from "../../operation/validate.ts";
-import { fields } from "../fields.ts";
 import { jsonService, type LocalService } from "./service.ts";
 
 export const COSAW = "cosaw";
 
-const WorkflowFilter = fields({ status: Type.Optional(Type.Enum(WORKFLOW_STATUSES)) });
-const TaskFilter = fields({
+const WorkflowFilter = closed({ status: Type.Optional(Type.Enum(WORKFLOW_STATUSES)) });
+const TaskFilter = closed({
   workflow_id: Type.Optional(WorkflowId),
   status: Type.Optional(Type.Enum(TASK_STATUSES)),
 });
@@ -37,12 +37,12 @@ export function cosawService(env: Environment): LocalService {
   return jsonService(COSAW, {
     "cosaw.workflow.list": async (body) => matching(await workflows(), read(WorkflowFilter, body)),
     "cosaw.workflow.get": async (body) => {
-      const { workflow_id: id } = read(fields({ workflow_id: WorkflowId }), body);
+      const { workflow_id: id } = read(closed({ workflow_id: WorkflowId }), body);
       return matching(await workflows(), { id })[0] ?? notFound(`workflow ${id}`, "cosaw.workflow.list");
     },
     "cosaw.task.list": async (body) => matching(await tasks(), read(TaskFilter, body)),
     "cosaw.task.get": async (body) => {
-      const { session } = read(fields({ session: SessionName }), body);
+      const { session } = read(closed({ session: SessionName }), body);
       return matching(await tasks(), { session })[0] ?? notFound(`session ${session}`, "cosaw.task.list");
     },
   });

@@ -1,7 +1,7 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { withinReplyLimit } from "../reply-limit.ts";
 import { findLog, logFolder } from "./folder.ts";
 import { type Found, MAX_PATTERN_LENGTH, search, tail } from "./read.ts";
@@ -25,7 +25,7 @@ function render({ lines, truncated }: Found, advice: string): string {
 const logTail = define({
   name: "log_tail",
   description: "Read the last lines of a cosmix daemon's log.",
-  input: fields({
+  input: closed({
     file: LogName,
     lines: Type.Optional(Type.Integer({ minimum: 0, default: TAIL_LINES, description: "How many lines." })),
   }),
@@ -39,7 +39,7 @@ const logTail = define({
 const logSearch = define({
   name: "log_search",
   description: "Find the last lines of a cosmix daemon's log that contain a text, ignoring case.",
-  input: fields({
+  input: closed({
     file: LogName,
     pattern: Type.String({
       minLength: 1,

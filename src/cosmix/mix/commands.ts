@@ -1,8 +1,8 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { MixResult, Timeout } from "./schema.ts";
 
 const operation = operationsOn<CosmixContext>();
@@ -10,7 +10,7 @@ const operation = operationsOn<CosmixContext>();
 const mix = operation({
   name: "mix",
   description: "Run a Mix script. Its output and its exit code become this command's.",
-  input: fields({
+  input: closed({
     file: Type.String({ description: "The script, or - to read it from standard input." }),
     args: Type.Optional(
       Type.Array(Type.String(), {

@@ -1,8 +1,8 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { MixResult, Timeout } from "./schema.ts";
 
 const operation = operationsOn<CosmixContext>();
@@ -16,7 +16,7 @@ const mixExecute = operation({
     "`send service verb key=value` calls the Bus and sets $result and $rc. A bare word is a string, and `--` starts a comment.",
     "Each call starts afresh. A script may be 256 KiB long and print 1 MiB.",
   ].join(" "),
-  input: fields({
+  input: closed({
     script: Type.String({ description: "The script's text." }),
     cwd: Type.Optional(Type.String({ description: "The folder to run it in. Defaults to the server's own." })),
     timeout: Timeout,

@@ -1,7 +1,7 @@
 import Type from "typebox";
+import { closed } from "../../operation/closed.ts";
 import { operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
-import { fields } from "../fields.ts";
 import { Listing } from "./listing.ts";
 import { Direction, Id, invalidArgument, type TermRequest } from "./protocol.ts";
 
@@ -17,7 +17,7 @@ const termList = define({
   name: "term_list",
   description:
     "List the terminal's tabs, and the panes of its active tab. Call this before term_type: it gives the pane ids, and the service and instance that they belong to.",
-  input: fields({}),
+  input: closed({}),
   output: Listing,
   readOnly: true,
   run: (_input, { term }, { signal }) => term.list(signal),
@@ -26,7 +26,7 @@ const termList = define({
 const termSnapshot = define({
   name: "term_snapshot",
   description: "Read the screen of the terminal's active pane, with its size, cursor and process id.",
-  input: fields({}),
+  input: closed({}),
   output: Reply,
   readOnly: true,
   run: (_input, { term }, { signal }) => term.perform({ verb: "term.snapshot", body: {} }, signal),
@@ -36,7 +36,7 @@ const termType = define({
   name: "term_type",
   description:
     "Type keys into one pane of the terminal that term_list last listed. Give pane or tab: typing never defaults to the focused pane, and a terminal that restarted since the listing refuses. Diagnostic input, not an authenticated API.",
-  input: fields({
+  input: closed({
     text: Type.String({ description: "ASCII, up to about 8,100 bytes. A newline is Enter." }),
     pane: Type.Optional(Id("The pane to type into. The safe selector.")),
     tab: Type.Optional(Id("A tab, meaning whichever of its panes is active on delivery.")),
@@ -54,7 +54,7 @@ const termType = define({
 const termTab = define({
   name: "term_tab",
   description: "Open, select or close a tab of the terminal. Closing the last tab quits the terminal.",
-  input: fields({
+  input: closed({
     op: Type.Enum(["new", "select", "close"], { type: "string", description: "What to do." }),
     id: Type.Optional(Id("The tab to select or close.")),
   }),
@@ -69,7 +69,7 @@ const termPane = define({
   name: "term_pane",
   description:
     "Split or close the active pane, or select another pane of the active tab. Closing a tab's last pane closes the tab.",
-  input: fields({
+  input: closed({
     op: Type.Enum(["split", "select", "close"], { type: "string", description: "What to do." }),
     dir: Type.Optional(Direction),
     id: Type.Optional(Id("The pane to select.")),

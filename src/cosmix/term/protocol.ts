@@ -1,7 +1,7 @@
 import Type, { type Static } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { closed } from "../../operation/closed.ts";
 import { validate } from "../../operation/validate.ts";
-import { fields } from "../fields.ts";
 
 export const TERM = "term";
 const MAX_REQUEST_BYTES = 8192;
@@ -23,10 +23,10 @@ export const Direction = Type.Enum(["h", "horizontal", "v", "vertical"], {
 });
 
 const BODIES = {
-  "term.tabs": fields({}),
-  "term.panes": fields({}),
-  "term.snapshot": fields({}),
-  "term.type": fields({
+  "term.tabs": closed({}),
+  "term.panes": closed({}),
+  "term.snapshot": closed({}),
+  "term.type": closed({
     pane: Type.Optional(Id()),
     tab: Type.Optional(Id()),
     instance: Type.Optional(Id()),
@@ -35,12 +35,12 @@ const BODIES = {
       expected: "ASCII, which is all that a terminal can type",
     }),
   }),
-  "term.tab.new": fields({}),
-  "term.tab.select": fields({ id: Id() }),
-  "term.tab.close": fields({ id: Id() }),
-  "term.pane.split": fields({ dir: Direction }),
-  "term.pane.select": fields({ id: Id() }),
-  "term.pane.close": fields({}),
+  "term.tab.new": closed({}),
+  "term.tab.select": closed({ id: Id() }),
+  "term.tab.close": closed({ id: Id() }),
+  "term.pane.split": closed({ dir: Direction }),
+  "term.pane.select": closed({ id: Id() }),
+  "term.pane.close": closed({}),
 };
 
 export type Verb = keyof typeof BODIES;

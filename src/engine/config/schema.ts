@@ -1,5 +1,5 @@
 import { type Static, Type } from "typebox";
-import { closed } from "../contract/fields.ts";
+import { closed } from "../../operation/closed.ts";
 
 const Words = Type.Array(Type.String(), { minItems: 1 });
 

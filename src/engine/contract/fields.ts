@@ -1,4 +1,4 @@
-import { type TObject, type TProperties, type TString, Type } from "typebox";
+import { type TString, Type } from "typebox";
 import { Refusal } from "../../host/refusal.ts";
 
 export const MAX_TEXT_BYTES = 1024 * 1024;
@@ -31,11 +31,6 @@ export function checkSize(what: string, text: string): void {
 export function revision(description: string): TString {
   const expected = "a branch or commit, not starting with -";
   return Type.String({ description, pattern: "^([^-\\s\\x00][^\\s\\x00]*)?$", maxLength: 255, expected });
-}
-
-/** An object that refuses keys it does not know, so that a typo is never silently ignored. */
-export function closed<Properties extends TProperties>(properties: Properties): TObject<Properties> {
-  return Type.Object(properties, { additionalProperties: false });
 }
 
 export const RepoPath = Type.String({

@@ -1,7 +1,8 @@
 import { type Static, Type } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import { closed } from "../../operation/closed.ts";
 import { quote, validate } from "../../operation/validate.ts";
-import { Brief, checkSize, closed, PhaseId, Purpose, Slug } from "./fields.ts";
+import { Brief, checkSize, PhaseId, Purpose, Slug } from "./fields.ts";
 import { pointOutSlip, YAML_SLIPS } from "./slips.ts";
 
 const MAX_PHASES = 200;

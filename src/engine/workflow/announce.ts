@@ -7,7 +7,7 @@ import type { Workflow, WorkflowReport } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import type { Runtime } from "../runtime.ts";
 
-const REPORT_TIMEOUT_MS = 3000;
+const REPORT_TIMEOUT_MS = 10_000;
 const NOTIFY_TIMEOUT_MS = 30_000;
 
 export interface ReportOutcome {
@@ -17,12 +17,7 @@ export interface ReportOutcome {
 }
 
 /** Sends a workflow's state to the orchestrator, if there is one. It catches up by itself, so a failure is only told. */
-export async function reportUp(
-  home: string,
-  env: Environment,
-  report: WorkflowReport,
-  signal?: AbortSignal,
-): Promise<ReportOutcome> {
+export async function reportUp(home: string, env: Environment, report: WorkflowReport): Promise<ReportOutcome> {
   const files = sharedFiles(home);
   const url = env.COSAW_ORCHESTRATOR_URL || readJson<OrchestratorAddress>(files.orchestrator)?.url;
   if (!url) {
@@ -37,7 +32,7 @@ export async function reportUp(
       method: "POST",
       headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
       body: JSON.stringify(report),
-      signal: AbortSignal.any([AbortSignal.timeout(REPORT_TIMEOUT_MS), ...(signal ? [signal] : [])]),
+      signal: AbortSignal.timeout(REPORT_TIMEOUT_MS),
     });
     return {
       reported: response.ok,

@@ -1,6 +1,7 @@
 import { type Static, Type } from "typebox";
-import { Brief, closed, identifier, PhaseId, Purpose, revision, Slug, text } from "../../engine/contract/fields.ts";
+import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../../engine/contract/fields.ts";
 import { Plan } from "../../engine/contract/plan.ts";
+import { closed } from "../../operation/closed.ts";
 import { DEFAULT_MAX_ITERATIONS } from "./mirror.ts";
 
 export const BriefId = identifier("A stored brief's id.");

@@ -1,5 +1,6 @@
 import { Type } from "typebox";
-import { closed, identifier, text } from "../fields.ts";
+import { closed } from "../../../operation/closed.ts";
+import { identifier, text } from "../fields.ts";
 import { Message } from "../shapes.ts";
 import { command, EXAMPLE_ID, EXAMPLE_SESSION, lastFew, ofWorkflow } from "./command.ts";
 

@@ -1,5 +1,5 @@
 import { Type } from "typebox";
-import { closed } from "../fields.ts";
+import { closed } from "../../../operation/closed.ts";
 import { ContextPoint, ContextStatus, Thresholds } from "../shapes.ts";
 import { command, EXAMPLE_SESSION, inRepo, lastFew, ofSession } from "./command.ts";
 

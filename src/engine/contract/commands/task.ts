@@ -1,5 +1,6 @@
 import { Type } from "typebox";
-import { Brief, closed, PhaseId, revision, Slug, text } from "../fields.ts";
+import { closed } from "../../../operation/closed.ts";
+import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
 import { Diff, Task, TaskBrief, TaskWithScreen } from "../shapes.ts";
 import { command, EXAMPLE_SESSION, ofSession, ofWorkflow, withTimeout } from "./command.ts";
 import { launchOptions } from "./workflow.ts";

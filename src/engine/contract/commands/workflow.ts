@@ -1,5 +1,6 @@
 import { Type } from "typebox";
-import { Brief, closed, identifier, PhaseId, Purpose, revision, Slug, text } from "../fields.ts";
+import { closed } from "../../../operation/closed.ts";
+import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../fields.ts";
 import { Diff, GateRun, Phase, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
 import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, withTimeout } from "./command.ts";
 

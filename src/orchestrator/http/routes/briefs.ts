@@ -1,5 +1,5 @@
 import { Type } from "typebox";
-import { closed } from "../../../engine/contract/fields.ts";
+import { closed } from "../../../operation/closed.ts";
 import { cursorOf } from "../../database/page.ts";
 import { BriefId, BriefRequest } from "../../service/requests.ts";
 import { StoredBrief } from "../../shapes.ts";

@@ -1,6 +1,7 @@
 import { Type } from "typebox";
-import { closed, identifier } from "../../../engine/contract/fields.ts";
+import { identifier } from "../../../engine/contract/fields.ts";
 import { VERSION } from "../../../host/version.ts";
+import { closed } from "../../../operation/closed.ts";
 import { eventStream } from "../../events/stream.ts";
 import { FleetWorker } from "../../shapes.ts";
 import { openApiDocument } from "../openapi.ts";

@@ -1,9 +1,10 @@
 import { Type } from "typebox";
 import { lastFew } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
-import { closed, identifier, SessionName } from "../../../engine/contract/fields.ts";
+import { identifier, SessionName } from "../../../engine/contract/fields.ts";
 import { ContextPoint, ContextStatus, Diff, Task, TaskBrief, TaskWithScreen } from "../../../engine/contract/shapes.ts";
 import { TASK_STATUSES } from "../../../engine/contract/statuses.ts";
+import { closed } from "../../../operation/closed.ts";
 import { POINTS_KEPT } from "../../database/metrics.ts";
 import { cursorOf } from "../../database/page.ts";
 import { TaskRequest } from "../../service/requests.ts";

@@ -1,10 +1,11 @@
 import { Type } from "typebox";
 import { lastFew } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
-import { closed, WorkflowId } from "../../../engine/contract/fields.ts";
+import { WorkflowId } from "../../../engine/contract/fields.ts";
 import { normalisePlan } from "../../../engine/contract/plan.ts";
 import { Diff, GateRun, Message, WorkflowEvent, WorkflowReport } from "../../../engine/contract/shapes.ts";
 import { WORKFLOW_STATUSES } from "../../../engine/contract/statuses.ts";
+import { closed } from "../../../operation/closed.ts";
 import { cursorOf } from "../../database/page.ts";
 import { IdempotencyKey, WorkflowRequest } from "../../service/requests.ts";
 import { TrackedWorkflow } from "../../shapes.ts";
