@@ -110,7 +110,7 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
     output: Type.Array(Message),
     run(_, context) {
       const self = requireTask(context);
-      return updateSignals(self.folder, (signals) => takeMessages(self, signals));
+      return updateSignals(self.folder, (signals, onceStored) => takeMessages(self, signals, onceStored));
     },
   }),
 ];

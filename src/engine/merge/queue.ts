@@ -135,8 +135,8 @@ class Turn {
   /** Someone spoke to it while its work was in the queue, so that work may not be its last word. */
   private agentHasGoneOn(): boolean {
     const { runtime, session } = this;
-    const { turn } = readSignals(runtime.folderOf(session));
-    return turn === "working" || runtime.bus.unread(session).messages.some(wantsAttention);
+    const hasUnread = runtime.bus.unread(session).messages.some(wantsAttention);
+    return hasUnread || readSignals(runtime.folderOf(session)).turn === "working";
   }
 
   private async accept(commit: string, work: string, flaky: boolean): Promise<void> {

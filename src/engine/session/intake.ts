@@ -2,7 +2,7 @@ import { basename, join } from "node:path";
 import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
 import { LONGEST_HOOK_CONTEXT } from "../agent/hooks.ts";
 import { tokensInTranscript } from "../agent/transcript.ts";
-import { Bus, formatMessages, MAIN, wantsAttention } from "../bus/bus.ts";
+import { Bus, formatMessages, MAIN, type Unread, wantsAttention } from "../bus/bus.ts";
 import { recordReading, recordTokens, takeWarnings } from "../context/readings.ts";
 import type { Message } from "../contract/shapes.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
@@ -11,7 +11,7 @@ import { readSessionEntry } from "../store/sessions.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 import { deliveryIn } from "./envelope.ts";
 import { fold, noteBeingTold } from "./fold.ts";
-import { type Signals, updateSignals } from "./signals.ts";
+import { type OnceStored, type Signals, updateSignals } from "./signals.ts";
 
 const KEPT_RECEIPTS = 50;
 
@@ -34,41 +34,48 @@ export function openSelf(folder: string): Self | undefined {
   return { session, folder, role: entry.role, inbox: entry.inbox, store, bus: new Bus(store.folder) };
 }
 
+/** The inbox lets go last. Otherwise a look, or a crash, between the two writes would find the messages in neither. */
+function handOver(
+  { bus, inbox }: Self,
+  signals: Signals,
+  range: Omit<Unread, "messages">,
+  onceStored: OnceStored,
+): void {
+  signals.unconfirmed_from ??= range.from;
+  onceStored(() => bus.moveCursor(inbox, range.to));
+}
+
 /**
  * The hook is the last step before the model, so it is where exactly-once is enforced: a second copy of a delivery,
  * or a mangled one, is turned away here, whatever a resend did at the terminal. Returns why, if so.
  */
-function acceptPrompt({ bus, inbox }: Self, signals: Signals, prompt: string): string | undefined {
+function acceptPrompt(self: Self, signals: Signals, prompt: string, onceStored: OnceStored): string | undefined {
   const delivery = deliveryIn(prompt);
   if (!delivery) return undefined;
   if (signals.receipts.includes(delivery.id)) return "COSAW: this was delivered already.";
   if (delivery.id !== signals.expected?.id) return undefined;
   if (!delivery.intact) return "COSAW: this delivery did not arrive whole, and will be sent again.";
   const carried = signals.expected.inbox;
-  if (carried) {
-    bus.moveCursor(inbox, carried.to);
-    signals.unconfirmed_from ??= carried.from;
-  } else {
-    signals.briefed = true;
-  }
+  if (carried) handOver(self, signals, carried, onceStored);
+  else signals.briefed = true;
   signals.receipts = [...signals.receipts, delivery.id].slice(-KEPT_RECEIPTS);
   signals.expected = undefined;
   return undefined;
 }
 
-/** Hands a working agent its messages. The caller holds the signals lock. */
-export function takeMessages({ bus, inbox }: Self, signals: Signals): Message[] {
-  const { messages, from } = bus.take(inbox);
-  if (messages.length > 0) signals.unconfirmed_from ??= from;
+/** Hands a working agent its messages, within `updateSignals`. */
+export function takeMessages(self: Self, signals: Signals, onceStored: OnceStored): Message[] {
+  const { messages, ...range } = self.bus.unread(self.inbox);
+  if (messages.length > 0) handOver(self, signals, range, onceStored);
   if (messages.some(wantsAttention)) noteBeingTold(signals);
   return messages;
 }
 
 /** Claude Code cuts a hook's longer output to a preview. Left unread, such messages are pasted whole when the turn ends. */
-function messagesForHook(self: Self, signals: Signals): string {
+function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): string {
   const { messages } = self.bus.unread(self.inbox);
   const isTooLong = messages.some(wantsAttention) && formatMessages(messages).length > LONGEST_HOOK_CONTEXT;
-  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals));
+  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals, onceStored));
 }
 
 /** Keeps the context's size current between statusline calls, which a fast tool loop postpones. */
@@ -90,15 +97,15 @@ function warnOfContext({ store, bus, session }: Self, signals: Signals): void {
 
 export function takeEvent(self: Self, event: AgentEvent): HookReply {
   let quiet = false;
-  const reply = updateSignals(self.folder, (signals): HookReply => {
-    const reject = event.type === "prompt" ? acceptPrompt(self, signals, event.text) : undefined;
+  const reply = updateSignals(self.folder, (signals, onceStored): HookReply => {
+    const reject = event.type === "prompt" ? acceptPrompt(self, signals, event.text, onceStored) : undefined;
     if (reject) return { reject };
     // Most tool calls change nothing that the supervisor acts on.
     quiet = event.type === "tool" && signals.turn === "working" && !signals.dialog && !signals.blocked;
     fold(signals, event, Date.now());
     trackContext(self.folder, signals, event);
     warnOfContext(self, signals);
-    return event.type === "tool" && !event.bySubagent ? { context: messagesForHook(self, signals) } : {};
+    return event.type === "tool" && !event.bySubagent ? { context: messagesForHook(self, signals, onceStored) } : {};
   });
   if (event.type === "dialog" && event.isQuestion && self.role === "task") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;

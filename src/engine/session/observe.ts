@@ -31,16 +31,19 @@ export async function findPane(runtime: Runtime, session: string): Promise<Pane 
 }
 
 export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonly Pane[]): Observations {
+  function look(session: string): Observation {
+    // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
+    const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
+    const signals = readSignals(runtime.folderOf(session));
+    const toolsLost = signals.server_pid !== undefined && !isRunning(signals.server_pid);
+    return { unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
+  }
+
   const tasks = record.phases.map(({ task }) => task);
   // The main session last, so that a question which shows in a task's signals also shows in its inbox.
   const open = [...tasks, record.main].filter((task) => task !== undefined).filter(({ closed }) => !closed);
-  return new Map(
-    open.map(({ session }): [string, Observation] => {
-      // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
-      const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
-      const signals = readSignals(runtime.folderOf(session));
-      const toolsLost = signals.server_pid !== undefined && !isRunning(signals.server_pid);
-      return [session, { unread, signals, toolsLost, pane: paneOf(runtime, session, panes) }];
-    }),
-  );
+  const seen = new Map(open.map(({ session }) => [session, look(session)]));
+  // Askers once more: a main session that was seen at rest may have answered since the first look at them.
+  for (const [session, { signals }] of seen) if (signals.blocked) seen.set(session, look(session));
+  return seen;
 }

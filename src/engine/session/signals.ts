@@ -91,11 +91,16 @@ export function readSignals(folder: string): Signals {
   }
 }
 
-export function updateSignals<T>(folder: string, change: (signals: Signals) => T): T {
+/** Puts off a write until the signals are stored. It still runs under their lock. */
+export type OnceStored = (write: () => void) => void;
+
+export function updateSignals<T>(folder: string, change: (signals: Signals, onceStored: OnceStored) => T): T {
   return withLock(join(folder, "signals.lock"), () => {
     const signals = readSignals(folder);
-    const result = change(signals);
+    const laterWrites: (() => void)[] = [];
+    const result = change(signals, (write) => laterWrites.push(write));
     writeJson(join(folder, "signals.json"), signals);
+    for (const write of laterWrites) write();
     return result;
   });
 }
