@@ -110,7 +110,9 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
     output: Type.Array(Message),
     run(_, context) {
       const self = requireTask(context);
-      return updateSignals(self.folder, (signals, onceStored) => takeMessages(self, signals, onceStored));
+      return updateSignals(self.folder, (signals, onceStored) =>
+        takeMessages(self, signals, self.bus.unread(self.inbox), onceStored),
+      );
     },
   }),
 ];

@@ -16,7 +16,8 @@ const TICK_MS = 1000;
 /** A finished task is news only where nothing else would merge it. */
 function newsIn(store: WorkflowStore): Message[] {
   const { messages } = new Bus(store.folder).unread(MAIN);
-  return messages.filter((each) => wantsAttention(each) || (each.kind === "complete" && !store.readIfAble()?.released));
+  const mergesByHand = messages.length > 0 && !store.readIfAble()?.released;
+  return messages.filter((each) => wantsAttention(each) || (each.kind === "complete" && mergesByHand));
 }
 
 /** Waits until a person's own session is idle and has messages to act on. False once none can come. */

@@ -64,8 +64,8 @@ function acceptPrompt(self: Self, signals: Signals, prompt: string, onceStored: 
 }
 
 /** Hands a working agent its messages, within `updateSignals`. */
-export function takeMessages(self: Self, signals: Signals, onceStored: OnceStored): Message[] {
-  const { messages, ...range } = self.bus.unread(self.inbox);
+export function takeMessages(self: Self, signals: Signals, unread: Unread, onceStored: OnceStored): Message[] {
+  const { messages, ...range } = unread;
   if (messages.length > 0) handOver(self, signals, range, onceStored);
   if (messages.some(wantsAttention)) noteBeingTold(signals);
   return messages;
@@ -73,9 +73,10 @@ export function takeMessages(self: Self, signals: Signals, onceStored: OnceStore
 
 /** Claude Code cuts a hook's longer output to a preview. Left unread, such messages are pasted whole when the turn ends. */
 function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): string {
-  const { messages } = self.bus.unread(self.inbox);
+  const unread = self.bus.unread(self.inbox);
+  const { messages } = unread;
   const isTooLong = messages.some(wantsAttention) && formatMessages(messages).length > LONGEST_HOOK_CONTEXT;
-  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals, onceStored));
+  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals, unread, onceStored));
 }
 
 /** Keeps the context's size current between statusline calls, which a fast tool loop postpones. */

@@ -77,9 +77,7 @@ export class Launcher {
       brief,
       trust: true,
     });
-    // It is launched, whether or not the lists can show it yet.
-    await mirror.refresh().catch(() => {});
-    return mirror.presentTask(task);
+    return mirror.refreshAndPresent(task);
   }
 
   private goalOf(request: WorkflowRequest): string | Plan {

@@ -35,9 +35,10 @@ export class LostWorkflows {
   /** Asks after each unfinished workflow that a catch-up did not mention. */
   async search(mentioned: readonly WorkflowReport[]): Promise<void> {
     const present = new Set(mentioned.map(({ workflow }) => workflow.id));
+    const repos = readKnownRepos(this.home);
     const silent = WORKFLOW_STATUSES.filter((status) => isUnfinished({ status }))
       .flatMap((status) => this.table.list({ status, limit: MOST_PER_STATUS }))
-      .filter(({ id }) => !present.has(id) && this.findOwn(id));
+      .filter(({ id }) => !present.has(id) && this.findOwn(id, repos));
     const earlier = this.askedAt;
     this.askedAt = new Map();
     for (const { id, repo } of silent) {
@@ -66,9 +67,9 @@ export class LostWorkflows {
   }
 
   /** An engine with another home may report here too, and this one cannot speak for its repos. */
-  private findOwn(id: string): Workflow | undefined {
+  private findOwn(id: string, repos = readKnownRepos(this.home)): Workflow | undefined {
     const stored = this.table.get(id);
     if (stored?.origin !== "local" || !isUnfinished(stored.workflow)) return undefined;
-    return readKnownRepos(this.home).some(({ root }) => root === stored.workflow.repo) ? stored.workflow : undefined;
+    return repos.some(({ root }) => root === stored.workflow.repo) ? stored.workflow : undefined;
   }
 }

@@ -97,6 +97,12 @@ export class Mirror {
     await this.catchUp();
   }
 
+  /** For a task that was just acted on, so that the lists show the effect at once. It stands, whether or not they can. */
+  async refreshAndPresent(task: Task): Promise<Task> {
+    await this.refresh().catch(() => {});
+    return this.presentTask(task);
+  }
+
   presentTask(task: Task): Task {
     return {
       ...task,
@@ -131,8 +137,9 @@ export class Mirror {
     const last = this.store.caughtUpAt("local");
     const since = last && new Date(Date.parse(last) - OVERLAP_MS).toISOString();
     const reports = await this.backends.local.call("workflow_changes", { since });
+    if (reports.length === 0) return reports;
     this.recordWhole(reports);
-    if (reports.length > 0) this.store.setCaughtUpAt("local", began);
+    this.store.setCaughtUpAt("local", began);
     return reports;
   }
 

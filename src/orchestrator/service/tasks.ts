@@ -36,10 +36,7 @@ export class Tasks {
   }
 
   async act<Name extends Action>(name: Name, session: string, options: Options<Name>): Promise<Task> {
-    const task = (await this.call(name, session, options)) as Task;
-    // So that the lists show the effect at once. It has happened, whether or not they can.
-    await this.mirror.refresh().catch(() => {});
-    return this.mirror.presentTask(task);
+    return this.mirror.refreshAndPresent((await this.call(name, session, options)) as Task);
   }
 
   private async call<Name extends CommandName>(
