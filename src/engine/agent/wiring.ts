@@ -36,6 +36,13 @@ export interface Wiring {
 const PARENT_SESSION_VARIABLES =
   /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_|CHILD_|MESSAGING_|LAUNCHED_BY|STARTER_|PERSONS_).*)$/;
 
+const TERMINAL_VARIABLES = {
+  // On the alternate screen there is no scrollback, and a kill makes Claude Code change the user's config.
+  CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: "1",
+  // The left arrow opens the agent view, where a message would start a new conversation.
+  CLAUDE_CODE_DISABLE_AGENT_VIEW: "1",
+};
+
 export function withoutParentSession(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => !PARENT_SESSION_VARIABLES.test(name)));
 }
@@ -101,6 +108,5 @@ export function wireAgent(wiring: Wiring): { command: string[]; env: Environment
     ...(resume ? ["--resume", resume] : []),
     ...config.args,
   ];
-  // On the alternate screen there is no scrollback, and a kill makes Claude Code change the user's config.
-  return { command, env: { ...env, CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: "1" } };
+  return { command, env: { ...env, ...TERMINAL_VARIABLES } };
 }
