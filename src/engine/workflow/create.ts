@@ -7,6 +7,7 @@ import { Refusal } from "../../host/refusal.ts";
 import { findClaude, refusalAsRoot } from "../agent/installation.ts";
 import { withoutParentSession } from "../agent/wiring.ts";
 import type { Config } from "../config/config.ts";
+import { STARTED_IN } from "../config/environment.ts";
 import { loadConfigFor } from "../config/load.ts";
 import { newId } from "../contract/names.ts";
 import { targetTip } from "../landing/upstream.ts";
@@ -32,11 +33,11 @@ export function checkCanLaunch(config: Config, env: Environment): void {
   if (refusal) throw new Refusal("unavailable", refusal);
 }
 
-/** The caller's environment, as the workflow's agents, gates and commits get it. */
+/** The caller's environment, as the workflow keeps it. `environmentFor` fits it to each worktree. */
 export async function workflowEnvironment(repo: Repo): Promise<Environment> {
   const inherited = Object.entries(withoutGitLocation(withoutParentSession(repo.env)));
   const env = Object.fromEntries(inherited.filter(([name]) => !CALLER_VARIABLES.test(name)));
-  return { ...env, ...(await identityFallback(new Git(repo.root, env))) };
+  return { ...env, [STARTED_IN]: repo.checkout, ...(await identityFallback(new Git(repo.root, env))) };
 }
 
 const OUR_BRANCH = /^cosaw\/[^/]+\/(integration$|checkpoint$|main$|task\/)/;
