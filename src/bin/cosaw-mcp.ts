@@ -31,6 +31,7 @@ if (command === "agent") Bun.unsafe.setJITPolicy(1000);
 
 // What other programs start comes first, and loads only what it needs.
 if (command === "hook") await (await import("../cosaw/hooks.ts")).runHook(first);
+else if (command === "guard") process.exitCode = (await import("../cosaw/guard-hook.ts")).runGuard(first);
 else if (command === "statusline") (await import("../cosaw/hooks.ts")).runStatusline(first);
 else if (command === "own-hook") await (await import("../cosaw/own-hooks.ts")).runOwnHook(first, second);
 else if (command === "own-statusline") await (await import("../cosaw/own-hooks.ts")).runOwnStatusline(first, second);

@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { writeAtomically, writeJson } from "../../host/files.ts";
 import type { Environment } from "../../host/program.ts";
 import { type AgentConfig, describeCommands } from "../config/config.ts";
+import type { Bounds } from "../guard/checkouts.ts";
+import { allowsWorktrees, GUARDED_TOOLS, type Guard, withheldTools } from "../guard/guard.ts";
 import cavemanSkill from "../prompts/caveman-skill.md" with { type: "text" };
 import { HOOK_EVENTS } from "./hooks.ts";
 import { findClaude } from "./installation.ts";
@@ -13,11 +15,9 @@ const METER_SECONDS = 3;
 /** Untracked files that Claude Code reads from a checkout, and that a new worktree therefore lacks. */
 export const PERSONAL_FILES = ["CLAUDE.local.md"];
 
-export interface Wiring {
+export interface Wiring extends Bounds {
   /** The session's folder: the files go here, so that nothing of ours is in the worktree. */
   folder: string;
-  /** The main checkout. */
-  root: string;
   /** How to start cosaw-mcp. */
   program: readonly string[];
   serverMode: "mcp" | "agent";
@@ -62,7 +62,19 @@ export function serverEntry(program: readonly string[], mode: string): object {
   return { type: "stdio", command, args, alwaysLoad: true };
 }
 
-function writeSettings({ folder, root, program, config, env, metered }: Wiring): string {
+function guardHooks({ program, worktree, root, gitDir, config }: Wiring): object {
+  const guard: Guard = { worktree, root, gitDir, allowed: config.allowed_tools };
+  const [command, ...args] = [...program, "guard", JSON.stringify(guard)];
+  const hooks = [{ type: "command", command, args }];
+  return {
+    PreToolUse: [{ matcher: GUARDED_TOOLS.join("|"), hooks }],
+    // A subagent's definition can ask for a worktree too, and the call does not show that.
+    WorktreeCreate: allowsWorktrees(guard.allowed) ? undefined : [{ hooks }],
+  };
+}
+
+function writeSettings(wiring: Wiring): string {
+  const { folder, root, program, config, env, metered } = wiring;
   const approvals = mcpApprovals(root, env);
   const deliveries = join(folder, "deliveries").replace(/[[\]*?\\]/g, "\\$&");
   const { hooks, statusLine } = monitoringSettings([...program, "hook", folder], [...program, "statusline", folder]);
@@ -71,11 +83,13 @@ function writeSettings({ folder, root, program, config, env, metered }: Wiring):
     ...approvals,
     // A cosaw entry in the repo's .mcp.json is the main session's; ours comes by flag.
     disabledMcpjsonServers: [...(approvals.disabledMcpjsonServers ?? []), SERVER_NAME],
-    hooks,
+    hooks: { ...hooks, ...guardHooks(wiring) },
     statusLine: { ...statusLine, refreshInterval: metered ? METER_SECONDS : undefined },
     disableAllHooks: false,
     skipDangerousModePermissionPrompt: true,
     permissions: {
+      // Where the default is the user's own, a dialog offers to change it.
+      defaultMode: config.permission_mode,
       allow: [`mcp__${SERVER_NAME}`, `Read(/${deliveries}/**)`, "Skill(cosaw:caveman)", ...config.allowed_tools],
     },
   });
@@ -98,8 +112,12 @@ export function wireAgent(wiring: Wiring): { command: string[]; env: Environment
   const servers = join(folder, "mcp.json");
   writeJson(servers, { mcpServers: { [SERVER_NAME]: serverEntry(wiring.program, wiring.serverMode) } });
   const skips = config.permission_mode === "bypassPermissions";
+  const asked = config.permission_mode === "plan" ? ["ExitPlanMode"] : [];
+  const withheld = withheldTools([...config.allowed_tools, ...asked]);
   const command = [
     findClaude(env),
+    // It takes every word up to the next flag, so it must not come just before the user's arguments.
+    ...(withheld.length > 0 ? ["--disallowedTools", withheld.join(",")] : []),
     ...(skips ? ["--dangerously-skip-permissions"] : ["--permission-mode", config.permission_mode]),
     ...["--mcp-config", servers, "--settings", writeSettings(wiring)],
     ...(wiring.caveman ? ["--plugin-dir", writePlugin(folder)] : []),

@@ -3,6 +3,7 @@ import { appendLine, readLastLines } from "../../host/json-lines.ts";
 import type { Reading } from "../agent/events.ts";
 import type { ContextPoint } from "../contract/shapes.ts";
 import type { Signals } from "../session/signals.ts";
+import { countCost } from "./cost.ts";
 import { effectiveThresholds, readThresholds } from "./thresholds.ts";
 
 export function readHistory(folder: string, limit: number): ContextPoint[] {
@@ -17,9 +18,7 @@ export function recordTokens(folder: string, { context }: Signals, tokens: numbe
 }
 
 export function recordReading(folder: string, signals: Signals, reading: Reading): void {
-  // A resumed process may start from its conversation's old total, so only growth within a process counts.
-  signals.cost_usd += Math.max(0, reading.costUsd - (signals.process_cost_usd ?? reading.costUsd));
-  signals.process_cost_usd = reading.costUsd;
+  countCost(folder, signals, reading.conversation, reading.costUsd);
   signals.read_at = Date.now();
   signals.limit_resets_at = reading.resetsAt;
   signals.context.window = reading.window;

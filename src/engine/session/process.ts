@@ -4,9 +4,12 @@ import { endMarked, isRunning, rememberTree } from "../../host/processes/index.t
 import type { Pane } from "../../host/tmux.ts";
 import { SLASH_COMMANDS } from "../agent/screen.ts";
 import { wireAgent } from "../agent/wiring.ts";
+import { countLastCost, startMeter } from "../context/cost.ts";
 import { compactWindowFor, readThresholds } from "../context/thresholds.ts";
+import { allowsPush } from "../guard/guard.ts";
+import { blockPushes } from "../guard/push-block.ts";
 import { MARK, type Runtime } from "../runtime.ts";
-import { phaseOf } from "../store/record.ts";
+import { phaseOf, taskOf } from "../store/record.ts";
 import { environmentIn } from "../worktree/furnish.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
 import { findPane } from "./observe.ts";
@@ -25,13 +28,19 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
   const folder = runtime.folderOf(session);
   const compactWindow = compactWindowFor(readThresholds(store.repo.home));
   const { conversation } = resetSignals(folder, resume, compactWindow);
+  startMeter(folder, taskOf(record, session).cost_usd, conversation);
+  const worktree = runtime.worktreeOf(session);
+  const env = { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home };
+  const mayPush = allowsPush(record.config.agent.allowed_tools, "git push");
   const launch = wireAgent({
     folder,
+    worktree,
     root: store.repo.root,
+    gitDir: store.repo.gitDir,
     program: owner.program,
     serverMode: phase ? "agent" : "mcp",
     config: record.config.agent,
-    env: { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home },
+    env: mayPush ? env : { ...env, ...(await blockPushes(runtime.git.in(worktree), folder, env)) },
     caveman: phase?.caveman ?? false,
     compactWindow,
     metered: record.config.budget_usd !== undefined,
@@ -41,7 +50,7 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
   const command = [...owner.program, "exec", folder];
   await tmux.newSession({
     name: session,
-    cwd: runtime.worktreeOf(session),
+    cwd: worktree,
     command,
     owner: runtime.markOf(session),
   });
@@ -85,4 +94,6 @@ export async function stopProcess(runtime: Runtime, session: string): Promise<vo
   await endMarked(MARK, runtime.markOf(session));
   killDescendants?.();
   discardLaunch(folder);
+  const { transcript } = readSignals(folder);
+  if (transcript) countLastCost(folder, transcript);
 }

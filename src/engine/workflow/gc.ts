@@ -23,7 +23,7 @@ export interface Collected {
 }
 
 /** What a closed session no longer needs. Its index entry, last screen and context history stay. */
-const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json"];
+const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig"];
 
 async function collectSessions(runtime: Runtime, collected: Collected): Promise<void> {
   for (const { session } of tasksOf(runtime.store.read()).filter(({ closed }) => closed)) {

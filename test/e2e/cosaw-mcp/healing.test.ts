@@ -198,7 +198,7 @@ describe.concurrent("self-healing", () => {
       input: { questions: [{ question: "Which database?", header: "DB", options, multiSelect: false }] },
     };
     await using box = await createSandbox({
-      config: { agent: { permission_mode: "acceptEdits" } },
+      config: { agent: { permission_mode: "acceptEdits", allowed_tools: ["AskUserQuestion"] } },
       scenes: [{ cue: "the brief", steps: [ask, ...finish("Finish")] }],
     });
     const asked = await box.runPlan(plan());
