@@ -1,5 +1,5 @@
 /** Usage: bun test/bench/chaos.bench.ts [runs] [first seed]. Every tenth run uses the real Claude Code. */
-import { runChaos } from "../support/chaos.ts";
+import { runChaos } from "../support/chaos/kills.ts";
 import { removeScratch } from "../support/scratch.ts";
 
 const [runs = 100, firstSeed = 1] = process.argv.slice(2).map(Number);

@@ -1,5 +1,5 @@
 import { expect, test } from "bun:test";
-import { runChaos } from "../../support/chaos.ts";
+import { runChaos } from "../../support/chaos/kills.ts";
 
 test.concurrent.each([
   [1, false],

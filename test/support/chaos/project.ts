@@ -1,0 +1,84 @@
+/** The project that chaos runs work on, and the work that agents do in it. */
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { writeFiles } from "../sandbox.ts";
+import { scratchFolder } from "../scratch.ts";
+import type { Written } from "./oracle.ts";
+
+export const COMMANDS = { setup: ["sh", "setup.sh"], gate: ["sh", "gate.sh"], teardown: ["rm", "-rf", "deps"] };
+
+/** It links against an ignored folder that it never empties, so the output of an earlier build fools it. */
+const BUILD = `
+[ -e deps/installed ] || { echo "setup has not run"; exit 1; }
+mkdir -p dist && cp src/* dist/
+for module in $(sed -n 's/^import //p' src/*); do
+  [ -e "dist/$module" ] && continue
+  echo "src/$module is imported, but missing. To mend that:"
+  echo "RUN: echo mended > src/$module"
+  exit 1
+done
+`;
+
+/** A formatter that forbids indented JSON, and so rejects a workflow's record. */
+const FORMAT = `
+unformatted=$(find . -name '*.json' -not -path './.git/*' -exec grep -l '^ ' {} +)
+[ -z "$unformatted" ] || { echo "a JSON file is not formatted:"; echo "$unformatted"; exit 1; }
+`;
+
+export function projectFiles(phases: string[], { checksFormat = false } = {}) {
+  return {
+    ".gitignore": "/deps/\n/dist/\n*.local\n",
+    "setup.sh": "mkdir -p deps && echo yes > deps/installed\n",
+    "gate.sh": BUILD + (checksFormat ? FORMAT : ""),
+    "src/main": "import library\n",
+    "src/library": "a library\n",
+    ...Object.fromEntries(phases.map((phase) => [`tracked-${phase}`, "as it was\n"])),
+  };
+}
+
+/**
+ * Takes a phase and the kinds of work to do. An agent runs it again at every turn. Each turn writes one new file and
+ * repeats nothing, since writing a lost file again would hide the loss.
+ */
+const WORK = `
+here=\${0%/*} phase=$1
+shift
+git() { "${Bun.which("git")}" -c user.name=Agent -c user.email=agent@example.com "$@"; }
+write() {
+  echo "$1 by $phase in $$" > "$2" && echo "$phase|$1|$2|$1 by $phase in $$" >> "$here/written"
+}
+commit() { write "$1" "$1-$phase" && git add "$1-$phase" && git commit -qm "Add a file" "$1-$phase"; }
+
+write untracked "untracked-$phase-$$"
+for kind in "$@"; do
+  [ -e "$here/began-$phase-$kind" ] && continue
+  : > "$here/began-$phase-$kind"
+  case $kind in
+    tracked) write tracked "tracked-$phase" ;;
+    committed) commit committed ;;
+    ignored) write ignored "notes-$phase.local" ;;
+    stashed) write stashed "stashed-$phase" && git stash push -qu -- "stashed-$phase" ;;
+    detached) git checkout -q --detach && { commit detached; git checkout -q -; } ;;
+    breaking) rm src/library ;;
+    endless) : > "$here/busy"; exec sleep 600 ;;
+  esac
+done
+`;
+
+export const EVERY_KIND = ["committed", "detached", "stashed", "ignored", "tracked"];
+
+export function createWork() {
+  const folder = scratchFolder("work");
+  writeFiles(folder, { "work.sh": WORK, written: "" });
+  return {
+    command: (phase: string, kinds: string[]) => ["sh", join(folder, "work.sh"), phase, ...kinds].join(" "),
+    /** Whether an agent has reached its endless command. */
+    isBusy: () => existsSync(join(folder, "busy")),
+    written: (): Written[] =>
+      readFileSync(join(folder, "written"), "utf8")
+        .split("\n")
+        .filter(Boolean)
+        .map((line) => line.split("|"))
+        .map(([phase, kind, path, content]) => ({ phase, kind, path, content: `${content}\n` })),
+  };
+}
