@@ -8,6 +8,7 @@ export const CONTROL_OPERATIONS: Operation<Caller>[] = Object.entries(COMMANDS).
   name,
   async run(input, caller, call) {
     const { HANDLERS } = await import("../engine/commands/index.ts");
-    return (HANDLERS[name as CommandName] as Handler<CommandName>)(input as never, caller, call);
+    const handler = HANDLERS[name as CommandName] as Handler<CommandName>;
+    return handler(input as never, { ...caller, warn: call.warn ?? caller.warn }, call);
   },
 }));

@@ -1,4 +1,5 @@
 import { commandOf, type Parameter, parametersOf, type Signature } from "./arguments.ts";
+import { meaningWhenOff } from "./switch.ts";
 
 const WIDTH = 100;
 
@@ -23,11 +24,17 @@ export function summaryOf(operation: Signature): string {
   return operation.description.split(/(?<=\.)\s/)[0] ?? "";
 }
 
+function meaningOf({ flag, schema }: Parameter): string {
+  const { description = "" } = schema;
+  const isNegated = flag !== undefined && schema.default === true;
+  return isNegated ? (meaningWhenOff(description) ?? `Turns ${flag} off.`) : description;
+}
+
 /** Each parameter as it is typed, with what it means. */
 export function parameterRows(operation: Signature): [string, string][] {
   return parametersOf(operation).map((parameter) => {
     const stdin = operation.cli?.stdin === parameter.field ? " Give - to read standard input." : "";
-    return [labelOf(parameter), (parameter.schema.description ?? "") + stdin];
+    return [labelOf(parameter), meaningOf(parameter) + stdin];
   });
 }
 

@@ -11,6 +11,7 @@ import { VERSION } from "../host/version.ts";
 import { FailedWith } from "./failed-with.ts";
 import type { JsonSchema } from "./json-schema.ts";
 import { type Call, invoke, type Operation } from "./operation.ts";
+import { Progress } from "./progress.ts";
 import { didYouMean } from "./suggest.ts";
 import { quote } from "./validate.ts";
 
@@ -23,6 +24,8 @@ export interface McpOptions<Context> {
   errorPrefix?: string;
   operations: readonly Operation<Context>[];
   context: Context;
+  /** How often a call that is still running says so. */
+  heartbeatMs?: number;
   onToolsListed?(): void;
   /** Runs before validation. */
   normalise?(input: Record<string, unknown>): unknown;
@@ -53,6 +56,15 @@ function success(output: unknown): CallToolResult {
   return { content, structuredContent: Array.isArray(output) ? { items: output } : { ...output } };
 }
 
+/** Claude Code shows a model the structured content alone, if there is any, so the warnings go there too. */
+function withWarnings(result: CallToolResult, warnings: string[]): CallToolResult {
+  if (warnings.length === 0) return result;
+  return {
+    content: [...result.content, { type: "text", text: warnings.join("\n") }],
+    structuredContent: result.structuredContent && { ...result.structuredContent, warnings },
+  };
+}
+
 function failure(error: unknown, prefix = ""): CallToolResult {
   const code = error instanceof Refusal ? error.code : "internal";
   const { structuredContent } = error instanceof FailedWith ? success(error.output) : {};
@@ -78,15 +90,16 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
   server.setRequestHandler(CallToolRequestSchema, async ({ params }, { signal, sendNotification }) => {
     const { name: tool, arguments: input = {} } = params;
     const progressToken = params._meta?.progressToken;
-    let steps = 0;
+    using progress = new Progress((step) => {
+      if (progressToken === undefined) return;
+      // Progress is a courtesy: a client that has gone must not fail the work.
+      sendNotification({ method: "notifications/progress", params: { progressToken, ...step } }).catch(() => {});
+    }, options.heartbeatMs);
+    const warnings = new Set<string>();
     const call: Call = {
       signal,
-      progress(message, progress = ++steps, total) {
-        if (progressToken === undefined) return;
-        const params = { progressToken, progress, total, message };
-        // Progress is a courtesy: a client that has gone must not fail the work.
-        sendNotification({ method: "notifications/progress", params }).catch(() => {});
-      },
+      progress: (message, done, total) => progress.report(message, done, total),
+      warn: (message) => warnings.add(message),
     };
     const proceed = async (): Promise<unknown> => {
       const operation = byTool.get(tool);
@@ -94,7 +107,7 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
       throw new Refusal("not_found", `There is no tool ${quote(tool)}.${didYouMean(tool, [...byTool.keys()])}`);
     };
     try {
-      return success(await (options.aroundCall?.(tool, input, proceed) ?? proceed()));
+      return withWarnings(success(await (options.aroundCall?.(tool, input, proceed) ?? proceed())), [...warnings]);
     } catch (error) {
       return failure(error, options.errorPrefix);
     }

@@ -6,6 +6,8 @@ export interface Call {
   /** Aborted when the caller gives up. */
   signal: AbortSignal;
   progress(message: string, done?: number, total?: number): void;
+  /** For a caller who does not see standard error: the message goes with the result. */
+  warn?(message: string): void;
 }
 
 export interface CommandLine<Field extends string = string> {

@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { ROOT } from "../../scripts/compile.ts";
 import { PROGRAMS } from "../../scripts/reference/surface.ts";
 import { run } from "../../src/host/program.ts";
-import { commandOf, parseArguments } from "../../src/operation/arguments.ts";
+import { commandOf, parametersOf, parseArguments } from "../../src/operation/arguments.ts";
+import { parameterRows } from "../../src/operation/help.ts";
+import { meaningWhenOff } from "../../src/operation/switch.ts";
 import { validate } from "../../src/operation/validate.ts";
 import { compiledBinary } from "../support/binary.ts";
 import { scratchFolder } from "../support/scratch.ts";
@@ -40,6 +42,19 @@ test.each(PROGRAMS)("each command of $name is listed, and its example is valid",
     const words = await exampleWords(name, commandOf(operation));
     validate(operation.input, parseArguments(operation, words), `The example of ${operation.name}`);
   }
+});
+
+test("every --no- flag says what turning it off does, and its tool's parameter says what both values do", () => {
+  const commands = PROGRAMS.flatMap((program) => program.commands);
+  const negated = commands.flatMap(parametersOf).filter(({ flag, schema }) => flag && schema.default === true);
+  expect(negated.filter(({ schema }) => !meaningWhenOff(schema.description))).toEqual([]);
+  expect(Object.fromEntries(commands.flatMap(parameterRows))).toMatchObject({
+    "--no-land": "Stop at ready, with the gated branch, for review.",
+    "--no-caveman": "The agent replies in ordinary prose.",
+  });
+  expect(negated.find(({ flag }) => flag === "land").schema.description).toMatch(
+    /^True, the default: land .* False: stop/,
+  );
 });
 
 test(`each command of ${ORCHESTRATOR} has an example that parses`, async () => {

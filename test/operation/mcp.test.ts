@@ -69,6 +69,30 @@ test("bad calls never reach the handler, but do pass through aroundCall", async 
   expect(seen).toEqual(["x_note_add", "x_note_ad"]);
 });
 
+test("a silent call keeps reporting progress, each figure above the last", async () => {
+  const heard = Promise.withResolvers();
+  const run = (_input, _context, { progress }) => {
+    progress("Half way", 1, 2);
+    return heard.promise;
+  };
+  const { call } = await serve({ run }, { heartbeatMs: 1 });
+  const figures = [];
+  await call({}, { onprogress: ({ progress }) => figures.push(progress) === 4 && heard.resolve({ title: "done" }) });
+  expect(figures).toEqual([...new Set(figures)].sort((one, other) => one - other));
+  expect(figures.at(-1)).toBeLessThan(2);
+});
+
+test("a warning comes with the result", async () => {
+  const run = (_input, _context, { warn }) => {
+    warn("Mind the gap.");
+    return { title: "a" };
+  };
+  expect(await (await serve({ run })).call()).toEqual({
+    content: [...asText('{"title":"a"}'), ...asText("Mind the gap.")],
+    structuredContent: { title: "a", warnings: ["Mind the gap."] },
+  });
+});
+
 test("progress reaches the client, and its cancellation the handler", async () => {
   const aborted = Promise.withResolvers();
   const run = (_input, _context, { signal, progress }) => {

@@ -1,5 +1,6 @@
 import { type Static, type TObject, type TSchema, Type } from "typebox";
 import type { CommandLine, Operation } from "../../../operation/operation.ts";
+import { onByDefault } from "../../../operation/switch.ts";
 import { RepoPath, SessionName, WorkflowId } from "../fields.ts";
 
 /** An operation without its handler: what cosaw-mcp serves, and what the orchestrator calls. */
@@ -20,6 +21,15 @@ export const inRepo = { repo: Type.Optional(RepoPath) };
 /** Optional because a main session that COSAW started means its own workflow. */
 export const ofWorkflow = { workflow_id: Type.Optional(WorkflowId), ...inRepo };
 export const ofSession = { session: SessionName, ...inRepo };
+
+export const Land = onByDefault({
+  on: "land the work once every phase has merged.",
+  off: "stop at ready, with the gated branch, for review.",
+});
+export const Caveman = onByDefault({
+  on: "the agent replies tersely, which saves output tokens.",
+  off: "the agent replies in ordinary prose.",
+});
 
 export const withTimeout = {
   timeout: Type.Optional(Type.Number({ minimum: 0, description: "Seconds after which to return as things stand." })),

@@ -2,7 +2,7 @@ import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../fields.ts";
 import { Diff, GateRun, Phase, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
-import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, withTimeout } from "./command.ts";
+import { Caveman, command, EXAMPLE_ID, inRepo, Land, lastFew, ofWorkflow, withTimeout } from "./command.ts";
 
 const creation = {
   target: Type.Optional(revision("The branch to land on. Defaults to the one that is checked out.")),
@@ -12,9 +12,7 @@ const creation = {
 
 export const launchOptions = {
   ...creation,
-  land: Type.Optional(
-    Type.Boolean({ default: true, description: "Stop at ready, with the gated branch, for review." }),
-  ),
+  land: Land,
   trust: Type.Optional(Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." })),
 };
 
@@ -180,7 +178,7 @@ export const WORKFLOW_COMMANDS = {
       slug: Slug,
       brief: Brief,
       after: Type.Optional(Type.Array(PhaseId, { description: "Phases, already added, that must merge first." })),
-      caveman: Type.Optional(Type.Boolean({ default: true, description: "Terse replies, which save output tokens." })),
+      caveman: Caveman,
       ...ofWorkflow,
     }),
     output: Phase,
