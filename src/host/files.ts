@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { errnoOf } from "./refusal.ts";
+import { errnoOf, Refusal } from "./refusal.ts";
 
 /** Runs a file operation for which absence is an ordinary answer. */
 export function unlessMissing<T>(read: () => T): T | undefined {
@@ -17,10 +17,31 @@ export function readText(path: string): string | undefined {
   return unlessMissing(() => new TextDecoder().decode(readFileSync(path)));
 }
 
-/** A JSON file that this program wrote, and whose shape it therefore knows. */
-export function readJson<T>(path: string): T | undefined {
+function parseIfWhole<T>(text: string): T | undefined {
+  try {
+    return (JSON.parse(text) as T) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** A JSON file that this program wrote, and whose shape it therefore knows. If it is damaged, the error names it. */
+export function readJson<T>(path: string, remedy = "Restore it or delete it, and try again."): T | undefined {
   const text = readText(path);
-  return text === undefined ? undefined : (JSON.parse(text) as T);
+  if (text === undefined) return undefined;
+  const content = parseIfWhole<T>(text);
+  if (content !== undefined) return content;
+  throw new Refusal("conflict", `${path} is ${text ? "not valid JSON" : "empty"}. It is untouched. ${remedy}`);
+}
+
+/** For a file that can be rebuilt or done without: one that a power cut left empty or torn reads as absent. */
+export function readJsonIfWhole<T>(path: string): T | undefined {
+  return parseIfWhole(readText(path) ?? "");
+}
+
+export function isDamagedJson(path: string): boolean {
+  const text = readText(path);
+  return text !== undefined && parseIfWhole(text) === undefined;
 }
 
 export function listFolder(path: string): string[] {

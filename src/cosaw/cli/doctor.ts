@@ -6,7 +6,7 @@ import {
   refusalAsRoot,
   TESTED_VERSION,
 } from "../../engine/agent/installation.ts";
-import { isTrusted } from "../../engine/agent/user-config.ts";
+import { trustsAgents } from "../../engine/agent/trust.ts";
 import { DEFAULT_CONFIG, describeCommands } from "../../engine/config/config.ts";
 import { loadConfig } from "../../engine/config/load.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
@@ -113,8 +113,8 @@ async function check(name: string, find: () => Finding | Promise<Finding>): Prom
 export async function diagnose(folder: string | undefined, env: Environment): Promise<Check[]> {
   const opening = openRepo(folder, env);
   const repo = await opening.catch(() => undefined);
-  const trust = ({ root }: Repo): Finding =>
-    isTrusted(root, env)
+  const trust = (opened: Repo): Finding =>
+    trustsAgents(opened)
       ? ok("Claude Code trusts this repo.")
       : problem("Claude Code does not trust this repo.", "Run: cosaw-mcp init");
   const login = async (): Promise<Finding> =>

@@ -7,15 +7,16 @@ import {
   unwireMonitoring,
   wireMonitoring,
 } from "../../engine/agent/own-wiring.ts";
-import { editProjectEntry, isTrusted, localSettingsPath, trust } from "../../engine/agent/user-config.ts";
-import { amend } from "../../engine/amend.ts";
+import { grantTrust, trustsAgents, withdrawTrust } from "../../engine/agent/trust.ts";
+import { localSettingsPath } from "../../engine/agent/user-config.ts";
 import type { Commands } from "../../engine/config/config.ts";
 import { readEditedJson } from "../../engine/config/edited-json.ts";
 import { configPaths, loadConfig } from "../../engine/config/load.ts";
 import { proposeCommands } from "../../engine/config/propose.ts";
+import { initNotePath } from "../../engine/contract/home.ts";
 import { cosawProgram } from "../../engine/store/owner.ts";
 import { type Repo, rememberRepo } from "../../engine/store/repo.ts";
-import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
 
 export interface InitResult {
@@ -30,6 +31,7 @@ export interface InitResult {
 
 /** What `init` added, so that undoing it removes nothing that was the person's own. */
 interface Footprint {
+  /** Only earlier versions noted their grant of trust here. */
   trusted?: boolean;
   config?: { path: string; text: string };
 }
@@ -38,7 +40,7 @@ const LOCAL_SETTINGS = ".claude/settings.local.json";
 const EXCLUSION = `# Added by cosaw-mcp init\n/${LOCAL_SETTINGS}\n`;
 
 function footprintPath(repo: Repo): string {
-  return join(repo.live, "init.json");
+  return initNotePath(repo.gitDir);
 }
 
 function excludePath(repo: Repo): string {
@@ -61,27 +63,26 @@ function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
   if (existsSync(paths.shared) || existsSync(paths.local)) return undefined;
   const path = local ? paths.local : paths.shared;
   const text = `${JSON.stringify(proposeCommands(repo.root), null, 2)}\n`;
-  writeAtomically(path, text);
+  writeAtomically(path, text, { durable: true });
   return { path, text };
 }
 
 function describe(repo: Repo, files: string[], next: string): InitResult {
   const { gate, setup } = loadConfig(repo);
-  return { repo: repo.root, trusted: isTrusted(repo.root, repo.env), gate, setup, files, next };
+  return { repo: repo.root, trusted: trustsAgents(repo), gate, setup, files, next };
 }
 
 export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   // Anything unreadable is refused before the first change.
   loadConfig(repo);
+  trustsAgents(repo);
   for (const path of [mcpFilePath(repo), localSettingsPath(repo.root)]) readEditedJson(path);
 
-  const before = readJson<Footprint>(footprintPath(repo));
+  const before = readJsonIfWhole<Footprint>(footprintPath(repo));
   const config = proposeConfig(repo, local);
-  writeJson(footprintPath(repo), {
-    trusted: before?.trusted ?? !isTrusted(repo.root, repo.env),
-    config: config ?? before?.config,
-  } satisfies Footprint);
-  await trust(repo.root, repo.env);
+  const footprint: Footprint = { ...before, config: config ?? before?.config };
+  writeJson(footprintPath(repo), footprint, { durable: true });
+  await grantTrust(repo);
   rememberRepo(repo, true);
 
   const program = cosawProgram(repo.env);
@@ -105,7 +106,7 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
 }
 
 export async function undoInit(repo: Repo): Promise<InitResult> {
-  const { trusted, config } = readJson<Footprint>(footprintPath(repo)) ?? {};
+  const { trusted, config } = readJsonIfWhole<Footprint>(footprintPath(repo)) ?? {};
   const files = registerInRepo(repo, undefined) ? [mcpFilePath(repo)] : [];
   if (existsSync(localSettingsPath(repo.root))) files.push(localSettingsPath(repo.root));
   await registerForUser(repo, undefined);
@@ -119,10 +120,9 @@ export async function undoInit(repo: Repo): Promise<InitResult> {
     rmSync(config.path);
     files.push(config.path);
   }
-  if (trusted) {
-    await editProjectEntry(repo.root, repo.env, (project) => amend(project, { hasTrustDialogAccepted: false }));
-  }
+  await withdrawTrust(repo, trusted ? [repo.root] : []);
   rmSync(footprintPath(repo), { force: true });
   rememberRepo(repo, false);
-  return describe(repo, files, "Workflow records and branches are untouched.");
+  const stays = trustsAgents(repo) ? " Claude Code still trusts this repo: COSAW has no note of granting that." : "";
+  return describe(repo, files, `Workflow records and branches are untouched.${stays}`);
 }

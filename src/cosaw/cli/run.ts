@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { createInterface } from "node:readline/promises";
-import { isTrusted } from "../../engine/agent/user-config.ts";
+import { trustsAgents } from "../../engine/agent/trust.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
 import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
 import { describeCommands } from "../../engine/config/config.ts";
@@ -132,7 +132,7 @@ export async function runGoal(
   checkCanLaunch(found, caller.env);
   if (process.stdin.isTTY && process.stderr.isTTY) {
     if (found.gate.length === 0 && !(await hasRepoConfig(repo, target))) await proposeGate(repo);
-    if (!options.trust && !isTrusted(repo.root, repo.env)) {
+    if (!options.trust && !trustsAgents(repo)) {
       options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
     }
   }

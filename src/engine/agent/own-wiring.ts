@@ -1,9 +1,10 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { homeFolder } from "../../host/folders.ts";
 import { readEditedJson } from "../config/edited-json.ts";
 import type { Repo } from "../store/repo.ts";
+import { keyOfCheckout } from "./project-key.ts";
 import { editProjectEntry, localSettingsPath } from "./user-config.ts";
 import { monitoringSettings, SERVER_NAME, serverEntry } from "./wiring.ts";
 
@@ -42,7 +43,7 @@ function isOurs(statusline: Statusline | undefined): boolean {
 export function ownStatusline(repo: Repo): string | undefined {
   const user = join(repo.env.CLAUDE_CONFIG_DIR || join(homeFolder(repo.env), ".claude"), "settings.json");
   const inherited = [join(repo.root, ".claude", "settings.json"), user].map((path) => readSettings(path).statusLine);
-  return [readJson<Statusline>(displacedPath(repo)), ...inherited].find((each) => each?.command && !isOurs(each))
+  return [readJsonIfWhole<Statusline>(displacedPath(repo)), ...inherited].find((each) => each?.command && !isOurs(each))
     ?.command;
 }
 
@@ -56,7 +57,7 @@ function withoutOurs(repo: Repo, settings: Settings): Settings {
   const servers = settings.enabledMcpjsonServers?.filter((name) => name !== SERVER_NAME);
   return {
     ...settings,
-    statusLine: isOurs(settings.statusLine) ? readJson(displacedPath(repo)) : settings.statusLine,
+    statusLine: isOurs(settings.statusLine) ? readJsonIfWhole(displacedPath(repo)) : settings.statusLine,
     hooks: hooks.length > 0 ? Object.fromEntries(hooks) : undefined,
     enabledMcpjsonServers: servers?.length ? servers : undefined,
   };
@@ -64,7 +65,7 @@ function withoutOurs(repo: Repo, settings: Settings): Settings {
 
 function writeOrRemove(path: string, content: object): void {
   if (JSON.stringify(content) === "{}") rmSync(path, { force: true });
-  else writeJson(path, content);
+  else writeJson(path, content, { durable: true });
 }
 
 export function wireMonitoring(repo: Repo, program: readonly string[]): void {
@@ -113,7 +114,7 @@ export function registerInRepo(repo: Repo, program: readonly string[] | undefine
 
 /** The same, in the user's own Claude Code config, where no one else sees it. */
 export function registerForUser(repo: Repo, program: readonly string[] | undefined): Promise<void> {
-  return editProjectEntry(repo.root, repo.env, (project) => {
+  return editProjectEntry(keyOfCheckout(repo.root), repo.env, (project) => {
     if (program) project.mcpServers = { ...project.mcpServers, [SERVER_NAME]: serverEntry(program, "mcp") };
     else delete project.mcpServers?.[SERVER_NAME];
   });

@@ -5,6 +5,7 @@ import { homeFolder } from "../../host/folders.ts";
 import type { Environment } from "../../host/program.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
 import { readEditedJson } from "../config/edited-json.ts";
+import { keyOfCheckout } from "./project-key.ts";
 
 export interface McpApprovals {
   enableAllProjectMcpServers?: boolean;
@@ -33,11 +34,12 @@ function userConfigPath(env: Environment): string {
 }
 
 function readUserConfig(env: Environment): UserConfig {
-  return readJson(userConfigPath(env)) ?? {};
+  const remedy = "It is Claude Code's own file: run claude, which offers to reset it and names its backup.";
+  return readJson(userConfigPath(env), remedy) ?? {};
 }
 
-function projectEntry(root: string, env: Environment): ProjectEntry {
-  return readUserConfig(env).projects?.[root] ?? {};
+function projectEntry(key: string, env: Environment): ProjectEntry {
+  return readUserConfig(env).projects?.[key] ?? {};
 }
 
 /** Claude Code's own lock is a folder. */
@@ -60,7 +62,7 @@ async function lockUserConfig(path: string): Promise<Disposable> {
 
 /** A running Claude Code can overwrite an edit even under its lock, so each write is read back. `edit` is idempotent. */
 export async function editProjectEntry(
-  root: string,
+  key: string,
   env: Environment,
   edit: (entry: ProjectEntry) => void,
 ): Promise<void> {
@@ -68,22 +70,21 @@ export async function editProjectEntry(
   for (let attempt = 0; attempt < WRITE_ATTEMPTS; attempt++) {
     using _lock = await lockUserConfig(path);
     const config = readUserConfig(env);
-    const entry = structuredClone(config.projects?.[root] ?? {});
+    const entry = structuredClone(config.projects?.[key] ?? {});
     edit(entry);
-    if (Bun.deepEquals(entry, config.projects?.[root] ?? {})) return;
-    writeJson(path, { ...config, projects: { ...config.projects, [root]: entry } }, { mode: 0o600, durable: true });
+    if (Bun.deepEquals(entry, config.projects?.[key] ?? {})) return;
+    writeJson(path, { ...config, projects: { ...config.projects, [key]: entry } }, { mode: 0o600, durable: true });
   }
   throw new Refusal("unavailable", `Claude Code keeps overwriting ${path}. Close its other sessions and try again.`);
 }
 
-/** Worktrees inherit the main checkout's trust. */
-export function isTrusted(root: string, env: Environment): boolean {
-  return projectEntry(root, env).hasTrustDialogAccepted === true;
+/** By Claude Code's key for a project, which in an ordinary clone is the main checkout's path. */
+export function isTrusted(key: string, env: Environment): boolean {
+  return projectEntry(key, env).hasTrustDialogAccepted === true;
 }
 
-export async function trust(root: string, env: Environment): Promise<void> {
-  if (isTrusted(root, env)) return;
-  await editProjectEntry(root, env, (entry) => {
+export async function trust(key: string, env: Environment): Promise<void> {
+  await editProjectEntry(key, env, (entry) => {
     entry.hasTrustDialogAccepted = true;
   });
 }
@@ -101,7 +102,10 @@ export function localSettingsPath(root: string): string {
 
 /** What the person has answered about the repo's own MCP servers, in files that a worktree does not have. */
 export function mcpApprovals(root: string, env: Environment): McpApprovals {
-  const sources: McpApprovals[] = [projectEntry(root, env), readEditedJson(localSettingsPath(root)) ?? {}];
+  const sources: McpApprovals[] = [
+    projectEntry(keyOfCheckout(root), env),
+    readEditedJson(localSettingsPath(root)) ?? {},
+  ];
   return {
     enableAllProjectMcpServers: sources.some((source) => source.enableAllProjectMcpServers) || undefined,
     enabledMcpjsonServers: sources.flatMap((source) => source.enabledMcpjsonServers ?? []),

@@ -5,7 +5,8 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { Alarm } from "../../host/watch.ts";
 import { quote } from "../../operation/validate.ts";
-import { mayBeLoggedOut, trust } from "../agent/user-config.ts";
+import { grantTrust } from "../agent/trust.ts";
+import { mayBeLoggedOut } from "../agent/user-config.ts";
 import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
@@ -155,7 +156,7 @@ export const launchingHandlers: Handlers<"task_launch"> = {
         launches: true,
       }));
     const runtime = found ? await takeUp(caller, store, { launches: true }) : new Runtime(caller, store);
-    if (launch.trust) await trust(repo.root, repo.env);
+    if (launch.trust) await grantTrust(repo);
     if (caller.viaTool) markDriven(store);
 
     const before = store.read();

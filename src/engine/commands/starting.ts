@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { messageOf, Refusal } from "../../host/refusal.ts";
-import { trust } from "../agent/user-config.ts";
+import { grantTrust } from "../agent/trust.ts";
 import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
@@ -70,7 +70,7 @@ async function launchWorkflow(
     purpose: creation.purpose,
     launches: true,
     async prepare(record, created) {
-      if (options.trust) await trust(repo.root, repo.env);
+      if (options.trust) await grantTrust(repo);
       amend(record, { review: options.land === false, started_at: now() });
       await creation.prepare?.(record, created);
       isNew = true;

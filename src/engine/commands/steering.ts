@@ -1,6 +1,6 @@
 import { isLocked } from "../../host/flock.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { trust } from "../agent/user-config.ts";
+import { grantTrust } from "../agent/trust.ts";
 import { amend } from "../amend.ts";
 import { describeCommands } from "../config/config.ts";
 import type { Workflow } from "../contract/shapes.ts";
@@ -151,7 +151,7 @@ export const steeringHandlers: Handlers<Names> = {
     const id = requireWorkflowId(caller, input);
     const live = new WorkflowStore(repo, id);
     if (live.exists() && live.isActive() && !localOwner(live)) await adoptWorkflow(caller, live);
-    if (input.trust) await trust(repo.root, repo.env);
+    if (input.trust) await grantTrust(repo);
     const store = await importWorkflow(caller, repo, id);
     const { status, released, main } = store.read();
     const isPlanning = main !== undefined && !released && !hasEnded(status);

@@ -1,7 +1,8 @@
 import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { isDamagedJson, readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { Refusal } from "../../host/refusal.ts";
+import type { Caution } from "../caution.ts";
 import type { ContextStatus, Thresholds } from "../contract/shapes.ts";
 
 export const DEFAULT_THRESHOLDS: Thresholds = {
@@ -21,7 +22,16 @@ function pathOf(home: string): string {
 }
 
 export function readThresholds(home: string): Thresholds {
-  return readJson(pathOf(home)) ?? DEFAULT_THRESHOLDS;
+  return readJsonIfWhole(pathOf(home)) ?? DEFAULT_THRESHOLDS;
+}
+
+/** The person's choice cannot be rebuilt, so its loss is told. */
+export function lostThresholds(home: string): Caution | undefined {
+  if (!isDamagedJson(pathOf(home))) return undefined;
+  return {
+    detail: `${pathOf(home)} is damaged, so the default context thresholds apply.`,
+    remedy: "Set them again with: cosaw-mcp context-thresholds set",
+  };
 }
 
 export function setThresholds(home: string, change: Partial<Thresholds>): Thresholds {

@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { readJson } from "../../host/files.ts";
+import { isDamagedJson, listFolder, readJsonIfWhole } from "../../host/files.ts";
 
 /** The files in COSAW_HOME through which the engine and the orchestrator find each other. */
 export function sharedFiles(home: string): Record<"token" | "orchestrator" | "repos" | "sessions", string> {
@@ -24,6 +25,39 @@ export interface KnownRepo {
   initialised: boolean;
 }
 
+/** What lets a session be found by name from any folder, also after it has closed. */
+export interface SessionEntry {
+  root: string;
+  git_dir: string;
+  /** Absent for a person's own Claude. */
+  workflow_id?: string;
+  role: "task" | "main" | "own";
+  /** The mailbox on the workflow's bus. */
+  inbox: string;
+}
+
+export const SESSION_ENTRY_FILE = "session.json";
+
+/** Every session that this home has run, as far as its entry can be read. */
+export function readSessionIndex(home: string): SessionEntry[] {
+  const { sessions } = sharedFiles(home);
+  return listFolder(sessions).flatMap(
+    (session) => readJsonIfWhole<SessionEntry>(join(sessions, session, SESSION_ENTRY_FILE)) ?? [],
+  );
+}
+
+/** What `init` added to a repo. It is there from `init` until `init --undo`. */
+export function initNotePath(gitDir: string): string {
+  return join(gitDir, "cosaw", "init.json");
+}
+
+function reposOfSessions(home: string): KnownRepo[] {
+  const roots = new Map(readSessionIndex(home).map(({ git_dir, root }) => [git_dir, root]));
+  return [...roots].map(([git_dir, root]) => ({ root, git_dir, initialised: existsSync(initNotePath(git_dir)) }));
+}
+
+/** A damaged list is rebuilt from the sessions, each of which names its repo. */
 export function readKnownRepos(home: string): KnownRepo[] {
-  return readJson<KnownRepo[]>(sharedFiles(home).repos) ?? [];
+  const path = sharedFiles(home).repos;
+  return readJsonIfWhole<KnownRepo[]>(path) ?? (isDamagedJson(path) ? reposOfSessions(home) : []);
 }

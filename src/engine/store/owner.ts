@@ -1,19 +1,24 @@
 import { existsSync, rmSync } from "node:fs";
 import { hostname } from "node:os";
 import { basename, join, resolve } from "node:path";
-import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
+import { isDamagedJson, readJsonIfWhole, readText, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { type Environment, ownCommand } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { Tmux } from "../../host/tmux.ts";
-import { makeHome, type Repo } from "./repo.ts";
-import type { WorkflowStore } from "./workflow-store.ts";
+import { readSessionIndex } from "../contract/home.ts";
+import { tasksOf } from "./record.ts";
+import { makeHome, type Repo, repoAt } from "./repo.ts";
+import { readSessionEntry, sessionFolder } from "./sessions.ts";
+import { WorkflowStore } from "./workflow-store.ts";
 
 /** Who runs a workflow's agents. A host and a container that share a repo each look after only their own. */
 export interface Owner {
   host: string;
   /** Identifies a COSAW_HOME, which outlasts the host names of laptops and containers. */
   home_id: string;
+  /** Tells this repo's gates from another's. A workflow that began without one keeps its old marks. */
+  repo_mark?: string;
   socket: string;
   socket_folder?: string;
   worktrees: string;
@@ -21,17 +26,32 @@ export interface Owner {
   program: string[];
 }
 
+function ownerPath(store: WorkflowStore): string {
+  return store.localPath("owner.json");
+}
+
+/** The id under which this home ran its sessions, as their workflows remember it. */
+function formerHomeId(home: string): string | undefined {
+  const stores = readSessionIndex(home).flatMap((entry) =>
+    entry.workflow_id ? new WorkflowStore(repoAt(entry, {}), entry.workflow_id) : [],
+  );
+  const owners = stores.flatMap((store) => readJsonIfWhole<Owner>(ownerPath(store)) ?? []);
+  return owners.find(({ host, home_id }) => host === hostname() && home_id)?.home_id;
+}
+
 function homeId(home: string): string {
   const path = join(home, "id");
+  // A power cut can leave a file empty, or full of zeros.
+  const read = (): string | undefined => readText(path)?.replaceAll("\0", "") || undefined;
   const create = (): string => {
-    const id = crypto.randomUUID();
+    const id = (existsSync(path) && formerHomeId(home)) || crypto.randomUUID();
     writeAtomically(path, id, { durable: true });
     return id;
   };
-  const known = readText(path);
+  const known = read();
   if (known) return known;
   makeHome(home);
-  return withLock(`${path}.lock`, () => readText(path) ?? create());
+  return withLock(`${path}.lock`, () => read() ?? create());
 }
 
 export function shortHash(text: string): string {
@@ -50,6 +70,7 @@ export function currentOwner(repo: Repo): Owner {
   return {
     host: hostname(),
     home_id: homeId(home),
+    repo_mark: shortHash(repo.gitDir),
     socket: env.COSAW_TMUX_SOCKET || "cosaw",
     socket_folder: env.TMUX_TMPDIR,
     worktrees: resolve(env.COSAW_WORKTREES || join(home, "worktrees"), repoFolder),
@@ -57,8 +78,23 @@ export function currentOwner(repo: Repo): Owner {
   };
 }
 
+/** Only where the workflow's sessions ran in this home, or it has none that could be running elsewhere. */
+function rebuildOwner(store: WorkflowStore): void {
+  const { repo } = store;
+  const record = store.readIfAble();
+  if (!record) return;
+  const ranHere = tasksOf(record).map(({ session }) => readSessionEntry(sessionFolder(repo.home, session)));
+  if (ranHere.length > 0 && !ranHere.some((entry) => entry?.workflow_id === store.id)) return;
+  // Its own environment names its socket and its worktrees, which need not be the caller's.
+  writeJson(ownerPath(store), currentOwner({ ...repo, env: environmentOf(store) ?? repo.env }), { durable: true });
+  store.log({ type: "rebuilt", detail: "owner.json" });
+}
+
 export function ownerOf(store: WorkflowStore): Owner | undefined {
-  return readJson(store.localPath("owner.json"));
+  const owner = readJsonIfWhole<Owner>(ownerPath(store));
+  if (owner || !isDamagedJson(ownerPath(store))) return owner;
+  rebuildOwner(store);
+  return readJsonIfWhole(ownerPath(store));
 }
 
 /** Its owner, if that is this user on this host. */
@@ -73,7 +109,8 @@ export function localOwner(store: WorkflowStore): Owner | undefined {
 export function requireOwner(store: WorkflowStore): Owner {
   const owner = localOwner(store);
   if (owner) return owner;
-  const where = ownerOf(store)?.host ?? "only its record is here";
+  const unknown = isDamagedJson(ownerPath(store)) ? `${ownerPath(store)} is damaged` : "only its record is here";
+  const where = ownerOf(store)?.host ?? unknown;
   throw new Refusal(
     "conflict",
     `Workflow ${store.id} belongs to another host or user (${where}). Act on it there, or take it over with workflow-resume.`,
@@ -90,12 +127,16 @@ export function tmuxOf(owner: Owner, env: Environment): Tmux {
 }
 
 export function takeOwnership(store: WorkflowStore): void {
-  writeJson(store.localPath("owner.json"), currentOwner(store.repo), { durable: true });
+  writeJson(ownerPath(store), currentOwner(store.repo), { durable: true });
 }
 
 /** The environment that the workflow was started with. It holds secrets, so it goes when the workflow ends. */
 export function environmentOf(store: WorkflowStore): Environment | undefined {
-  return readJson(store.localPath("environment.json"));
+  return readJsonIfWhole(store.localPath("environment.json"));
+}
+
+export function hasLostEnvironment(store: WorkflowStore): boolean {
+  return isDamagedJson(store.localPath("environment.json"));
 }
 
 export function keepEnvironment(store: WorkflowStore, env: Environment): void {

@@ -1,18 +1,18 @@
 import { existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { writeJson } from "../../host/files.ts";
+import { isDamagedJson, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { cosawHome } from "../../host/folders.ts";
 import { Git } from "../../host/git/git.ts";
 import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { type KnownRepo, readKnownRepos, sharedFiles } from "../contract/home.ts";
+import { initNotePath, type KnownRepo, readKnownRepos, sharedFiles } from "../contract/home.ts";
 
 export const WAKE_FILE = "wake";
 
 /** A repo, as one user on one host sees it. */
 export interface Repo {
-  /** The main checkout. */
+  /** The main checkout. A bare clone has none, so there it is the worktree that the caller named. */
   root: string;
   gitDir: string;
   /** The live store. Under the git folder, `git clean`, `stash` and `switch` cannot reach it. */
@@ -32,9 +32,9 @@ export function repoAt(location: Pick<KnownRepo, "root" | "git_dir">, env: Envir
 export async function openRepo(folder: string | undefined, env: Environment): Promise<Repo> {
   const start = resolve(folder || env.COSAW_REPO || ".");
   const isFolder = statSync(start, { throwIfNoEntry: false })?.isDirectory();
-  const query = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--show-toplevel"];
+  const query = ["rev-parse", "--path-format=absolute", "--git-common-dir", "--git-dir", "--show-toplevel"];
   const result = isFolder ? await new Git(start, env).attempt(query) : undefined;
-  const [gitDir, checkout] = result?.code === 0 ? result.stdout.split("\n") : [];
+  const [gitDir, ownGitDir, checkout] = result?.code === 0 ? result.stdout.split("\n") : [];
   if (!gitDir || !checkout) {
     if (result?.stderr.includes("dubious ownership")) {
       throw new Refusal(
@@ -42,9 +42,17 @@ export async function openRepo(folder: string | undefined, env: Environment): Pr
         `${start} belongs to another user. Allow it: git config --global --add safe.directory <path>`,
       );
     }
+    if (result?.stderr.includes("must be run in a work tree")) {
+      throw new Refusal(
+        "invalid",
+        `${start} has no checkout. Run this in one of its worktrees, or name one with --repo.`,
+      );
+    }
     throw new Refusal("invalid", `${start} is not a git repository. Run this inside one, or name one with --repo.`);
   }
-  const root = basename(gitDir) === ".git" ? dirname(gitDir) : checkout;
+  // A bare clone can be called .git too, but it has no index.
+  const isBesideMain = ownGitDir !== gitDir && basename(gitDir) === ".git" && existsSync(join(gitDir, "index"));
+  const root = isBesideMain ? dirname(gitDir) : checkout;
   return { ...repoAt({ root, git_dir: gitDir }, env), checkout };
 }
 
@@ -65,9 +73,14 @@ export function rememberRepo(repo: Repo, initialised?: boolean): void {
   withLock(`${path}.lock`, () => {
     const known = readKnownRepos(repo.home);
     const before = known.find(({ git_dir }) => git_dir === repo.gitDir);
-    if (before && initialised === undefined) return;
-    const entry: KnownRepo = { root: repo.root, git_dir: repo.gitDir, initialised: initialised ?? false };
-    writeJson(path, [...known.filter((other) => other !== before), entry]);
+    const isDamaged = isDamagedJson(path);
+    if (before && initialised === undefined && !isDamaged) return;
+    const entry: KnownRepo = {
+      root: repo.root,
+      git_dir: repo.gitDir,
+      initialised: initialised ?? (isDamaged && existsSync(initNotePath(repo.gitDir))),
+    };
+    writeJson(path, [...known.filter((other) => other !== before), entry], { durable: true });
   });
 }
 

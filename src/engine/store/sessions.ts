@@ -1,33 +1,39 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { basename, dirname, join } from "node:path";
+import { isDamagedJson, readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { errnoOf } from "../../host/refusal.ts";
-import type { Repo } from "./repo.ts";
-
-/** What lets a session be found by name from any folder, also after it has closed. */
-export interface SessionEntry {
-  root: string;
-  git_dir: string;
-  /** Absent for a person's own Claude. */
-  workflow_id?: string;
-  role: "task" | "main" | "own";
-  /** The mailbox on the workflow's bus. */
-  inbox: string;
-}
+import { SESSION_ENTRY_FILE, type SessionEntry } from "../contract/home.ts";
+import { tasksOf } from "./record.ts";
+import { knownRepos, type Repo } from "./repo.ts";
+import { liveStores } from "./workflow-store.ts";
 
 /** Host-local: the session's wiring, signals, deliveries and context history. */
 export function sessionFolder(home: string, session: string): string {
   return join(home, "sessions", session);
 }
 
+/** From the record that holds the session. A workflow that is under way has the better claim to a name. */
+function rebuildEntry(folder: string): void {
+  const session = basename(folder);
+  const stores = knownRepos({ COSAW_HOME: dirname(dirname(folder)) }).flatMap(liveStores);
+  for (const store of stores.sort((one, other) => Number(other.isActive()) - Number(one.isActive()))) {
+    const record = store.readIfAble();
+    if (!record || !tasksOf(record).some((task) => task.session === session)) continue;
+    writeSessionEntry(store.repo, session, record.main?.session === session ? "main" : "task", store.id);
+    return;
+  }
+}
+
 export function readSessionEntry(folder: string): SessionEntry | undefined {
-  return readJson(join(folder, "session.json"));
+  const path = join(folder, SESSION_ENTRY_FILE);
+  if (isDamagedJson(path)) rebuildEntry(folder);
+  return readJsonIfWhole(path);
 }
 
 export function writeSessionEntry(repo: Repo, session: string, role: SessionEntry["role"], workflowId?: string): void {
   const inbox = role === "task" ? session : "main";
   const entry: SessionEntry = { root: repo.root, git_dir: repo.gitDir, workflow_id: workflowId, role, inbox };
-  writeJson(join(sessionFolder(repo.home, session), "session.json"), entry, { durable: true });
+  writeJson(join(sessionFolder(repo.home, session), SESSION_ENTRY_FILE), entry, { durable: true });
 }
 
 export interface Claim {

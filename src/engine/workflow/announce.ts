@@ -1,4 +1,4 @@
-import { readJson, readText, writeAtomically } from "../../host/files.ts";
+import { readJsonIfWhole, readText, writeAtomically } from "../../host/files.ts";
 import { type Environment, run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
 import type { Commands } from "../config/config.ts";
@@ -19,7 +19,7 @@ export interface ReportOutcome {
 /** Sends a workflow's state to the orchestrator, if there is one. It catches up by itself, so a failure is only told. */
 export async function reportUp(home: string, env: Environment, report: WorkflowReport): Promise<ReportOutcome> {
   const files = sharedFiles(home);
-  const url = env.COSAW_ORCHESTRATOR_URL || readJson<OrchestratorAddress>(files.orchestrator)?.url;
+  const url = env.COSAW_ORCHESTRATOR_URL || readJsonIfWhole<OrchestratorAddress>(files.orchestrator)?.url;
   if (!url) {
     return {
       reported: false,

@@ -1,11 +1,13 @@
 import { cosawHome } from "../../host/folders.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { type Engine, Runtime } from "../runtime.ts";
+import { hasLostEnvironment, keepEnvironment, localOwner } from "../store/owner.ts";
 import { tasksOf } from "../store/record.ts";
 import { knownRepos, openRepo, type Repo, repoAt } from "../store/repo.ts";
 import { readSessionEntry, sessionFolder } from "../store/sessions.ts";
-import { allStores, WorkflowStore } from "../store/workflow-store.ts";
+import { activeStores, allStores, WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
+import { workflowEnvironment } from "./create.ts";
 
 export interface WorkflowAddress {
   workflow_id?: string;
@@ -17,9 +19,20 @@ export interface SessionAddress {
   repo?: string;
 }
 
-export async function locateRepo({ env }: Engine, folder: string | undefined): Promise<Repo> {
-  const repo = await openRepo(folder, env);
+/** A workflow whose environment was lost takes the caller's, unless the caller is an agent, before it goes on. */
+async function revive({ env, warn }: Engine, repo: Repo): Promise<void> {
+  const lost = env.COSAW_SESSION ? [] : activeStores(repo).filter(hasLostEnvironment).filter(localOwner);
+  for (const store of lost) {
+    keepEnvironment(store, await workflowEnvironment(repo));
+    store.log({ type: "rebuilt", detail: "environment.json" });
+    warn?.(`The environment kept for workflow ${store.id} was damaged, so it goes on with this command's.`);
+  }
   await reviveSupervisors(repo);
+}
+
+export async function locateRepo(engine: Engine, folder: string | undefined): Promise<Repo> {
+  const repo = await openRepo(folder, engine.env);
+  await revive(engine, repo);
   return repo;
 }
 
@@ -57,7 +70,7 @@ export async function locateWorkflow(engine: Engine, address: WorkflowAddress): 
     const where = repo ? `in ${repo.root}` : "in any of your repos, and this folder is not a git repository";
     throw new Refusal("not_found", `There is no workflow ${id} ${where}. List them with workflow-list.`);
   }
-  await reviveSupervisors(store.repo);
+  await revive(engine, store.repo);
   return store;
 }
 
@@ -71,7 +84,7 @@ export async function locateSession(engine: Engine, { session, repo }: SessionAd
   const entry = readSessionEntry(sessionFolder(cosawHome(engine.env), session));
   const indexed = entry?.workflow_id ? new WorkflowStore(repoAt(entry, engine.env), entry.workflow_id) : undefined;
   if (indexed?.exists() && tasksOf(indexed.read()).some((task) => task.session === session)) {
-    await reviveSupervisors(indexed.repo);
+    await revive(engine, indexed.repo);
     return indexed;
   }
   const here = await repoIfAny(engine, repo);

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 
 /** Below Linux's ephemeral ports for the first 127 slots. */
@@ -19,7 +19,7 @@ function pathOf(home: string): string {
 }
 
 function heldSlots(home: string): Slot[] {
-  return (readJson<Slot[]>(pathOf(home)) ?? []).filter(({ worktree }) => existsSync(worktree));
+  return (readJsonIfWhole<Slot[]>(pathOf(home)) ?? []).filter(({ worktree }) => existsSync(worktree));
 }
 
 export function tasksOnHost(home: string): number {
@@ -53,6 +53,8 @@ export function releaseAgent(home: string, worktree: string): void {
 }
 
 export function slotVariables(home: string, worktree: string): { COSAW_SLOT: string; COSAW_PORT_BASE: string } {
-  const slot = heldSlots(home).find((each) => each.worktree === worktree)?.slot ?? 0;
+  const held = heldSlots(home).find((each) => each.worktree === worktree)?.slot;
+  // If the list was lost, each worktree takes a slot again when it is next used.
+  const slot = held ?? (existsSync(worktree) ? claimSlot(home, worktree, false) : undefined) ?? 0;
   return { COSAW_SLOT: String(slot), COSAW_PORT_BASE: String(FIRST_PORT + slot * PORTS_PER_SLOT) };
 }

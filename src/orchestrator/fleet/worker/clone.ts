@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { trust } from "../../../engine/agent/user-config.ts";
+import { grantTrust } from "../../../engine/agent/trust.ts";
 import type { Handler } from "../../../engine/commands/handler.ts";
 import { HANDLERS } from "../../../engine/commands/index.ts";
 import { loadConfig } from "../../../engine/config/load.ts";
@@ -59,7 +59,7 @@ export class Clone {
   async resume(checkpoint: string): Promise<void> {
     this.lastCheckpoint = checkpoint;
     await setBranch(this.git, checkpointBranch(this.id), checkpoint);
-    await trust(this.root, this.engine.env);
+    await grantTrust(this.store.repo);
     await importWorkflow(this.engine, this.store.repo, this.id);
     this.silence();
   }
