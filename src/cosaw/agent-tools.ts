@@ -2,8 +2,8 @@ import { Type } from "typebox";
 import { MAIN } from "../engine/bus/bus.ts";
 import { Message } from "../engine/contract/shapes.ts";
 import { SENTINEL } from "../engine/session/fold.ts";
-import { type Self, takeMessages } from "../engine/session/intake.ts";
-import { patchSignals, type Signals, updateSignals } from "../engine/session/signals.ts";
+import { readInbox, type Self } from "../engine/session/intake.ts";
+import { patchSignals, type Signals } from "../engine/session/signals.ts";
 import { wake } from "../engine/store/repo.ts";
 import { Refusal } from "../host/refusal.ts";
 import { closed } from "../operation/closed.ts";
@@ -108,11 +108,6 @@ export const AGENT_TOOLS: Operation<AgentContext>[] = [
     description: "Read messages that you have not seen. You rarely need it: messages reach you by themselves.",
     input: closed({}),
     output: Type.Array(Message),
-    run(_, context) {
-      const self = requireTask(context);
-      return updateSignals(self.folder, (signals, onceStored) =>
-        takeMessages(self, signals, self.bus.unread(self.inbox), onceStored),
-      );
-    },
+    run: (_, self) => readInbox(requireTask(self)),
   }),
 ];

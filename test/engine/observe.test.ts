@@ -51,7 +51,7 @@ function conversation(way: "paste" | "hook") {
     if (way === "hook") return hook(session, { type: "tool" });
     const id = newDeliveryId();
     const { from, to } = bus.unread(inboxOf(session));
-    patchSignals(folderOf(session), { expected: { id, inbox: { from, to } } });
+    patchSignals(folderOf(session), { expected: { id, what: "message", inbox: { from, to } } });
     return hook(session, { type: "prompt", text: leadIn(id, "message", "file") + body(id, "text") });
   }
 
@@ -75,7 +75,10 @@ function conversation(way: "paste" | "hook") {
     block: () => patchSignals(folderOf(TASK), { blocked: "Which database?" }),
     hearQuestion: () => hear(PLANNER),
     answer: () => bus.send({ from: MAIN, to: TASK, kind: "message", text: "SQLite." }),
-    rest: () => stop(PLANNER),
+    rest: () => {
+      stop(PLANNER);
+      patchSignals(folderOf(PLANNER), { handed: undefined });
+    },
     hearAnswer: () => hear(TASK),
   };
   return { steps, status, bus, observersBus, signalsOf: (session) => readSignals(folderOf(session)) };
@@ -127,6 +130,6 @@ test.each(["paste", "hook"])(
       if (bus.unread(TASK).messages.length === 0) throw new Error("Killed");
     };
     expect(steps.hearAnswer).toThrow("Killed");
-    expect(signalsOf(TASK).unconfirmed_from).toBe(0);
+    expect(signalsOf(TASK).handed.inbox.from).toBe(0);
   },
 );

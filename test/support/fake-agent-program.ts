@@ -15,7 +15,9 @@ const transcript = join(dirname(option("--settings")), `${conversation}.jsonl`);
 const common = { session_id: conversation, transcript_path: transcript };
 /** How many Enters, and how many whole pastes, to lose. */
 let { FAKE_LOST_ENTERS: lostEnters = 0, FAKE_LOST_PASTES: lostPastes = 0 } = process.env;
-let brief = existsSync(transcript) ? JSON.parse(readFileSync(transcript, "utf8").split("\n")[0]).text : undefined;
+let brief = existsSync(transcript)
+  ? JSON.parse(readFileSync(transcript, "utf8").split("\n")[0]).message.content
+  : undefined;
 let draft = "";
 let working = false;
 
@@ -59,17 +61,21 @@ async function request(method: string, params: object) {
   for (let chunk = await replies.read(); !chunk.done && chunk.value.at(-1) !== 10; ) chunk = await replies.read();
 }
 
+const record = (line: object) => appendFileSync(transcript, `${JSON.stringify(line)}\n`);
+
 async function submit(prompt: string) {
   if (prompt === "/quit") process.exit(0);
   if (!prompt || (await hook("UserPromptSubmit", { prompt })).includes('"block"')) return;
   const isBrief = brief === undefined;
   brief ??= prompt;
-  appendFileSync(transcript, `${JSON.stringify({ type: "user", text: prompt })}\n`);
+  record({ type: "user", message: { content: prompt } });
   working = true;
   draw();
   for (const [, line] of brief.matchAll(/^RUN: (.*)$/gm)) {
     await Bun.spawn(["sh", "-c", line], { stdout: "ignore", stderr: "ignore" }).exited;
-    await hook("PostToolUse", { tool_name: "Bash" });
+    const reply = JSON.parse((await hook("PostToolUse", { tool_name: "Bash" })) || "{}");
+    const context = reply.hookSpecificOutput?.additionalContext;
+    if (context) record({ type: "attachment", attachment: { type: "hook_additional_context", content: [context] } });
   }
   const blocks = isBrief && /^BLOCK$/m.test(brief);
   if (blocks) await request("tools/call", { name: "cosaw_report_blocked", arguments: { reason: "Which way?" } });

@@ -26,6 +26,14 @@ export function isInteractive(env: Environment): boolean {
   return !env.CLAUDE_CODE_ENTRYPOINT?.startsWith("sdk-");
 }
 
+/** The conversation that was open when Claude Code started this MCP server. */
+export function conversationOfServer(env: Environment): string | undefined {
+  return env.CLAUDE_CODE_SESSION_ID;
+}
+
+/** Begins the reason for which our own hook turns a prompt away, to tell it from another hook's. */
+export const OUR_REFUSAL = "COSAW turned this away:";
+
 export interface HookPayload {
   hook_event_name: (typeof HOOK_EVENTS)[number];
   session_id: string;
@@ -71,20 +79,26 @@ function describeDialog({ tool_name, tool_input }: HookPayload): AgentEvent {
 }
 
 export function parseHook(payload: HookPayload): AgentEvent {
+  const { session_id: conversation, transcript_path: transcript } = payload;
   const { prompt = "", last_assistant_message: message = "" } = payload;
   switch (payload.hook_event_name) {
-    case "SessionStart": {
-      const { session_id: conversation, transcript_path: transcript } = payload;
+    case "SessionStart":
       return { type: "started", conversation, transcript, cleared: payload.source === "clear" };
-    }
     case "UserPromptSubmit":
-      return { type: "prompt", text: prompt, automatic: prompt.startsWith("<task-notification>") };
+      return {
+        type: "prompt",
+        text: prompt,
+        automatic: prompt.startsWith("<task-notification>"),
+        conversation,
+        transcript,
+      };
     case "PostToolUse":
     case "PostToolUseFailure":
       return {
         type: "tool",
         bySubagent: payload.agent_id !== undefined,
         ours: payload.tool_name?.includes("__cosaw_"),
+        conversation,
       };
     case "PermissionRequest":
       return describeDialog(payload);
@@ -105,7 +119,7 @@ export function parseHook(payload: HookPayload): AgentEvent {
 }
 
 export function formatHookReply(payload: HookPayload, { context, notice, reject }: HookReply): string {
-  if (reject) return JSON.stringify({ decision: "block", reason: reject });
+  if (reject) return JSON.stringify({ decision: "block", reason: `${OUR_REFUSAL} ${reject}` });
   if (!context && !notice) return "";
   const added = context ? { hookEventName: payload.hook_event_name, additionalContext: context } : undefined;
   return JSON.stringify({ systemMessage: notice, hookSpecificOutput: added });

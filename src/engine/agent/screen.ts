@@ -4,6 +4,8 @@ export type Screen =
   /** The only screen that is safe to type into. */
   | { kind: "composer"; draft: string; working: boolean; retrying: boolean }
   | { kind: "dialog"; reason: string }
+  /** A view that a person has left open over the composer. */
+  | { kind: "overlay" }
   | { kind: "unknown" };
 
 const RULE = /^─{3}/;
@@ -36,6 +38,9 @@ const STARTUP_DIALOGS: [RegExp, string][] = [
   ],
   [/Choose the text style|Select login method|Unable to connect to Anthropic services/, ONBOARDING],
 ];
+
+/** The transcript view (Ctrl-O) and the search of earlier prompts (Ctrl-R). */
+const OVERLAY_FOOTER = /^\s*(Showing detailed transcript|search prompts:|no matching prompt:)/m;
 
 interface Style {
   dim: boolean;
@@ -76,6 +81,7 @@ export function readScreen(capture: string): Screen {
   const bottom = lines.findLastIndex((line) => RULE.test(line));
   const top = lines.slice(0, Math.max(0, bottom)).findLastIndex((line) => RULE.test(line));
   const footer = lines.slice(bottom + 1).join("\n");
+  if (bottom >= 0 && OVERLAY_FOOTER.test(footer) && !DIALOG_FOOTER.test(footer)) return { kind: "overlay" };
   const hasPrompt = lines[top + 1]?.startsWith("❯") || /↑ \d+ more/.test(lines[top] ?? "");
   if (top >= 0 && hasPrompt && !DIALOG_FOOTER.test(footer)) {
     return {
@@ -115,11 +121,6 @@ export function scrapeContext(screen: string): { tokens: number; window: number 
   return { tokens: scale(used, usedUnit), window: scale(size, sizeUnit) };
 }
 
-export const KEYS = {
-  submit: "Enter",
-  /** Sets a person's draft aside; Claude Code puts it back after the next prompt. */
-  stashDraft: "C-s",
-  clearLine: ["C-k", "C-u"],
-} as const;
+export const KEYS = { clearLine: ["C-k", "C-u"], closeOverlay: "Escape" } as const;
 
 export const SLASH_COMMANDS = { quit: "/quit", compact: "/compact" } as const;

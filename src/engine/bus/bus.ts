@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { existsSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
@@ -27,6 +27,11 @@ export interface Registration {
 /** Progress reports are worth reading, but not worth waking an idle session for. */
 export function wantsAttention({ kind }: Message): boolean {
   return kind === "message" || kind === "blocked" || kind === "instruction";
+}
+
+/** A person or the main session wrote it. Unlike the engine's instructions, it outlives the conversation that read it. */
+export function isFromPerson({ kind }: Message): boolean {
+  return kind === "message";
 }
 
 /** A workflow's bus: plain files, so it opens no port and works across a container's mount. */
@@ -68,17 +73,36 @@ export class Bus {
     return readLastLines(recipient ? this.inbox(recipient) : this.path("audit.jsonl"), limit);
   }
 
-  unread(recipient: string): Unread {
-    const from = Number(readText(this.cursor(recipient)) ?? 0);
+  /** How far the recipient has got in its inbox. */
+  position(recipient: string): number {
+    return Number(readText(this.cursor(recipient)) ?? 0);
+  }
+
+  unread(recipient: string, from = this.position(recipient)): Unread {
     const size = statSync(this.inbox(recipient), { throwIfNoEntry: false })?.size ?? 0;
     if (size <= from) return { messages: [], from, to: from };
     const { records, offset } = readLines<Message>(this.inbox(recipient), from);
     return { messages: records, from, to: offset };
   }
 
+  alreadyRead(recipient: string): Message[] {
+    const all = this.unread(recipient, 0).messages;
+    // Second, so that a message which arrives between the two reads is not taken for an old one.
+    const unread = new Set(this.unread(recipient).messages.map(({ id }) => id));
+    return all.filter(({ id }) => !unread.has(id));
+  }
+
   /** The caller holds the recipient's signals lock. */
   moveCursor(recipient: string, offset: number): void {
     writeAtomically(this.cursor(recipient), String(offset));
+  }
+
+  /** For a session that goes on under a new name. Its next conversation opens with what people wrote to the old one. */
+  moveInbox(from: string, to: string): void {
+    if (from === to || !existsSync(this.inbox(from))) return;
+    renameSync(this.inbox(from), this.inbox(to));
+    this.moveCursor(from, 0);
+    this.moveCursor(to, this.unread(to, 0).to);
   }
 
   take(recipient: string): Unread {

@@ -62,6 +62,15 @@ export type Task = Static<typeof Task>;
 export const TaskWithScreen = Type.Object({ ...Task.properties, screen: Text });
 export type TaskWithScreen = Static<typeof TaskWithScreen>;
 
+export const TaskWithMessage = Type.Object({
+  ...Task.properties,
+  message: Type.Object(
+    { id: Text, status: Type.Enum(["queued", "received"]) },
+    { description: "This message: received once it is in the agent's conversation. delivered_at is the brief's." },
+  ),
+});
+export type TaskWithMessage = Static<typeof TaskWithMessage>;
+
 export const TaskBrief = Type.Object({
   session: Text,
   brief: Text,

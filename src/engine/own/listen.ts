@@ -8,7 +8,7 @@ import { patchSignals, readSignals } from "../session/signals.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { sessionFolder } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
-import { drivenStores } from "./driven.ts";
+import { storesDrivenBy } from "./driven.ts";
 import { ownSessionName } from "./own-session.ts";
 
 const TICK_MS = 1000;
@@ -23,12 +23,13 @@ function newsIn(store: WorkflowStore): Message[] {
 /** Waits until a person's own session is idle and has messages to act on. False once none can come. */
 export async function awaitNews(repo: Repo, conversation: string): Promise<boolean> {
   const folder = sessionFolder(repo.home, ownSessionName(conversation));
-  if (!readSignals(folder).drives) return false;
+  const claude = process.ppid;
+  const driven = (): WorkflowStore[] => storesDrivenBy(repo, { conversation, pid: claude });
+  if (driven().length === 0) return false;
   using onlyListener = tryLock(join(folder, "listener.lock"));
   if (!onlyListener) return false;
   using alarm = new Alarm(repo.live, WAKE_FILE);
-  const claude = process.ppid;
-  for (let stores = drivenStores(repo); stores.length > 0 && isRunning(claude); stores = drivenStores(repo)) {
+  for (let stores = driven(); stores.length > 0 && isRunning(claude); stores = driven()) {
     const { turn, woken_for } = readSignals(folder);
     const latest = stores.flatMap(newsIn).at(-1);
     // Once for each message, so that a turn which fails to take it cannot be followed by another for ever.

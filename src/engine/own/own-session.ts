@@ -11,7 +11,8 @@ import { trackContext } from "../session/intake.ts";
 import { type Signals, updateSignals } from "../session/signals.ts";
 import { makeHome, type Repo } from "../store/repo.ts";
 import { readSessionEntry, sessionFolder, writeSessionEntry } from "../store/sessions.ts";
-import { drivenStores } from "./driven.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+import { drivenStores, keepDriving } from "./driven.ts";
 
 /** A person's own Claude, once `init` has wired it. COSAW watches and advises, but never types into their terminal. */
 
@@ -62,8 +63,8 @@ function advice(repo: Repo, { context }: Signals): string | undefined {
   return `${size} It has been compacted once already: ask Claude to call cosaw_session_migrate.`;
 }
 
-function takeMessages(repo: Repo): string | undefined {
-  const messages = drivenStores(repo).flatMap((store) => new Bus(store.folder).take(MAIN).messages);
+function takeMessages(stores: readonly WorkflowStore[]): string | undefined {
+  const messages = stores.flatMap((store) => new Bus(store.folder).take(MAIN).messages);
   return formatMessages(messages) || undefined;
 }
 
@@ -83,7 +84,8 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
   return updateSignals(folder, (signals): HookReply => {
     fold(signals, event, Date.now());
     trackContext(folder, signals, event);
-    if (event.type === "tool" && event.ours) signals.drives = true;
+    const adopts = event.type === "tool" && event.ours === true;
+    const driven = keepDriving(repo, { conversation, pid: process.ppid }, { adopts });
     if (event.type === "started") return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
     const isSpeaking = event.type === "prompt" || (event.type === "tool" && !event.bySubagent);
     if (!isSpeaking && event.type !== "stopped") return {};
@@ -92,7 +94,7 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
       event.type === "tool" ? undefined : advice(repo, signals),
     ].filter(Boolean);
     return {
-      context: isSpeaking ? takeMessages(repo) : undefined,
+      context: isSpeaking ? takeMessages(driven) : undefined,
       notice: notices.map((text) => `COSAW: ${text}`).join("\n") || undefined,
     };
   });

@@ -4,11 +4,12 @@ import feedback from "./feedback.md" with { type: "text" };
 import main from "./main.md" with { type: "text" };
 import mainPlanOnly from "./main-plan-only.md" with { type: "text" };
 import mainRun from "./main-run.md" with { type: "text" };
+import messages from "./messages.md" with { type: "text" };
 import repair from "./repair.md" with { type: "text" };
 import takeover from "./takeover.md" with { type: "text" };
 import task from "./task.md" with { type: "text" };
 
-const TEMPLATES = { caveman, feedback, main, mainPlanOnly, mainRun, repair, takeover, task };
+const TEMPLATES = { caveman, feedback, main, mainPlanOnly, mainRun, messages, repair, takeover, task };
 
 /** One pass, so braces in a value stay text. An empty value takes its paragraph with it. */
 export function fill(name: keyof typeof TEMPLATES, values: Record<string, string | number> = {}): string {

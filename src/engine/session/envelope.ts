@@ -19,7 +19,7 @@ export function leadIn(id: string, what: string, exactFile: string): string {
   return `[cosaw delivery ${id}] Please act on the ${what} below, which I have pasted. The exact text is also in ${exactFile} : `;
 }
 
-function closing(id: string): string {
+export function closing(id: string): string {
   return `[end of cosaw delivery ${id}]`;
 }
 

@@ -8,9 +8,10 @@ export const SENTINEL = "===PHASE_COMPLETE===";
 const SENTINEL_LINE = new RegExp(`^[ \\t\`*]*${SENTINEL}[ \\t\\r\`*]*$`, "m");
 const KEPT_MESSAGE_LENGTH = 4000;
 
-/** The model answered, so whatever went wrong before has passed and what it was told is in its conversation. */
+/** The model answered, so whatever went wrong before has passed. */
 function noteProgress(signals: Signals): void {
-  amend(signals, { failures: 0, crashes: 0, retrying: false, unconfirmed_from: undefined });
+  amend(signals, { failures: 0, crashes: 0, retrying: false });
+  if (signals.handed) signals.handed.answered = true;
 }
 
 /** New words from outside reopen the work, and answer any question. */
@@ -26,16 +27,21 @@ function noteStop(signals: Signals, message: string, background: number): void {
   if (report) amend(signals, { claim: { report, settled: true }, blocked: undefined });
 }
 
+/** A person at its terminal can move to another conversation, which knows nothing of the brief. */
+export function noteConversation(signals: Signals, conversation: string, transcript: string): void {
+  amend(signals, { conversation, transcript });
+  if (signals.briefed && (signals.briefed_in ?? conversation) !== conversation) {
+    amend(signals, { briefed: false, turn: "stopped" });
+  }
+}
+
 /** Applies one of the agent's events to what is known of it. */
 export function fold(signals: Signals, event: AgentEvent, now: number): void {
   signals.active_at = now;
   switch (event.type) {
     case "started":
-      amend(signals, {
-        conversation: event.conversation,
-        transcript: event.transcript,
-        dialog: undefined,
-      });
+      noteConversation(signals, event.conversation, event.transcript);
+      signals.dialog = undefined;
       if (event.cleared) amend(signals, { briefed: false, turn: "stopped" });
       break;
     case "prompt":

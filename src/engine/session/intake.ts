@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
 import { LONGEST_HOOK_CONTEXT } from "../agent/hooks.ts";
-import { tokensInTranscript } from "../agent/transcript.ts";
+import { endOfTranscript, tokensInTranscript } from "../agent/transcript.ts";
 import { Bus, formatMessages, MAIN, type Unread, wantsAttention } from "../bus/bus.ts";
 import { recordReading, recordTokens, takeWarnings } from "../context/readings.ts";
 import type { Message } from "../contract/shapes.ts";
@@ -9,11 +9,9 @@ import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import { repoAt, wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
-import { deliveryIn } from "./envelope.ts";
-import { fold, noteBeingTold } from "./fold.ts";
-import { type OnceStored, type Signals, updateSignals } from "./signals.ts";
-
-const KEPT_RECEIPTS = 50;
+import { closing, deliveryIn, newDeliveryId } from "./envelope.ts";
+import { fold, noteBeingTold, noteConversation } from "./fold.ts";
+import { closeExpected, type Handover, type OnceStored, type Signals, updateSignals } from "./signals.ts";
 
 /** A session as its own hooks and tools see it: from its folder alone, without starting git or tmux. */
 export interface Self {
@@ -38,45 +36,84 @@ export function openSelf(folder: string): Self | undefined {
 function handOver(
   { bus, inbox }: Self,
   signals: Signals,
-  range: Omit<Unread, "messages">,
+  parcel: Pick<Handover, "id" | "what" | "pasted" | "mark" | "inbox">,
   onceStored: OnceStored,
 ): void {
-  signals.unconfirmed_from ??= range.from;
-  onceStored(() => bus.moveCursor(inbox, range.to));
+  const { conversation, transcript } = signals;
+  // Also when this is not that delivery: a paste that is still on its way would bring the same messages again.
+  closeExpected(signals);
+  signals.handed = { ...parcel, conversation, transcript, offset: transcript ? endOfTranscript(transcript) : 0 };
+  const carried = parcel.inbox;
+  if (carried) onceStored(() => bus.moveCursor(inbox, carried.to));
 }
 
 /**
- * The hook is the last step before the model, so it is where exactly-once is enforced: a second copy of a delivery,
- * or a mangled one, is turned away here, whatever a resend did at the terminal. Returns why, if so.
+ * Every prompt passes the hook, so a second copy of a delivery, or a mangled one, is turned away here, whatever a
+ * resend did at the terminal. Returns why, if so.
  */
-function acceptPrompt(self: Self, signals: Signals, prompt: string, onceStored: OnceStored): string | undefined {
-  const delivery = deliveryIn(prompt);
+function acceptPrompt(
+  self: Self,
+  signals: Signals,
+  { text, conversation, transcript }: Extract<AgentEvent, { type: "prompt" }>,
+  onceStored: OnceStored,
+): string | undefined {
+  if (conversation && transcript) noteConversation(signals, conversation, transcript);
+  const delivery = deliveryIn(text);
   if (!delivery) return undefined;
-  if (signals.receipts.includes(delivery.id)) return "COSAW: this was delivered already.";
-  if (delivery.id !== signals.expected?.id) return undefined;
-  if (!delivery.intact) return "COSAW: this delivery did not arrive whole, and will be sent again.";
-  const carried = signals.expected.inbox;
-  if (carried) handOver(self, signals, carried, onceStored);
-  else signals.briefed = true;
-  signals.receipts = [...signals.receipts, delivery.id].slice(-KEPT_RECEIPTS);
-  signals.expected = undefined;
+  const { expected } = signals;
+  if (signals.receipts.includes(delivery.id)) return "it has been sent already.";
+  if (delivery.id !== expected?.id) return undefined;
+  if (!delivery.intact) return "it did not arrive whole, and will be sent again.";
+  const isMisplaced = expected.what === "message" && !signals.briefed;
+  const isOvertaken = signals.handed || (expected.inbox && expected.inbox.from !== self.bus.position(self.inbox));
+  if (isMisplaced || isOvertaken) {
+    closeExpected(signals);
+    return isMisplaced ? "this conversation has not had the brief, and will be given both." : "it is out of date.";
+  }
+  handOver(self, signals, { ...expected, pasted: true, mark: closing(expected.id) }, onceStored);
   return undefined;
 }
 
-/** Hands a working agent its messages, within `updateSignals`. */
-export function takeMessages(self: Self, signals: Signals, unread: Unread, onceStored: OnceStored): Message[] {
-  const { messages, ...range } = unread;
-  if (messages.length > 0) handOver(self, signals, range, onceStored);
+/** The messages that may be handed to a working agent now. */
+function dueMessages({ bus, inbox }: Self, signals: Signals): Unread | undefined {
+  const unread = signals.briefed && !signals.handed ? bus.unread(inbox) : undefined;
+  return unread?.messages.length ? unread : undefined;
+}
+
+function handOverMessages(
+  self: Self,
+  signals: Signals,
+  { messages, ...inbox }: Unread,
+  label: Pick<Handover, "id" | "mark">,
+  onceStored: OnceStored,
+): void {
+  handOver(self, signals, { ...label, what: "message", pasted: false, inbox }, onceStored);
   if (messages.some(wantsAttention)) noteBeingTold(signals);
+}
+
+/** For the agent's own tool, whose result shows each message's id. */
+export function readInbox(self: Self): Message[] {
+  const messages = updateSignals(self.folder, (signals, onceStored) => {
+    const unread = dueMessages(self, signals);
+    const last = unread?.messages.at(-1);
+    if (unread && last) handOverMessages(self, signals, unread, { id: newDeliveryId(), mark: last.id }, onceStored);
+    return unread?.messages ?? [];
+  });
+  wake(self.store.repo.live);
   return messages;
 }
 
 /** Claude Code cuts a hook's longer output to a preview. Left unread, such messages are pasted whole when the turn ends. */
-function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): string {
-  const unread = self.bus.unread(self.inbox);
-  const { messages } = unread;
-  const isTooLong = messages.some(wantsAttention) && formatMessages(messages).length > LONGEST_HOOK_CONTEXT;
-  return isTooLong ? INSTRUCTIONS.longMessage() : formatMessages(takeMessages(self, signals, unread, onceStored));
+function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): string | undefined {
+  const unread = dueMessages(self, signals);
+  if (!unread) return undefined;
+  const text = formatMessages(unread.messages);
+  if (text.length > LONGEST_HOOK_CONTEXT && unread.messages.some(wantsAttention)) return INSTRUCTIONS.longMessage();
+  const id = newDeliveryId();
+  const mark = `[cosaw messages ${id}]`;
+  handOverMessages(self, signals, unread, { id, mark }, onceStored);
+  // First, so that it shows even in the preview of a long run of reports.
+  return `${mark}\n\n${text}`;
 }
 
 /** Keeps the context's size current between statusline calls, which a fast tool loop postpones. */
@@ -99,20 +136,22 @@ function warnOfContext({ store, bus, session }: Self, signals: Signals): void {
 export function takeEvent(self: Self, event: AgentEvent): HookReply {
   let quiet = false;
   const reply = updateSignals(self.folder, (signals, onceStored): HookReply => {
-    const reject = event.type === "prompt" ? acceptPrompt(self, signals, event.text, onceStored) : undefined;
+    const reject = event.type === "prompt" ? acceptPrompt(self, signals, event, onceStored) : undefined;
     if (reject) return { reject };
     // Most tool calls change nothing that the supervisor acts on.
     quiet = event.type === "tool" && signals.turn === "working" && !signals.dialog && !signals.blocked;
     fold(signals, event, Date.now());
     trackContext(self.folder, signals, event);
     warnOfContext(self, signals);
-    return event.type === "tool" && !event.bySubagent ? { context: messagesForHook(self, signals, onceStored) } : {};
+    if (event.type !== "tool" || event.bySubagent) return {};
+    const isElsewhere = event.conversation !== undefined && event.conversation !== signals.conversation;
+    return isElsewhere ? {} : { context: messagesForHook(self, signals, onceStored) };
   });
   if (event.type === "dialog" && event.isQuestion && self.role === "task") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;
     self.bus.send({ from: self.session, to: MAIN, kind: "blocked", text });
   }
-  if (!quiet) wake(self.store.repo.live);
+  if (!quiet || reply.context) wake(self.store.repo.live);
   return reply;
 }
 

@@ -15,7 +15,9 @@ import { clearStaleLock, ensureWorktree, retireWorktree } from "../worktree/task
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
 import { startProcess, stopProcess } from "./process.ts";
+import { settleHandover } from "./receipt.ts";
 import { isAtRest, isReady, patchSignals, readSignals, type Signals, updateSignals } from "./signals.ts";
+import { describeUnread, unreceived } from "./unread.ts";
 
 /** The engine speaks over the bus like anyone else, so what it says is audited and survives a crash. */
 export function instruct({ bus, store }: Runtime, session: string, text: string, output?: string): void {
@@ -44,6 +46,7 @@ export async function launch(
   const { store, bus } = runtime;
   const phase = phaseOf(store.read(), session);
   if (pane) await stopProcess(runtime, session);
+  settleHandover(runtime, session);
   await ensureWorktree(runtime, session, signal);
   bus.register(session, phase ? { role: "task", phase: phase.phase } : { role: "main" });
   await startProcess(runtime, session);
@@ -63,18 +66,15 @@ interface Restart {
 
 /** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
 export async function restart(runtime: Runtime, session: string, cause: string, options: Restart = {}): Promise<void> {
-  const { store, bus } = runtime;
+  const { store } = runtime;
   const folder = runtime.folderOf(session);
   const before = readSignals(folder);
   await stopProcess(runtime, session);
   await clearStaleLock((await ensureWorktree(runtime, session, options.signal)).git);
 
-  const { briefed, transcript, unconfirmed_from } = readSignals(folder);
+  settleHandover(runtime, session);
+  const { briefed, transcript } = readSignals(folder);
   const resume = !options.fresh && briefed && transcript !== undefined && canResume(transcript);
-  // What it was told just before it died may never have reached its conversation.
-  if (unconfirmed_from !== undefined) {
-    updateSignals(folder, () => bus.moveCursor(inboxOf(store.read(), session), unconfirmed_from));
-  }
   if (resume && (options.prompt || !isAtRest(before) || before.failure)) {
     instruct(runtime, session, INSTRUCTIONS.restarted(cause));
   }
@@ -147,15 +147,18 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
 export async function close(runtime: Runtime, session: string): Promise<void> {
   const { store, bus } = runtime;
   await stopProcess(runtime, session);
+  settleHandover(runtime, session);
   const kept = await retireWorktree(runtime, session).catch(
     (error) => `Its worktree could not be removed: ${messageOf(error)}`,
   );
   if (kept) releaseAgent(store.repo.home, runtime.worktreeOf(session));
   bus.register(session, undefined);
+  const unread = describeUnread(unreceived(bus, inboxOf(store.read(), session), runtime.folderOf(session)));
+  if (unread) store.log({ type: "delivery", session, status: "unread", detail: unread });
   store.log({ type: "closed", session, detail: kept });
   store.updateTask(session, (task) => {
     task.closed = true;
     task.cost_usd = Math.max(task.cost_usd, readSignals(runtime.folderOf(session)).cost_usd);
-    if (kept) task.reason = [task.reason, kept].filter(Boolean).join(" ");
+    if (kept || unread) task.reason = [task.reason, unread, kept].filter(Boolean).join(" ");
   });
 }

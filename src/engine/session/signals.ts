@@ -17,6 +17,24 @@ export interface ContextState extends Capacity {
   handoff_asked?: boolean;
 }
 
+/** A text that has been given to the agent's program, and has not yet been seen in its conversation. */
+export interface Handover {
+  id: string;
+  what: "brief" | "message";
+  /** As a prompt, and not along with a tool's result. */
+  pasted: boolean;
+  /** Words in it that are in no other text. */
+  mark: string;
+  /** The part of the inbox that it carries. */
+  inbox?: { from: number; to: number };
+  conversation?: string;
+  transcript?: string;
+  /** How long the transcript was at the time. */
+  offset: number;
+  /** The model has answered since. */
+  answered?: boolean;
+}
+
 /** All that is known of one agent, folded from its hooks, its reports and its screen. Times are epoch milliseconds. */
 export interface Signals {
   launched_at: number;
@@ -29,16 +47,20 @@ export interface Signals {
   tools_listed: boolean;
   /** Of our MCP server, which Claude Code does not start again if it dies. */
   server_pid?: number;
-  /** This conversation has been given its brief. */
+  /** This conversation holds its brief. */
   briefed: boolean;
+  briefed_in?: string;
   turn: "working" | "compacting" | "stopped";
   active_at: number;
   inspected_at: number;
   /** The delivery under way, and how much of the inbox it carries. */
-  expected?: { id: string; inbox?: { from: number; to: number } };
+  expected?: Pick<Handover, "id" | "what" | "inbox">;
+  /** The deliveries of which the hook lets no further copy through. */
   receipts: string[];
-  /** Where in the inbox the messages begin that the agent has been given but has not yet acted on. */
-  unconfirmed_from?: number;
+  /** One at a time, so that messages keep their order if it has to be taken back. */
+  handed?: Handover;
+  /** Handovers in a row that never showed in the conversation. */
+  losses?: number;
   /** It says that it is done. `settled` once a turn has ended on that word. */
   claim?: { report: Report; settled: boolean };
   last_message?: string;
@@ -55,8 +77,7 @@ export interface Signals {
   continued_at?: number;
   limit_resets_at?: number;
   handoff?: string;
-  /** Of a person's own session: it has used the cosaw tools, and the last message that it was woken for. */
-  drives?: boolean;
+  /** Of a person's own session: the last message that it was woken for. */
   woken_for?: string;
   context: ContextState;
   cost_usd: number;
@@ -109,9 +130,19 @@ export function patchSignals(folder: string, patch: Partial<Signals>): void {
   updateSignals(folder, (signals) => amend(signals, patch));
 }
 
+const KEPT_RECEIPTS = 50;
+
+/** From now on the hook turns away any copy of the delivery that was under way. */
+export function closeExpected(signals: Signals): void {
+  if (!signals.expected) return;
+  signals.receipts = [...signals.receipts, signals.expected.id].slice(-KEPT_RECEIPTS);
+  signals.expected = undefined;
+}
+
 const OF_THE_TASK = ["crashes", "failures", "cost_usd", "continued_at", "receipts"] as const;
 const OF_THE_CONVERSATION = [
   "briefed",
+  "briefed_in",
   "conversation",
   "transcript",
   "claim",

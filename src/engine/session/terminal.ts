@@ -1,5 +1,6 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
+import { keysFor } from "../agent/keybindings.ts";
 import { KEYS, readScreen, type Screen } from "../agent/screen.ts";
 import type { Runtime } from "../runtime.ts";
 import { isOurDraft } from "./envelope.ts";
@@ -42,19 +43,25 @@ export class Terminal {
   async clearComposer(): Promise<boolean> {
     let ours = false;
     let stashed = false;
+    let escaped = false;
     for (let looks = 1; isRunning(this.pane.pid); looks++) {
       const screen = await this.look();
       const isLast = looks === MAX_LOOKS;
-      if (screen.kind === "unknown" && isLast) {
+      if ((screen.kind === "unknown" || screen.kind === "overlay") && isLast) {
         this.noteDialog("Its terminal is not at Claude Code's prompt, so nothing is typed.");
       }
       // A draft that will not go is less harm than a message that never arrives.
       if (screen.kind === "dialog" || isLast) return screen.kind === "composer";
+      // Once only: at the composer, Escape interrupts a turn, and twice it opens the rewind menu.
+      if (screen.kind === "overlay" && !escaped) {
+        await this.press(KEYS.closeOverlay);
+        escaped = true;
+      }
       if (screen.kind === "composer") {
         if (!screen.draft) return true;
         ours ||= isOurDraft(screen.draft);
         if (ours) await this.press(...Array.from({ length: LINES_CLEARED_AT_ONCE }, () => KEYS.clearLine).flat());
-        else if (!stashed) await this.press(KEYS.stashDraft);
+        else if (!stashed) await this.pressFor("stashDraft");
         stashed = true;
       }
       await Bun.sleep(SETTLE_MS);
@@ -77,13 +84,18 @@ export class Terminal {
     return this.runtime.tmux.sendKeys(this.pane.id, ...keys);
   }
 
+  private async pressFor(purpose: "submit" | "stashDraft"): Promise<void> {
+    const keys = keysFor(purpose, this.runtime.env);
+    if (keys) await this.press(...keys);
+  }
+
   pasteText(text: string, thenFile?: string): Promise<void> {
     return this.runtime.tmux.pasteText(this.pane.id, text, thenFile);
   }
 
   /** In a call of its own: sent along with text, Enter reads as part of that text. */
   submit(): Promise<void> {
-    return this.press(KEYS.submit);
+    return this.pressFor("submit");
   }
 
   async runCommand(command: string): Promise<boolean> {

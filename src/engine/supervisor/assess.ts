@@ -83,9 +83,6 @@ export function applyVerdicts(situation: Situation): void {
     task.status = verdict.status;
     task.reason = verdict.reason;
     task.cost_usd = Math.max(task.cost_usd, signals.cost_usd);
-    // The process that delivered the brief may have died before it could note the receipt.
-    const [delivery] = signals.receipts;
-    if (signals.briefed && delivery) task.receipt ??= { delivery, at: new Date(signals.active_at).toISOString() };
   }
   const { status, reason } = workflowStatus(situation);
   amend(record, { status, reason });

@@ -14,6 +14,7 @@ export type Step =
   | "inspect"
   | "brief"
   | "deliver"
+  | "confirm"
   | "nudge"
   | "carry_on"
   | "resume_after_limit"
@@ -213,11 +214,20 @@ function judgeLive(subject: Case): Verdict {
   return signals.background > 0 ? judgeWork(subject) : judgeIdle(subject);
 }
 
+/** Until it is known whether the model has what it was handed, the agent is neither finished nor told anything more. */
+function judgeHandover(subject: Case): Verdict {
+  const verdict = judgeLive(subject);
+  if (verdict.step === "unstall") return verdict;
+  const isHeldUp = subject.signals.turn !== "stopped" && verdict.status === "needs_input";
+  if (isHeldUp) return { ...verdict, step: "confirm" };
+  return { status: subject.signals.briefed ? "running" : "starting", step: "confirm" };
+}
+
 function judgeStage(subject: Case): Verdict {
   const { stage, halt, reason } = subject.task;
   if (stage !== "starting" && stage !== "live" && stage !== "merging") return { status: stage, reason, step: "close" };
   if (halt) return needsInput(halt);
-  if (stage === "live") return judgeLive(subject);
+  if (stage === "live") return subject.signals.handed ? judgeHandover(subject) : judgeLive(subject);
   return stage === "starting" ? { status: stage, step: "launch" } : { status: stage };
 }
 

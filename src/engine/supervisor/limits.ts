@@ -9,6 +9,8 @@ export const LIMITS = {
   stalls: 1,
   nudges: 2,
   migrations: 5,
+  /** Deliveries in a row that Claude Code took, and that never showed in its conversation. */
+  lostDeliveries: 2,
   failedTurns: { busy: 12, other: 2 },
   /** Times that one of the supervisor's own actions may throw before a person is asked. */
   actionErrors: 4,
@@ -28,6 +30,8 @@ export const LIMITS = {
   toolListMs: 40 * SECOND,
   /** For one that is known to have exited, and that Claude Code may yet start again. */
   lostServerMs: 10 * SECOND,
+  /** How long after the end of a turn its transcript may still be catching up. */
+  transcriptLagMs: 10 * SECOND,
   compactStartMs: 30 * SECOND,
   inspectMs: { startUp: 700, dialog: 1500, shortest: 5 * SECOND, longest: MINUTE },
 } as const;

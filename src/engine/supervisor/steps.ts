@@ -6,6 +6,7 @@ import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
 import type { Observation } from "../session/observe.ts";
+import { confirmHandover } from "../session/receipt.ts";
 import { patchSignals, updateSignals } from "../session/signals.ts";
 import { Terminal } from "../session/terminal.ts";
 import type { Situation } from "./assess.ts";
@@ -72,6 +73,8 @@ export async function performStep(
       return pane && deliverBrief(runtime, session, pane, signal);
     case "deliver":
       return pane && deliverMessages(runtime, session, pane, signal);
+    case "confirm":
+      return confirmHandover(runtime, session, pane, signal);
     case "nudge":
       return nudge(runtime, session, isMain, seen);
     case "carry_on":

@@ -35,8 +35,9 @@ export class Tasks {
     return this.call(name, session, options);
   }
 
-  async act<Name extends Action>(name: Name, session: string, options: Options<Name>): Promise<Task> {
-    return this.mirror.refreshAndPresent((await this.call(name, session, options)) as Task);
+  async act<Name extends Action>(name: Name, session: string, options: Options<Name>): Promise<OutputOf<Name>> {
+    const task = await this.call(name, session, options);
+    return (await this.mirror.refreshAndPresent(task as Task)) as OutputOf<Name>;
   }
 
   private async call<Name extends CommandName>(

@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { readScreen } from "../../../src/engine/agent/screen.ts";
+import { Bus } from "../../../src/engine/bus/bus.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
@@ -78,11 +79,12 @@ describe.concurrent("a person's own machine", () => {
     ]);
   });
 
-  test("their idle Claude is woken for a question and a finished task, and claude -p is never kept waiting", async () => {
+  test("their idle Claude is woken for a question and a finished task, while their other window hears nothing and claude -p is never kept waiting", async () => {
     const wait = bash("until [ -e ~/go ]; do sleep 0.05; done");
     await using box = await createSandbox({
       scenes: [
         { cue: "Just look", steps: [cosawTool("task_list"), say("Looked.")] },
+        { cue: "Look again", steps: [cosawTool("task_list"), say("Looked twice.")] },
         {
           cue: "Delegate it",
           steps: [cosawTool("task_launch", { phase: "1", slug: "a", brief: "A task." }), say("Launched.")],
@@ -108,11 +110,28 @@ describe.concurrent("a person's own machine", () => {
     const printing = await openTerminal(box, [box.claude, "-p", "Just look", ...command.slice(1)]);
     await printing.shows("Looked.\nExited with 0");
 
+    const bystander = await openTerminal(box, command);
+    await bystander.prompt("Just look");
+    await bystander.shows("Looked.");
+    await claude.prompt("/clear");
+    await until("a fresh conversation", async () => !(await claude.screen()).includes("Launched."));
+    await claude.prompt("Stand by");
+    await claude.shows("Nothing is scripted");
+
     writeFiles(box.home, { go: "" });
     await claude.shows("Time to merge.");
-    expect([box.timesTold("Which database?", "Delegate it"), box.timesTold("The summary", "Delegate it")]).toEqual([
-      1, 1,
-    ]);
+    expect([box.timesTold("Which database?", "Stand by"), box.timesTold("The summary", "Stand by")]).toEqual([1, 1]);
+
+    // A report wakes nobody, so it waits for whichever window speaks first.
+    new Bus(join(box.repo, ".git/cosaw/workflows", (await box.cosaw("workflow-list"))[0].id)).send({
+      from: "phase-1-a",
+      to: "main",
+      kind: "status",
+      text: "A late report",
+    });
+    await bystander.prompt("Look again");
+    await bystander.shows("Looked twice.");
+    expect(["Which database?", "A late report"].map((text) => box.timesTold(text, "Look again"))).toEqual([0, 0]);
   });
 
   test.each([[[]], [["--local"]]])(

@@ -6,7 +6,8 @@ import { command, EXAMPLE_ID, EXAMPLE_SESSION, lastFew, ofWorkflow } from "./com
 
 export const BUS_COMMANDS = {
   bus_send: command({
-    description: "Send a message on a workflow's bus. A live recipient gets it without polling.",
+    description:
+      "Send a message on a workflow's bus. A live recipient gets it without polling. It is refused for a session that has ended.",
     input: closed({
       to: identifier("A session's name, or main.", 160),
       text: text("The message."),

@@ -1,7 +1,7 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
-import { Diff, Task, TaskBrief, TaskWithScreen } from "../shapes.ts";
+import { Diff, Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
 import { command, EXAMPLE_SESSION, ofSession, ofWorkflow, withTimeout } from "./command.ts";
 import { launchOptions } from "./workflow.ts";
 
@@ -72,9 +72,18 @@ export const TASK_COMMANDS = {
   task_send: command({
     description:
       "Send an agent a message, such as the answer to its question. It arrives after the agent's next tool call, " +
-      "or at once if the agent is idle. It is never typed into a dialog.",
-    input: closed({ text: text("The message."), ...ofSession }),
-    output: Task,
+      "or at once if the agent is idle. It is never typed into a dialog. The result says whether it is queued or received.",
+    input: closed({
+      text: text("The message."),
+      wait: Type.Optional(
+        Type.Boolean({
+          description: "Return only once the agent has received it. Fails if the task ends or needs input first.",
+        }),
+      ),
+      ...withTimeout,
+      ...ofSession,
+    }),
+    output: TaskWithMessage,
     cli: {
       positionals: ["session", "text"],
       stdin: "text",

@@ -118,9 +118,14 @@ export const TASK_ROUTES = [
     path: "/api/tasks/:session/messages",
     status: 202,
     description: COMMANDS.task_send.description,
-    input: closed({ ...bySession, text: COMMANDS.task_send.input.properties.text }),
-    output: Task,
-    run: ({ session, text }, { tasks }) => tasks.act("task_send", session, { text }),
+    input: closed({
+      ...bySession,
+      text: COMMANDS.task_send.input.properties.text,
+      wait: COMMANDS.task_send.input.properties.wait,
+      timeout: COMMANDS.task_send.input.properties.timeout,
+    }),
+    output: COMMANDS.task_send.output,
+    run: ({ session, ...options }, { tasks }) => tasks.act("task_send", session, options),
   }),
   route({
     name: "task_keys",

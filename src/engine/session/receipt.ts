@@ -1,0 +1,133 @@
+import { isRunning } from "../../host/processes/index.ts";
+import type { Pane } from "../../host/tmux.ts";
+import { canResume, type Trace, traceInTranscript } from "../agent/transcript.ts";
+import { amend } from "../amend.ts";
+import type { Runtime } from "../runtime.ts";
+import { now } from "../store/record.ts";
+import { LIMITS } from "../supervisor/limits.ts";
+import { inspect } from "./inspect.ts";
+import { inboxOf } from "./observe.ts";
+import { type Handover, readSignals, type Signals, updateSignals } from "./signals.ts";
+import { Terminal } from "./terminal.ts";
+
+/** A hook can only hand text to the agent's program. The conversation's transcript shows whether the model has it. */
+
+const POLL_MS = 20;
+const WATCH_MS = 1500;
+const RETRY = "then run: cosaw-mcp task-retry <session>";
+
+function log({ store }: Runtime, session: string, { what, id }: Handover, status: string): void {
+  store.log({ type: "delivery", session, status, detail: `${what} ${id}` });
+}
+
+export function haltDelivery({ store }: Runtime, session: string, problem: string): void {
+  store.updateTask(session, (task) => {
+    task.halt = `${problem}, ${RETRY.replace("<session>", session)}`;
+  });
+}
+
+function acknowledge(runtime: Runtime, session: string, handover: Handover): void {
+  const { store, bus } = runtime;
+  const { what, id, inbox, conversation } = handover;
+  if (what === "brief") store.updateTask(session, (task) => amend(task, { receipt: { delivery: id, at: now() } }));
+  // A paste's steps are logged from the first to the last. The other ways have none to speak of.
+  if (handover.pasted) log(runtime, session, handover, "received");
+  const recipient = inboxOf(store.read(), session);
+  updateSignals(runtime.folderOf(session), (signals) => {
+    // Again, in case the hook was killed before it could.
+    if (inbox) bus.moveCursor(recipient, inbox.to);
+    amend(signals, { handed: undefined, losses: undefined });
+    if (what === "brief" && conversation === signals.conversation) {
+      amend(signals, { briefed: true, briefed_in: conversation });
+    }
+  });
+}
+
+/** Its messages are unread again, and a brief is still to be given. */
+function takeBack(runtime: Runtime, session: string, handover: Handover, patch: Partial<Signals> = {}): void {
+  const recipient = inboxOf(runtime.store.read(), session);
+  updateSignals(runtime.folderOf(session), (signals) => {
+    if (handover.inbox) runtime.bus.moveCursor(recipient, handover.inbox.from);
+    amend(signals, { ...patch, handed: undefined });
+  });
+}
+
+function traceOf({ transcript, mark, offset, pasted, answered }: Handover): Trace {
+  const trace: Trace = transcript ? traceInTranscript(transcript, { mark, offset, pasted }) : { kind: "absent" };
+  // Where the user has turned transcripts off, the model's answer is the only evidence.
+  const isUnrecorded = trace.kind === "absent" && answered && !(transcript && canResume(transcript));
+  return isUnrecorded ? { kind: "held" } : trace;
+}
+
+/** Before anything is given a second time, all of the transcript is searched, in case it has been rewritten. */
+function isInConversation(handover: Handover): boolean {
+  return traceOf({ ...handover, offset: 0, pasted: false }).kind === "held";
+}
+
+/** For an agent whose process has ended, so that its transcript is all that a resumed conversation will hold. */
+export function settleHandover(runtime: Runtime, session: string): void {
+  const { handed } = readSignals(runtime.folderOf(session));
+  if (!handed) return;
+  if (isInConversation(handed)) acknowledge(runtime, session, handed);
+  else {
+    log(runtime, session, handed, "lost");
+    takeBack(runtime, session, handed);
+  }
+}
+
+async function onRefusal(
+  runtime: Runtime,
+  session: string,
+  pane: Pane,
+  handover: Handover,
+  { words, kept }: Extract<Trace, { kind: "refused" }>,
+): Promise<void> {
+  // Claude Code puts a blocked prompt back in the composer, where it would spoil whatever a person types next.
+  if (!kept) await new Terminal(runtime, session, pane).clearComposer();
+  log(runtime, session, handover, "blocked");
+  const problem = `Its ${handover.what} has not reached the model, because a hook refused it: "${words}"`;
+  haltDelivery(runtime, session, `${problem} Have that hook let it pass (agents have COSAW_SESSION set)`);
+  // One that stays in the conversation is read when that is resumed, and must not be given again.
+  if (!kept) takeBack(runtime, session, handover, { turn: "stopped" });
+}
+
+/** The turn is over, and the transcript has had time to catch up. */
+function onSilence(runtime: Runtime, session: string, handover: Handover, losses: number): void {
+  if (isInConversation(handover)) {
+    acknowledge(runtime, session, handover);
+    return;
+  }
+  log(runtime, session, handover, "lost");
+  const givesUp = losses + 1 >= LIMITS.lostDeliveries;
+  if (givesUp) {
+    const problem = `Its ${handover.what} was given to Claude Code ${losses + 1} times, but is not in its conversation`;
+    haltDelivery(runtime, session, `${problem}. See its screen`);
+  }
+  takeBack(runtime, session, handover, { losses: givesUp ? undefined : losses + 1 });
+}
+
+/** Watches the transcript for a moment, and settles the handover if that tells its fate. Safe to repeat. */
+export async function confirmHandover(
+  runtime: Runtime,
+  session: string,
+  pane: Pane | undefined,
+  signal?: AbortSignal,
+): Promise<void> {
+  const deadline = performance.now() + WATCH_MS;
+  for (;;) {
+    signal?.throwIfAborted();
+    const { handed, turn, active_at, losses = 0 } = readSignals(runtime.folderOf(session));
+    if (!handed) return;
+    if (!pane || pane.dead || !isRunning(pane.pid)) return settleHandover(runtime, session);
+    const trace = traceOf(handed);
+    if (trace.kind === "held") return acknowledge(runtime, session, handed);
+    if (trace.kind === "refused") return onRefusal(runtime, session, pane, handed, trace);
+    if (turn === "stopped" && Date.now() - active_at > LIMITS.transcriptLagMs) {
+      return onSilence(runtime, session, handed, losses);
+    }
+    if (performance.now() > deadline) break;
+    await Bun.sleep(POLL_MS);
+  }
+  // A person may have pressed Escape while a slow hook had the prompt.
+  if (pane) await inspect(runtime, session, pane);
+}
