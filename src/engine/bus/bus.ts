@@ -1,6 +1,6 @@
-import { existsSync, renameSync, statSync } from "node:fs";
+import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { readJson, readText, writeAtomically, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines, readLines } from "../../host/json-lines.ts";
 import type { Message } from "../contract/shapes.ts";
@@ -50,8 +50,12 @@ export class Bus {
     return join(this.workflowFolder, "local", "cursors", recipient);
   }
 
+  private asideMarker(id: string): string {
+    return this.path("aside", `${encodeURIComponent(id)}.json`);
+  }
+
   registry(): Record<string, Registration> {
-    return readJson(this.path("registry.json")) ?? {};
+    return readJsonIfWhole(this.path("registry.json")) ?? {};
   }
 
   register(session: string, registration: Registration | undefined): void {
@@ -82,7 +86,22 @@ export class Bus {
     const size = statSync(this.inbox(recipient), { throwIfNoEntry: false })?.size ?? 0;
     if (size <= from) return { messages: [], from, to: from };
     const { records, offset } = readLines<Message>(this.inbox(recipient), from);
-    return { messages: records, from, to: offset };
+    return { messages: records.filter(({ id }) => !this.isSetAside(id)), from, to: offset };
+  }
+
+  /** Every message from a place in an inbox on, also those that are set aside. */
+  since(recipient: string, offset: number): Message[] {
+    return readLines<Message>(this.inbox(recipient), offset).records;
+  }
+
+  /** A message that is set aside stays in the record, but is given to nobody. */
+  setAside(id: string, isAside: boolean): void {
+    if (isAside) writeJson(this.asideMarker(id), {});
+    else rmSync(this.asideMarker(id), { force: true });
+  }
+
+  isSetAside(id: string): boolean {
+    return existsSync(this.asideMarker(id));
   }
 
   alreadyRead(recipient: string): Message[] {

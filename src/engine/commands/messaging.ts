@@ -7,6 +7,7 @@ import type { Message } from "../contract/shapes.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
 import { markDriven } from "../own/driven.ts";
 import { inboxOf } from "../session/observe.ts";
+import { readSignals } from "../session/signals.ts";
 import { unreceived } from "../session/unread.ts";
 import { type TaskRecord, taskOf, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { wake } from "../store/repo.ts";
@@ -56,6 +57,8 @@ function send(store: WorkflowStore, caller: Caller, draft: { to: string; text: s
     // Someone has stepped in, so the agent gets its remedies back, and its work too if the queue was stuck on it.
     amend(task.healing, { nudges: 0, stalls: 0 });
     if (task.stage === "merging" && task.halt) amend(task, { stage: "live", halt: undefined });
+    // These may be the other words that a hook will let pass.
+    if (readSignals(sessionFolder(store.repo.home, task.session)).blocked_messages) task.halt = undefined;
   });
   wake(store.repo.live);
   return message;

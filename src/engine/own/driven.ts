@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { readText, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { isRunning } from "../../host/processes/index.ts";
 import { conversationOfServer } from "../agent/hooks.ts";
 import type { Repo } from "../store/repo.ts";
@@ -12,12 +12,8 @@ export interface Window {
 }
 
 function driverOf(store: WorkflowStore): Window {
-  try {
-    return JSON.parse(readText(store.localPath("driven")) ?? "") as Window;
-  } catch {
-    // An earlier version left the file empty.
-    return {};
-  }
+  // An earlier version left the file empty.
+  return readJsonIfWhole(store.localPath("driven")) ?? {};
 }
 
 /** Called in the MCP server: the window that started it drives this workflow, and so should hear from its agents. */

@@ -2,6 +2,7 @@ import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { canResume, type Trace, traceInTranscript } from "../agent/transcript.ts";
 import { amend } from "../amend.ts";
+import { isFromPerson } from "../bus/bus.ts";
 import type { Runtime } from "../runtime.ts";
 import { now } from "../store/record.ts";
 import { LIMITS } from "../supervisor/limits.ts";
@@ -36,7 +37,7 @@ function acknowledge(runtime: Runtime, session: string, handover: Handover): voi
   updateSignals(runtime.folderOf(session), (signals) => {
     // Again, in case the hook was killed before it could.
     if (inbox) bus.moveCursor(recipient, inbox.to);
-    amend(signals, { handed: undefined, losses: undefined });
+    amend(signals, { handed: undefined, losses: undefined, blocked_messages: undefined });
     if (what === "brief" && conversation === signals.conversation) {
       amend(signals, { briefed: true, briefed_in: conversation });
     }
@@ -75,6 +76,26 @@ export function settleHandover(runtime: Runtime, session: string): void {
   }
 }
 
+/** The ids of the people's messages in a handover's part of the inbox. */
+function messagesIn({ bus, store }: Runtime, session: string, { inbox }: Handover): string[] {
+  if (!inbox) return [];
+  const recipient = inboxOf(store.read(), session);
+  const carried = bus.since(recipient, inbox.from).filter(isFromPerson);
+  const later = new Set(bus.since(recipient, inbox.to).map(({ id }) => id));
+  return carried.map(({ id }) => id).filter((id) => !later.has(id));
+}
+
+/**
+ * A message that a hook objects to must not shut out the ones after it, so those are tried without it. If they are
+ * blocked too, it was not that message's fault, and it takes its place again. Returns whether there is more to try.
+ */
+function setAsideBlocked({ bus }: Runtime, carried: readonly string[], blockedBefore: readonly string[]): boolean {
+  const suspects = carried.filter((id) => blockedBefore.includes(id) && !bus.isSetAside(id));
+  const triesWithout = suspects.length > 0 && carried.some((id) => !blockedBefore.includes(id));
+  for (const id of triesWithout ? suspects : carried) bus.setAside(id, triesWithout);
+  return triesWithout;
+}
+
 async function onRefusal(
   runtime: Runtime,
   session: string,
@@ -82,13 +103,26 @@ async function onRefusal(
   handover: Handover,
   { words, kept }: Extract<Trace, { kind: "refused" }>,
 ): Promise<void> {
+  const refusal = `Its ${handover.what} has not reached the model, because a hook refused it: "${words}"`;
+  const remedy = "have that hook let it pass (agents have COSAW_SESSION set)";
+  if (kept) {
+    // The model reads it when the conversation is resumed, so it must not be given again.
+    log(runtime, session, handover, "blocked");
+    return haltDelivery(runtime, session, `${refusal} To go on, ${remedy}`);
+  }
   // Claude Code puts a blocked prompt back in the composer, where it would spoil whatever a person types next.
-  if (!kept) await new Terminal(runtime, session, pane).clearComposer();
+  await new Terminal(runtime, session, pane).clearComposer();
   log(runtime, session, handover, "blocked");
-  const problem = `Its ${handover.what} has not reached the model, because a hook refused it: "${words}"`;
-  haltDelivery(runtime, session, `${problem} Have that hook let it pass (agents have COSAW_SESSION set)`);
-  // One that stays in the conversation is read when that is resumed, and must not be given again.
-  if (!kept) takeBack(runtime, session, handover, { turn: "stopped" });
+  const carried = messagesIn(runtime, session, handover);
+  const { blocked_messages: blockedBefore = [] } = readSignals(runtime.folderOf(session));
+  if (setAsideBlocked(runtime, carried, blockedBefore)) {
+    log(runtime, session, handover, "set_aside");
+    return takeBack(runtime, session, handover, { turn: "stopped" });
+  }
+  const isReplaceable = handover.what === "message" && carried.length > 0;
+  takeBack(runtime, session, handover, { turn: "stopped", blocked_messages: isReplaceable ? carried : undefined });
+  const otherWords = isReplaceable ? "send other words with task-send, or " : "";
+  haltDelivery(runtime, session, `${refusal} To go on, ${otherWords}${remedy}`);
 }
 
 /** The turn is over, and the transcript has had time to catch up. */

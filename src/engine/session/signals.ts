@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import type { FailureKind } from "../agent/events.ts";
 import { amend } from "../amend.ts";
@@ -61,6 +61,8 @@ export interface Signals {
   handed?: Handover;
   /** Handovers in a row that never showed in the conversation. */
   losses?: number;
+  /** The ids of the people's messages that a hook last blocked. */
+  blocked_messages?: string[];
   /** It says that it is done. `settled` once a turn has ended on that word. */
   claim?: { report: Report; settled: boolean };
   last_message?: string;
@@ -103,13 +105,8 @@ export function freshSignals(now = Date.now()): Signals {
 }
 
 export function readSignals(folder: string): Signals {
-  try {
-    return readJson<Signals>(join(folder, "signals.json")) ?? freshSignals();
-  } catch (error) {
-    // Hooks are too frequent to wait for the disk, so a power cut can leave the file empty.
-    if (error instanceof SyntaxError) return freshSignals();
-    throw error;
-  }
+  // Hooks are too frequent to wait for the disk, so a power cut can leave the file empty.
+  return readJsonIfWhole<Signals>(join(folder, "signals.json")) ?? freshSignals();
 }
 
 /** Puts off a write until the signals are stored. It still runs under their lock. */

@@ -73,8 +73,9 @@ export const ACTIONS: Record<string, Action> = {
 
   async "/tasks/:session/messages"({ tasks }, { session = "" }, form) {
     const { text } = checked(COMMANDS.task_send.input, { session, text: form.text("text") });
-    await tasks.act("task_send", session, { text });
-    return { said: `Sent to ${session}.` };
+    const { message } = await tasks.act("task_send", session, { text });
+    const wait = message?.status === "received" ? "" : " It is queued until the agent's next step.";
+    return { said: `Sent to ${session}.${wait}` };
   },
 
   async "/tasks/:session/keys"({ tasks }, { session = "" }, form) {

@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { Caveman, Land } from "../../engine/contract/commands/command.ts";
 import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../../engine/contract/fields.ts";
 import { Plan } from "../../engine/contract/plan.ts";
 import { closed } from "../../operation/closed.ts";
@@ -31,7 +32,7 @@ export const WorkflowRequest = closed({
   purpose: Type.Optional(Purpose),
   phases: Type.Optional(Plan.properties.phases),
   target: Type.Optional(Target),
-  land: Type.Optional(Type.Boolean({ default: true, description: "False stops at ready, for review." })),
+  land: Land,
   max_iterations: Type.Optional(
     Type.Integer({
       description: "How many iterations there may be, the first included.",
@@ -53,7 +54,7 @@ export const TaskRequest = closed({
   brief_id: Type.Optional(identifier("A stored brief, in place of brief. It may also supply phase and slug.")),
   workflow_id: Type.Optional(identifier("A workflow in the same repo, to add the task to.")),
   branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
-  caveman: Type.Optional(Type.Boolean({ default: true, description: "Terse replies, which save output tokens." })),
+  caveman: Caveman,
 });
 export type TaskRequest = Static<typeof TaskRequest>;
 

@@ -17,7 +17,7 @@ const waitFor = (name) => bash(`touch ~/at-${name}; until [ -e ~/${name} ]; do s
 const reaches = (box, name) => until(`the agent to wait for ${name}`, () => existsSync(join(box.home, `at-${name}`)));
 
 describe.concurrent("a receipt means that the model has the message, once", () => {
-  test("what the repo's own hook blocks or stops is named at once, and arrives on retry", async () => {
+  test("what the repo's own hook blocks or stops is named at once, arrives on retry, and shuts out nothing else", async () => {
     await using box = await createSandbox({
       script: () => DONE,
       files: {
@@ -52,6 +52,15 @@ describe.concurrent("a receipt means that the model has the message, once", () =
       await retry();
     }
     expect(["## Brief", "BLOCKED", "STOPPED"].map((text) => box.timesTold(text, "STOPPED"))).toEqual([1, 1, 1]);
+
+    writeFiles(box.home, { verdict: "! grep -q hunter2 || exit 2" });
+    expect((await box.attempt(["task-send", SESSION, "Use hunter2", "--wait"])).code).toBe(1);
+    expect((await box.attempt(["task-send", SESSION, "I said hunter2", "--wait"])).code).toBe(1);
+    expect((await box.cosaw("task-send", SESSION, "OTHER WORDS", "--wait")).message.status).toBe("received");
+    await box.taskBecomes(SESSION, "complete");
+    expect(["hunter2", "OTHER WORDS"].map((text) => box.timesTold(text, "OTHER WORDS"))).toEqual([0, 1]);
+    const { reason } = await box.cosaw("task-close", SESSION, "--force");
+    expect(reason).toContain('It never read the message from user ("Use hunter2"), nor 1 more.');
   });
 
   test("an agent that is killed while the model answers holds the message once, however it came", async () => {

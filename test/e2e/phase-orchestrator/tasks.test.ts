@@ -37,7 +37,8 @@ test("a task from a stored brief is watched, messaged and merged, all by the hos
   expect((await api.get(`${path}/diff`)).body.diff).toContain("+draft");
   expect((await api.get(`${path}/brief`)).body).toMatchObject({ brief: "Write the note", receipt: {} });
 
-  expect((await api.post(`${path}/messages`, { text: "Greet with hello" })).status).toBe(202);
+  const sent = await api.post(`${path}/messages`, { text: "Greet with hello", wait: true });
+  expect([sent.status, sent.body.message.status]).toEqual([202, "received"]);
   await stream.next("task", ({ status }) => status === "complete");
   expect((await api.get(`${path}/context`)).body.history.at(-1).tokens).toBeGreaterThan(0);
   expect((await api.post(`${path}/merge`)).body.status).toBe("merged");

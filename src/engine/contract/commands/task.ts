@@ -2,7 +2,7 @@ import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
 import { Diff, Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
-import { command, EXAMPLE_SESSION, ofSession, ofWorkflow, withTimeout } from "./command.ts";
+import { Caveman, command, EXAMPLE_SESSION, ofSession, ofWorkflow, withTimeout } from "./command.ts";
 import { launchOptions } from "./workflow.ts";
 
 const bySession = { positionals: ["session"], example: EXAMPLE_SESSION } as const;
@@ -23,9 +23,7 @@ export const TASK_COMMANDS = {
       slug: Slug,
       brief: Brief,
       branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
-      caveman: Type.Optional(
-        Type.Boolean({ default: true, description: "Terse replies: true (the default) or false." }),
-      ),
+      caveman: Caveman,
       target: launchOptions.target,
       trust: launchOptions.trust,
       ...ofWorkflow,
