@@ -1,4 +1,5 @@
 import { isLocked } from "../../host/flock.ts";
+import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { grantTrust } from "../agent/trust.ts";
 import { amend } from "../amend.ts";
@@ -11,13 +12,14 @@ import { writeCheckpoint } from "../portable/checkpoint.ts";
 import { adoptWorkflow, importWorkflow } from "../portable/resume.ts";
 import { Runtime } from "../runtime.ts";
 import { environmentOf, localOwner, ownerOf, requireOwner } from "../store/owner.ts";
-import { checkpointBranch, type Ending, integrationBranch, type WorkflowRecord } from "../store/record.ts";
+import { checkpointBranch, type Ending, integrationBranch, isHeld, type WorkflowRecord } from "../store/record.ts";
 import { needsSupervisor, WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { reportUp } from "../workflow/announce.ts";
 import { workflowEnvironment } from "../workflow/create.ts";
 import { beginEnding } from "../workflow/ending.ts";
 import { locateRepo, locateWorkflow, requireWorkflowId } from "../workflow/locate.ts";
+import { describeEnding } from "../workflow/outcome.ts";
 import { allSettled, currentPhases, isMerged } from "../workflow/phases.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
 import { retryTask } from "../workflow/retry.ts";
@@ -85,6 +87,14 @@ function checkCanLand(record: WorkflowRecord): void {
   }
 }
 
+/** An agent may ask only for a landing that would have come by itself. The rest is for a person to decide. */
+function checkAgentMayLand(record: WorkflowRecord): void {
+  const isPartial = !currentPhases(record).every(isMerged);
+  if (!isHeld(record) && !isPartial && !record.told_of_rewrite) return;
+  const why = isHeld(record) ? "waits for a person's review" : "cannot land as it was planned, so a person must decide";
+  throw new Refusal("conflict", `Workflow ${record.id} ${why}. Nothing was landed. End your turn.`);
+}
+
 type Names =
   | "workflow_run"
   | "workflow_wait"
@@ -107,6 +117,7 @@ export const steeringHandlers: Handlers<Names> = {
     const store = await locateWorkflow(caller, input);
     if (store.read().status === "merged") return handOver(caller, store);
     checkCanLand(store.read());
+    if (caller.env.COSAW_SESSION) checkAgentMayLand(store.read());
     await takeUp(caller, store, { refresh: store.read().halt !== undefined });
     store.update((record) => {
       if (record.status === "merged") return;
@@ -120,15 +131,13 @@ export const steeringHandlers: Handlers<Names> = {
     const store = await locateWorkflow(caller, input);
     const owner = ownerOf(store);
     if (store.isActive() && owner && !isLocked(supervisorFiles(store.repo, owner).lock)) requireOwner(store);
+    const ending: Ending = { status: "cancelled", reason: "It was cancelled." };
+    const reason = await describeEnding(new Git(store.repo.root, caller.env), store.read(), ending);
     store.update((record) => {
       const isOver = record.ending !== undefined || (hasEnded(record.status) && record.status !== "ready");
       if (isOver) return;
-      const ending: Ending = {
-        status: "cancelled",
-        reason: "It was cancelled. Each task's work is kept on its branch.",
-      };
       if (needsSupervisor(record)) beginEnding(record, ending);
-      else amend(record, ending);
+      else amend(record, { status: ending.status, reason });
     });
     return viewWorkflow(await followToRest(caller, store));
   },

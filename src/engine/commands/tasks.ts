@@ -3,6 +3,7 @@ import { Refusal } from "../../host/refusal.ts";
 import { amend } from "../amend.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../merge/queue.ts";
+import { markDriven } from "../own/driven.ts";
 import { Runtime } from "../runtime.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
@@ -58,6 +59,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
       );
     }
     const runtime = await takeUp(caller, store, {});
+    if (caller.viaTool) markDriven(store);
     enqueue(runtime, session);
     store.update(markUnderway);
     const isOver = ({ record }: Sighting): boolean => {
@@ -79,6 +81,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
       throw new Refusal("conflict", `${session} is ${status}, so there is nothing to retry.`);
     }
     const runtime = await takeUp(caller, store, { refresh: true, launches: true });
+    if (caller.viaTool) markDriven(store);
     if (taskOf(store.read(), session).stage === "merging") await catchUp(runtime);
     await retryTask(runtime, session);
     await reviveSupervisors(store.repo);
@@ -101,7 +104,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     store.updateTask(session, (task) => {
       if (taskHasEnded(task.stage)) return;
       if (status !== "complete") {
-        endTask(task, "cancelled", "It was closed before it merged. Its work is on its branch.");
+        endTask(task, "cancelled", "It was closed before it merged.");
       } else if (task.stage === "live" && !task.auto_merge) amend(task, { stage: "complete", status, report });
     });
     await runtime.holding(session, async () => {

@@ -9,11 +9,25 @@ export interface AgentConfig {
   args: string[];
 }
 
+/** The settings that hold free text, and so may hold a token. */
+export const PRIVATE_KEYS = [
+  "gate",
+  "task_gate",
+  "setup",
+  "teardown",
+  "agent.args",
+  "agent.allowed_tools",
+  "agent.model",
+] as const;
+export type PrivateKey = (typeof PRIVATE_KEYS)[number];
+
 /** The config with its defaults filled in, as it is frozen into a workflow. No commands means not configured. */
 export interface Config {
   gate: Commands;
   task_gate: Commands;
   gate_retries: number;
+  /** Absent in a workflow that began before there was a choice. That counts as clean. */
+  landing_gate?: "clean" | "warm";
   setup: Commands;
   teardown: Commands;
   notify: Commands;
@@ -27,12 +41,15 @@ export interface Config {
   record: "commit" | "branch";
   knowledge: boolean;
   agent: AgentConfig;
+  /** The settings that came from a person's own config files, and so must never be committed. */
+  private?: PrivateKey[];
 }
 
 export const DEFAULT_CONFIG: Config = {
   gate: [],
   task_gate: [],
   gate_retries: 0,
+  landing_gate: "clean",
   setup: [],
   teardown: [],
   notify: [],
@@ -43,6 +60,7 @@ export const DEFAULT_CONFIG: Config = {
   squash: false,
   record: "commit",
   knowledge: true,
+  private: [],
   agent: { permission_mode: "bypassPermissions", allowed_tools: [], args: [] },
 };
 
@@ -51,7 +69,14 @@ function asList(given: string[] | Commands | undefined, otherwise: Commands): Co
   return given.every((word) => typeof word === "string") ? [given] : (given as Commands);
 }
 
-export function overlay(base: Config, { $schema: _, ...file }: ConfigFile): Config {
+export function keysSetIn(file: ConfigFile): PrivateKey[] {
+  const given = [...Object.keys(file), ...Object.keys(file.agent ?? {}).map((key) => `agent.${key}`)];
+  return PRIVATE_KEYS.filter((key) => given.includes(key));
+}
+
+export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPrivate = false): Config {
+  const given = keysSetIn(file);
+  const stillPrivate = (base.private ?? []).filter((key) => !given.includes(key));
   return {
     ...base,
     ...file,
@@ -62,6 +87,7 @@ export function overlay(base: Config, { $schema: _, ...file }: ConfigFile): Conf
     notify: asList(file.notify, base.notify),
     timeouts: { ...base.timeouts, ...file.timeouts },
     agent: { ...base.agent, ...file.agent },
+    private: isPrivate ? [...stillPrivate, ...given] : stillPrivate,
   };
 }
 

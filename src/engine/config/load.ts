@@ -25,8 +25,9 @@ function readConfigFile(path: string): ConfigFile | undefined {
   return content === undefined ? undefined : validate(ConfigFile, content, path);
 }
 
+/** The repo's file comes first. The others are a person's own. */
 function layered(base: Config, files: (ConfigFile | undefined)[]): Config {
-  return files.filter((file) => file !== undefined).reduce(overlay, base);
+  return files.reduce<Config>((config, file, index) => (file ? overlay(config, file, index > 0) : config), base);
 }
 
 /** What a person answered when `run` proposed a gate. It stands in for the repo's file until there is one. */
@@ -38,9 +39,9 @@ function readSharedFile(repo: Repo): ConfigFile | undefined {
   return readConfigFile(configPaths(repo).shared) ?? readConfigFile(answerPath(repo));
 }
 
-export function readConfigFiles(repo: Repo): ConfigFile[] {
+export function readConfigFiles(repo: Repo): (ConfigFile | undefined)[] {
   const { user, local } = configPaths(repo);
-  return [readSharedFile(repo), readConfigFile(user), readConfigFile(local)].filter((file) => file !== undefined);
+  return [readSharedFile(repo), readConfigFile(user), readConfigFile(local)];
 }
 
 /** As the checkout stands. */

@@ -40,6 +40,13 @@ export const ConfigFile = closed({
   gate: commands("Must pass on a merged tree before any branch moves to it. Without it, merges are ungated."),
   task_gate: commands("A quicker check for each task. The full gate then runs once, at landing."),
   gate_retries: count("Reruns of a red gate. A pass on a rerun is reported as flaky. Default 0.", 0),
+  landing_gate: Type.Optional(
+    Type.Enum(["clean", "warm"], {
+      description:
+        "With clean, the default, the last gate runs on exactly what lands, in a new checkout with setup run anew. " +
+        "With warm it reuses the tasks' gate worktree, and their passes.",
+    }),
+  ),
   setup: commands("Runs in each new worktree."),
   teardown: commands("Runs in each worktree before it is removed."),
   notify: commands("Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input."),

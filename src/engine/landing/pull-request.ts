@@ -2,7 +2,7 @@ import { run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { describeCommands } from "../config/config.ts";
 import { NeedsPerson } from "../merge/commit.ts";
-import { FLAKY_NOTE } from "../merge/gate.ts";
+import { isPrivate } from "../portable/private-config.ts";
 import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
 import { paragraphs } from "../prompts/compose.ts";
 import type { Runtime } from "../runtime.ts";
@@ -14,17 +14,17 @@ const LONGEST_BODY = 30_000;
 const LONGEST_TITLE = 200;
 const PULL_REQUEST_URL = /https?:\/\/\S+\/pull\/\d+/;
 
-function bodyOf(runtime: Runtime, record: WorkflowRecord, flaky: boolean): string {
+async function bodyOf(runtime: Runtime, record: WorkflowRecord, notes: readonly string[]): Promise<string> {
   const { gate } = record.config;
   const reports = record.phases.flatMap((phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? []);
-  const checked =
-    gate.length > 0 ? `\`${describeCommands(gate)}\` passed on this tree.` : "It is ungated: no check ran.";
+  const named = isPrivate(record.config, "gate") ? "The gate" : `\`${describeCommands(gate)}\``;
+  const checked = gate.length > 0 ? `${named} passed on this tree.` : "It is ungated: no check ran.";
   const body = paragraphs(
     ...reports.map((report) => `#${report.trimEnd()}`),
     `---\nMade by the COSAW workflow \`${record.id}\`. ${checked}`,
-    flaky && FLAKY_NOTE,
+    ...notes,
   );
-  return withoutPaths(runtime)(withoutSecrets(runtime)(body)).slice(0, LONGEST_BODY);
+  return withoutPaths(runtime)((await withoutSecrets(runtime))(body)).slice(0, LONGEST_BODY);
 }
 
 async function gh({ store, env }: Runtime, args: string[], signal?: AbortSignal): Promise<string> {
@@ -56,7 +56,7 @@ async function isOpen(runtime: Runtime, url: string, signal?: AbortSignal): Prom
 export async function publish(
   runtime: Runtime,
   record: WorkflowRecord,
-  flaky: boolean,
+  notes: readonly string[],
   signal?: AbortSignal,
 ): Promise<string> {
   const { git } = runtime;
@@ -72,12 +72,12 @@ export async function publish(
     );
   }
 
-  const body = ["--body", bodyOf(runtime, record, flaky)];
+  const body = ["--body", await bodyOf(runtime, record, notes)];
   if (record.pr_url && (await isOpen(runtime, record.pr_url, signal))) {
     await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
     return record.pr_url;
   }
-  const title = record.purpose.replace(/\s+/g, " ").slice(0, LONGEST_TITLE);
+  const title = (await withoutSecrets(runtime))(record.purpose).replace(/\s+/g, " ").slice(0, LONGEST_TITLE);
   const said = await gh(
     runtime,
     ["pr", "create", "--base", record.target, "--head", branch, "--title", title, ...body],

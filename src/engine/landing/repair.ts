@@ -1,6 +1,6 @@
 import { fill } from "../prompts/compose.ts";
 import type { Runtime } from "../runtime.ts";
-import { type PhaseRecord, phaseKey } from "../store/record.ts";
+import { isHeld, type PhaseRecord, phaseKey } from "../store/record.ts";
 import { beginEnding } from "../workflow/ending.ts";
 import { currentPhases } from "../workflow/phases.ts";
 
@@ -18,11 +18,13 @@ export interface Breakage {
 export function startRepair({ store }: Runtime, { target, summary, evidence, conflicts }: Breakage): void {
   store.log({ type: "repair", detail: summary });
   store.update((record) => {
+    if (record.ending) return;
     const tried = currentPhases(record).filter(({ repairs }) => repairs).length;
     if (tried >= record.config.max_attempts) {
       beginEnding(record, {
         status: "failed",
-        reason: `${summary} ${tried} repairs did not settle it. ${record.target} is untouched.`,
+        reason: `${summary} ${tried} repairs did not settle it.`,
+        next: `To say what should change, run: cosaw-mcp workflow-feedback ${record.id} <text>`,
       });
       return;
     }
@@ -42,5 +44,6 @@ export function startRepair({ store }: Runtime, { target, summary, evidence, con
     );
     record.phases.push(phase);
     record.released = true;
+    if (record.land_requested && isHeld(record)) record.unseen_repair = true;
   });
 }

@@ -1,25 +1,20 @@
 import { changedFiles } from "../../host/git/commits.ts";
-import type { Git } from "../../host/git/git.ts";
-import { currentBranch, resolveCommit, setBranch } from "../../host/git/refs.ts";
-import { unstage } from "../../host/git/trees.ts";
+import { Git, GitError } from "../../host/git/git.ts";
+import { currentBranch, isAncestor, readRef, setBranch } from "../../host/git/refs.ts";
+import { identicalFiles, stageEverything, stageFrom } from "../../host/git/trees.ts";
 import { amend } from "../amend.ts";
+import { LeakFinder } from "../portable/leaks.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import { listed, SEND_BACKS } from "../prompts/send-backs.ts";
 import type { Runtime } from "../runtime.ts";
-import { branchOf, type TaskRecord } from "../store/record.ts";
-import { environmentIn } from "../worktree/furnish.ts";
-import { commitUnfinished, reopenUnfinished } from "../worktree/save.ts";
+import { branchOf, sideRef, type TaskRecord } from "../store/record.ts";
+import { copyFromCheckout, environmentIn, generatedHooks } from "../worktree/furnish.ts";
+import { commitUnfinished, reopenUnfinished, savedHead } from "../worktree/save.ts";
 import type { TaskWorktree } from "../worktree/task-worktree.ts";
 import { checkForPrompt, commitLimits } from "./commit.ts";
+import { abandonedWork, misplacedHead, type Setback } from "./left-out.ts";
 
 const OUTPUT_TAIL = 6000;
-
-/** Why work goes back to its agent. */
-export interface Setback {
-  /** For people. */
-  reason: string;
-  instruction: string;
-  output?: string;
-}
 
 export interface Deliverable {
   task: TaskRecord;
@@ -34,7 +29,9 @@ export interface Deliverable {
 async function unresolved(git: Git, files: readonly string[]): Promise<string[]> {
   if (files.length === 0) return [];
   const markers = ["--literal-pathspecs", "grep", "--cached", "-l", "-z", "-E", "^(<{7}|>{7}) ", "--", ...files];
-  return ((await git.ask(markers)) ?? "").split("\0").filter(Boolean);
+  const result = await git.attempt(markers);
+  if (result.code > 1) throw new GitError(markers, result);
+  return result.stdout.split("\0").filter(Boolean);
 }
 
 /** Repos that were made inside the worktree, as some scaffolders do. Git would commit a dead link in place of their files. */
@@ -46,15 +43,83 @@ async function nestedRepos(git: Git, onto: string): Promise<string[]> {
   return links.filter((path) => !declared?.includes(`\n${path}\0`));
 }
 
+function startingPoints({ task, onto, repairs }: Deliverable): string[] {
+  return [...new Set([task.base, onto, repairs].filter((each) => each !== undefined))];
+}
+
 /** A file under .cosaw/ is the task's own change only if it matches none of the commits that the task builds on. */
-async function recordChanges({ task, worktree, onto, repairs }: Deliverable, tree: string): Promise<string[]> {
+async function recordChanges(deliverable: Deliverable, tree: string): Promise<string[]> {
   let files: string[] | undefined;
-  for (const commit of new Set([task.base, onto, repairs].filter((each) => each !== undefined))) {
-    const differing = await changedFiles(worktree.git, commit, tree, "--", ".cosaw");
+  for (const commit of startingPoints(deliverable)) {
+    const differing = await changedFiles(deliverable.worktree.git, commit, tree, "--", ".cosaw");
     files = files?.filter((file) => differing.includes(file)) ?? differing;
     if (files.length === 0) break;
   }
   return files ?? [];
+}
+
+/** Stages the work, and returns its tree. */
+async function stage({ git, furnishings }: TaskWorktree): Promise<string> {
+  await stageEverything(git, furnishings);
+  // An earlier record may be stored without a filter, such as LFS, that the repo's attributes ask for.
+  const records = await git.fields(["diff", "--cached", "--name-only", "-z", "HEAD", "--", ".cosaw"]);
+  await stageFrom(git, "HEAD", await identicalFiles(git, "HEAD", records));
+  return git.run(["write-tree"]);
+}
+
+/** The files that may hold conflict markers. Staging marks a conflict as resolved, so they are noted first. */
+async function noteConflicts({ store }: Runtime, { task, worktree: { git } }: Deliverable): Promise<string[]> {
+  const [unmerged, saved] = await Promise.all([
+    git.fields(["diff", "--name-only", "--diff-filter=U", "-z"]),
+    savedHead(git),
+  ]);
+  const inSavedMerge = saved ? await changedFiles(git, `${saved.commit}^`, saved.commit, "-G^(<{7}|>{7}) ") : [];
+  const conflicts = [...new Set([...(task.conflicts ?? []), ...unmerged, ...inSavedMerge])];
+  if (conflicts.length > 0) store.updateTask(task.session, (stored) => amend(stored, { conflicts }));
+  return conflicts;
+}
+
+async function faultIn(
+  deliverable: Deliverable,
+  tree: string,
+  conflicts: string[],
+  finder: LeakFinder,
+): Promise<Setback | undefined> {
+  const { task, worktree, onto } = deliverable;
+  const [marked, nested, touched, leaks] = await Promise.all([
+    unresolved(worktree.git, conflicts),
+    nestedRepos(worktree.git, onto),
+    recordChanges(deliverable, tree),
+    finder.inTree(task.base ?? onto, tree),
+  ]);
+  if (marked.length > 0) {
+    return { reason: `It left a conflict in ${marked.join(", ")}.`, instruction: INSTRUCTIONS.unresolved(marked) };
+  }
+  if (nested.length > 0) {
+    return {
+      reason: `It left a git repository in ${nested.join(", ")}.`,
+      instruction: INSTRUCTIONS.nestedRepo(nested),
+    };
+  }
+  if (touched.length > 0) {
+    const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? onto);
+    return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
+  }
+  if (leaks.length === 0) return undefined;
+  const findings = [...new Set(leaks.map(({ file, what }) => `${file} ${what}`))];
+  return {
+    reason: `Its work is not fit to commit: ${listed(findings)}.`,
+    instruction: SEND_BACKS.privateValues(findings),
+  };
+}
+
+/** Turns the agent's own commits back into staged changes, so that what they once held never lands. */
+async function flatten({ task, worktree: { git }, onto, repairs }: Deliverable, holder: string): Promise<void> {
+  const shared = await git.run(["merge-base", "HEAD", onto]);
+  const start = task.base && !(await isAncestor(git, task.base, shared)) ? task.base : shared;
+  if (repairs) await git.run(["update-ref", "MERGE_HEAD", repairs]);
+  await git.run(["update-ref", holder, "HEAD"]);
+  await git.run(["update-ref", "-m", "cosaw: drop commits that hold private values", "HEAD", start]);
 }
 
 async function commitWithHooks(
@@ -64,9 +129,11 @@ async function commitWithHooks(
 ): Promise<Setback | undefined> {
   const { task, worktree } = deliverable;
   const limits = commitLimits(runtime, signal);
-  const env = { ...environmentIn(runtime, task.session), ...limits.env };
+  const git = new Git(worktree.git.folder, environmentIn(runtime, task.session));
+  // The agent may have cleaned them away.
+  copyFromCheckout(runtime, worktree.git.folder, await generatedHooks(runtime.git));
   const commit = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
-  const result = await worktree.git.attempt(commit, { ...limits, env, input: await deliverable.message() });
+  const result = await git.attempt(commit, { ...limits, input: await deliverable.message() });
   if (result.code === 0) return undefined;
   try {
     checkForPrompt(result);
@@ -89,40 +156,34 @@ export async function commitDeliverable(
   signal?: AbortSignal,
 ): Promise<string | Setback> {
   const { task, worktree } = deliverable;
-  const { git, furnishings } = worktree;
-  // An agent may have switched to a branch of the user's, even the target. Nothing is ever committed there.
-  const isOnOwnBranch = (await currentBranch(git)) === branchOf(runtime.store.read(), task.session);
-  if (!isOnOwnBranch) await git.run(["update-ref", "--no-deref", "HEAD", "HEAD"]);
-  await reopenUnfinished(git);
-  // Staging marks a conflict as resolved, so those of a merge that the agent began are noted first.
-  const unmerged = await git.fields(["diff", "--name-only", "--diff-filter=U", "-z"]);
-  const conflicts = [...new Set([...(task.conflicts ?? []), ...unmerged])];
-  if (unmerged.length > 0) runtime.store.updateTask(task.session, (stored) => amend(stored, { conflicts }));
-  await git.run(["add", "--all"]);
-  await unstage(git, furnishings);
-  const [tree, headTree, merging, marked] = await Promise.all([
-    git.run(["write-tree"]),
-    git.run(["rev-parse", "HEAD^{tree}"]),
-    resolveCommit(git, "MERGE_HEAD"),
-    unresolved(git, conflicts),
+  const { git } = worktree;
+  const record = runtime.store.read();
+  const branch = branchOf(record, task.session);
+  const holder = sideRef(record, task.session, "reopened");
+  const [misplaced, checkedOut, conflicts, finder] = await Promise.all([
+    misplacedHead(git, branch),
+    currentBranch(git),
+    noteConflicts(runtime, deliverable),
+    LeakFinder.open(runtime, startingPoints(deliverable)),
   ]);
-  if (marked.length > 0) {
-    return {
-      reason: `It left a conflict in ${marked.join(", ")}.`,
-      instruction: INSTRUCTIONS.unresolved(marked),
-    };
+  if (misplaced) return misplaced;
+  // An agent may have switched to a branch of the user's, even the target. Nothing is ever committed there.
+  if (checkedOut !== branch) {
+    await git.run(["update-ref", "-m", "cosaw: catch up with HEAD", `refs/heads/${branch}`, "HEAD"]);
+    await git.run(["symbolic-ref", "-m", "cosaw: return to the task's branch", "HEAD", `refs/heads/${branch}`]);
   }
-  const [touched, nested] = await Promise.all([recordChanges(deliverable, tree), nestedRepos(git, deliverable.onto)]);
-  if (nested.length > 0) {
-    return {
-      reason: `It left a git repository in ${nested.join(", ")}.`,
-      instruction: INSTRUCTIONS.nestedRepo(nested),
-    };
-  }
-  if (touched.length > 0) {
-    const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? deliverable.onto);
-    return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
-  }
+  await reopenUnfinished(git, holder);
+  const tree = await stage(worktree);
+  const [fault, hasLeaked] = await Promise.all([
+    faultIn(deliverable, tree, conflicts, finder),
+    git.run(["rev-parse", "HEAD"]).then((head) => finder.inHistory(head)),
+  ]);
+  if (fault) return fault;
+  if (hasLeaked) await flatten(deliverable, holder);
+
+  const [headTree, merging] = await Promise.all([git.run(["rev-parse", "HEAD^{tree}"]), readRef(git, "MERGE_HEAD")]);
   const rejection = tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
-  return rejection ?? git.run(["rev-parse", "HEAD"]);
+  if (rejection) return rejection;
+  const work = await git.run(["rev-parse", "HEAD"]);
+  return (await abandonedWork(git, branch, work, task.warned ?? [])) ?? work;
 }

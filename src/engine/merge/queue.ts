@@ -6,7 +6,9 @@ import { wantsAttention } from "../bus/bus.ts";
 import { type Commands, describeCommands } from "../config/config.ts";
 import { creditSkills, learnFrom } from "../knowledge.ts";
 import { withoutSecrets } from "../portable/scrub.ts";
+import { paragraphs } from "../prompts/compose.ts";
 import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import { SEND_BACKS } from "../prompts/send-backs.ts";
 import type { Runtime } from "../runtime.ts";
 import { haltTask, instruct } from "../session/lifecycle.ts";
 import { readSignals } from "../session/signals.ts";
@@ -20,14 +22,22 @@ import {
   type TaskRecord,
   taskOf,
 } from "../store/record.ts";
+import { ignoredWorkIn } from "../worktree/retire.ts";
 import { unsavedSubmodules } from "../worktree/save.ts";
-import { beginMerge, clearStaleLock, ensureWorktree, type TaskWorktree } from "../worktree/task-worktree.ts";
+import {
+  beginMerge,
+  clearStaleLock,
+  ensureWorktree,
+  type TaskWorktree,
+  undoSetupEdits,
+} from "../worktree/task-worktree.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
-import { commitDeliverable, type Setback } from "./deliverable.ts";
+import { commitDeliverable } from "./deliverable.ts";
 import { describeRed, FLAKY_NOTE, type GateVerdict, runGate } from "./gate.ts";
+import { ignoredFiles, type Setback } from "./left-out.ts";
 import { commitMessage } from "./message.ts";
 import { changesBetween, composeReport, notesOnTests } from "./report.ts";
-import { endQueueProcesses } from "./scratch.ts";
+import { endQueueProcesses, scratchName } from "./scratch.ts";
 
 export function enqueue(runtime: Runtime, session: string): void {
   const report = readSignals(runtime.folderOf(session)).claim?.report;
@@ -67,28 +77,28 @@ class Turn {
 
   private async message(): Promise<string> {
     const { runtime, phase, task } = this;
-    return withoutSecrets(runtime)(
-      await commitMessage(runtime.git, runtime.store.read().base, phase.slug, task.report),
-    );
+    const [hideSecrets, message] = await Promise.all([
+      withoutSecrets(runtime),
+      commitMessage(runtime.git, runtime.store.read().base, phase.slug, task.report),
+    ]);
+    return hideSecrets(message);
   }
 
-  private sendBack({ reason, instruction, output }: Setback): void {
+  /** A task's first warning costs it no attempt: what it left out may have been meant to be. */
+  private sendBack({ reason, instruction, output, warning }: Setback, alsoWarnedOf: string[] = []): void {
     const { runtime, session, task } = this;
     const { max_attempts } = runtime.store.read().config;
-    const isLast = task.attempts >= max_attempts;
+    const cost = warning && !task.warned ? 0 : 1;
+    const isLast = task.attempts + cost > max_attempts;
+    const warned = [...(task.warned ?? []), ...(warning ?? []), ...alsoWarnedOf];
     if (!isLast) instruct(runtime, session, instruction, output);
     runtime.store.log({ type: "sent_back", session, detail: reason });
     runtime.store.updateTask(session, (stored) => {
       if (stored.stage !== "merging") return;
       stored.setback = reason;
-      if (isLast) {
-        return endTask(
-          stored,
-          "failed",
-          `${reason} That was attempt ${task.attempts} of ${max_attempts}; its branch is kept.`,
-        );
-      }
-      amend(stored, { stage: "live", status: "running", attempts: task.attempts + 1 });
+      if (isLast) return endTask(stored, "failed", `${reason} That was attempt ${task.attempts} of ${max_attempts}.`);
+      if (warned.length > 0) stored.warned = warned;
+      amend(stored, { stage: "live", status: "running", attempts: task.attempts + cost });
       stored.healing.nudges = 0;
     });
   }
@@ -98,15 +108,27 @@ class Turn {
     // First, so that no crash can leave markers that nothing looks for.
     this.runtime.store.updateTask(this.session, (stored) => amend(stored, { conflicts: files }));
     // A task that is about to fail keeps its branch as its agent left it.
-    if (this.task.attempts < max_attempts) await beginMerge(this.worktree.git, this.onto);
+    if (this.task.attempts < max_attempts) {
+      await undoSetupEdits(this.worktree);
+      await beginMerge(this.worktree.git, this.onto);
+    }
     this.sendBack({
       reason: `Merge conflict in ${files.join(", ")}.`,
       instruction: INSTRUCTIONS.conflict(files),
     });
   }
 
+  /** Asked just after a gate, whose worktree then shows which ignored files a build makes. */
+  private async ignoredFiles(): Promise<Setback | undefined> {
+    const { runtime, worktree, task } = this;
+    const { small, bulky } = await ignoredWorkIn(runtime, worktree, runtime.worktreeOf(scratchName(runtime)));
+    const files = [...small, ...bulky].filter((file) => !worktree.copied.includes(file));
+    return ignoredFiles(files, task.warned ?? []);
+  }
+
   private async onRed(work: string, tree: string, verdict: GateVerdict): Promise<void> {
     const { runtime, onto, signal, gate: commands } = this;
+    const ignored = await this.ignoredFiles();
     // A repair is asked for because its base is broken.
     const base = this.phase.repairs
       ? undefined
@@ -123,25 +145,28 @@ class Turn {
     if (!(await isAncestor(runtime.git, onto, work))) {
       const message = `Merge the other phases into phase ${this.phase.phase}`;
       const merged = await commitForHistory(runtime, { tree, parents: [work, onto], message }, signal);
+      await undoSetupEdits(this.worktree);
       await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
     }
-    this.sendBack({
-      reason: `${describeRed(verdict)} on its merged work.`,
-      instruction: INSTRUCTIONS.redGate(describeCommands(commands)),
-      output: verdict.output,
-    });
+    const reason = [`${describeRed(verdict)} on its merged work.`, ignored?.reason].filter(Boolean).join(" ");
+    const instruction = paragraphs(ignored?.instruction, INSTRUCTIONS.redGate(describeCommands(commands)));
+    this.sendBack({ reason, instruction, output: verdict.output }, ignored?.warning);
   }
 
   /** Someone spoke to it while its work was in the queue, so that work may not be its last word. */
   private agentHasGoneOn(): boolean {
     const { runtime, session } = this;
     const hasUnread = runtime.bus.unread(session).messages.some(wantsAttention);
-    return hasUnread || readSignals(runtime.folderOf(session)).turn === "working";
+    const { turn, handed } = readSignals(runtime.folderOf(session));
+    return hasUnread || turn === "working" || handed !== undefined;
   }
 
   private async accept(commit: string, work: string, flaky: boolean): Promise<void> {
     const { runtime, phase, session, task, onto } = this;
     const { store, git } = runtime;
+    const ignored = await this.ignoredFiles();
+    if (ignored)
+      return this.sendBack({ ...ignored, instruction: `${ignored.instruction} ${SEND_BACKS.finishAgain()}` });
     if (this.agentHasGoneOn()) {
       store.updateTask(session, (stored) => stored.stage === "merging" && amend(stored, { stage: "live" }));
       return;
@@ -189,7 +214,9 @@ class Turn {
 
     const message = `Merge phase ${phase.phase}: ${phase.slug}`;
     const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
-    const verdict = await runGate(runtime, { commit: merged, commands: this.gate, subject: session, signal });
+    // Stale build output may be what hid the fault that a repair is there to mend.
+    const clean = phase.repairs !== undefined && config.landing_gate !== "warm";
+    const verdict = await runGate(runtime, { commit: merged, commands: this.gate, subject: session, clean, signal });
     if (!verdict.passed) return this.onRed(work, tree, verdict);
     const squashes = config.squash && !phase.repairs;
     const result = squashes

@@ -1,15 +1,24 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readJson, writeJson } from "../../host/files.ts";
+import { listFolder, readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { changedFiles } from "../../host/git/commits.ts";
 import { type Git, WITHOUT_HOOKS } from "../../host/git/git.ts";
+import { identicalFiles } from "../../host/git/trees.ts";
 import { addWorktree, removeWorktree } from "../../host/git/worktrees.ts";
 import type { LoggedResult } from "../../host/logged-command.ts";
 import { endMarked } from "../../host/processes/index.ts";
 import type { Commands, Config } from "../config/config.ts";
 import { isManifest } from "../config/propose.ts";
 import { MARK, type Runtime } from "../runtime.ts";
-import { checkoutLimits, copyPersonalFiles, runIn, submoduleCommands, tearDown } from "../worktree/furnish.ts";
+import {
+  checkoutLimits,
+  copyFromCheckout,
+  includedFiles,
+  personalFiles,
+  runIn,
+  submoduleCommands,
+  tearDown,
+} from "../worktree/furnish.ts";
 import { claimSlot } from "../worktree/slots.ts";
 import { clearStaleLock } from "../worktree/task-worktree.ts";
 
@@ -45,13 +54,33 @@ async function needsSetup(git: Git, warmth: Warmth, commit: string, setup: Comma
   return (await changedFiles(git, warmth.commit, commit)).some((file) => isManifest(file) || setupText.includes(file));
 }
 
-async function create(runtime: Runtime, path: string, commit: string, signal?: AbortSignal): Promise<Warmth> {
-  await removeWorktree(runtime.git, path);
+export interface ScratchRequest {
+  commit: string;
+  /** Start from nothing, as a fresh clone would. */
+  clean?: boolean;
+  signal?: AbortSignal;
+}
+
+async function create(runtime: Runtime, path: string, { commit, clean, signal }: ScratchRequest): Promise<Warmth> {
+  const { git } = runtime;
+  await removeWorktree(git, path);
   claimSlot(runtime.store.repo.home, path, false);
-  await addWorktree(runtime.git, path, { detachedAt: commit }, checkoutLimits(runtime, scratchName(runtime), signal));
-  const warmth = { setup: [], keep: await copyPersonalFiles(runtime, path) };
+  await addWorktree(git, path, { detachedAt: commit }, checkoutLimits(runtime, scratchName(runtime), signal));
+  // A clean gate gets only what the repo itself says that a checkout needs.
+  const warmth = {
+    setup: [],
+    keep: copyFromCheckout(runtime, path, await (clean ? includedFiles : personalFiles)(git)),
+  };
   writeJson(warmthPath(runtime), warmth, { durable: true });
   return warmth;
+}
+
+/** The tracked files that are no longer as the commit has them. The record does not count. */
+export async function editedFiles(git: Git, commit: string): Promise<string[]> {
+  const diff = ["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", commit, "--", ":(exclude).cosaw"];
+  const differing = await git.fields(diff);
+  const identical = await identicalFiles(git, commit, differing);
+  return differing.filter((file) => !identical.includes(file));
 }
 
 async function reset(git: Git, commit: string, { keep }: Warmth): Promise<void> {
@@ -61,26 +90,30 @@ async function reset(git: Git, commit: string, { keep }: Warmth): Promise<void> 
   await git.run(["clean", "-ffdq", ...spared]);
 }
 
+export interface Prepared {
+  /** Setup's result, if it failed. */
+  failure?: LoggedResult;
+  /** The tracked files that setup changed. */
+  edited: string[];
+}
+
 /**
- * Puts the workflow's one scratch worktree at a commit. Ignored files stay, so builds are warm, and setup runs again
- * only if something that it reads has changed. Returns setup's result if it failed.
+ * Puts the workflow's one scratch worktree at a commit. Unless it is to be clean, ignored files stay, so builds are
+ * warm, and setup runs again only if something that it reads has changed.
  */
-export async function prepareScratch(
-  runtime: Runtime,
-  commit: string,
-  config: Config,
-  signal?: AbortSignal,
-): Promise<LoggedResult | undefined> {
+export async function prepareScratch(runtime: Runtime, request: ScratchRequest, config: Config): Promise<Prepared> {
+  const { commit, clean, signal } = request;
   const name = scratchName(runtime);
   const path = runtime.worktreeOf(name);
   const git = runtime.git.in(path);
-  let warmth = existsSync(join(path, ".git")) ? readJson<Warmth>(warmthPath(runtime)) : undefined;
+  if (clean) await removeScratch(runtime);
+  let warmth = existsSync(join(path, ".git")) ? readJsonIfWhole<Warmth>(warmthPath(runtime)) : undefined;
   if (warmth) await reset(git, commit, warmth);
-  else warmth = await create(runtime, path, commit, signal);
+  else warmth = await create(runtime, path, request);
 
   const setup = (await needsSetup(git, warmth, commit, config.setup)) ? config.setup : undefined;
   const commands = [...submoduleCommands(path), ...(setup ?? [])];
-  if (commands.length === 0) return undefined;
+  if (commands.length === 0) return { edited: [] };
   if (setup) {
     await endMarked(MARK, runtime.markOf(name));
     writeJson(warmthPath(runtime), { ...warmth, commit: undefined });
@@ -92,11 +125,15 @@ export async function prepareScratch(
     timeoutSeconds: config.timeouts.setup,
     signal,
   });
-  if (!result.ok) return result;
-  if (!setup) return undefined;
-  const keep = await git.fields(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]);
-  writeJson(warmthPath(runtime), { commit, setup, keep } satisfies Warmth);
-  return undefined;
+  if (!result.ok) return { failure: result, edited: [] };
+  if (!setup) return { edited: [] };
+  const [keep, edited] = await Promise.all([
+    git.fields(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]),
+    editedFiles(git, commit),
+  ]);
+  // The next checkout undoes such edits, so setup must then make them again.
+  writeJson(warmthPath(runtime), { commit: edited.length > 0 ? undefined : commit, setup, keep } satisfies Warmth);
+  return { edited };
 }
 
 export async function removeScratch(runtime: Runtime): Promise<void> {

@@ -1,23 +1,24 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, writeAtomically } from "../../host/files.ts";
 import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
-import { setBranch } from "../../host/git/refs.ts";
-import { listWorktrees, removeWorktree } from "../../host/git/worktrees.ts";
+import { removeWorktree } from "../../host/git/worktrees.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { amend } from "../amend.ts";
 import { loadConfig, readConfigFiles } from "../config/load.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
 import { type Engine, Runtime } from "../runtime.ts";
-import { currentOwner, keepEnvironment, ownerOf, takeOwnership } from "../store/owner.ts";
+import { currentOwner, keepEnvironment, type Owner, ownerOf, takeOwnership } from "../store/owner.ts";
 import { type TaskRecord, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, rememberRepo } from "../store/repo.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { checkCanLaunch, workflowEnvironment } from "../workflow/create.ts";
 import { claimName, reopenTask } from "../workflow/start-task.ts";
-import { commitUnfinished } from "../worktree/save.ts";
+import { saveWork } from "../worktree/retire.ts";
+import { openWorktree } from "../worktree/task-worktree.ts";
+import { requireKnownGate, withLocalSettings } from "./private-config.ts";
 import { mapStrings, withLocalPaths } from "./scrub.ts";
 import { isPortableFile } from "./snapshot.ts";
 import { isFurtherOn, newestSource, restoreBranches } from "./sources.ts";
@@ -43,10 +44,24 @@ async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRe
   for (const task of tasksOf(record)) {
     const phase = record.phases.find((each) => each.task === task);
     runtime.bus.register(task.session, undefined);
-    task.session = claimName(runtime, panes, phase);
+    const session = claimName(runtime, panes, phase);
+    if (phase) runtime.bus.moveInbox(task.session, session);
+    task.session = session;
     rehome(task, !phase);
   }
   amend(record, { halt: undefined, started_at: new Date().toISOString() });
+}
+
+/** Saves what the last owner's agents left, wherever this host can see their worktrees. */
+async function saveWorktreesOf(store: WorkflowStore, { worktrees }: Owner): Promise<void> {
+  const env = await workflowEnvironment(store.repo);
+  const git = new Git(store.repo.root, env);
+  for (const { session } of tasksOf(store.read())) {
+    const path = join(worktrees, session);
+    const open = openWorktree({ store, git, worktreeOf: () => path }, session);
+    if (open) await saveWork({ store, git }, session, open);
+    await removeWorktree(git, path);
+  }
 }
 
 /** Takes over a live store that this repo shares with an owner that is gone, such as a container that was removed. */
@@ -58,15 +73,9 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
       `Workflow ${store.id} is running on ${owner.host}. Cancel it there first; nothing was changed.`,
     );
   }
+  checkCanLaunch(store.read().config, engine.env);
+  if (owner) await saveWorktreesOf(store, owner);
   const record = store.read();
-  checkCanLaunch(record.config, engine.env);
-  const git = new Git(store.repo.root, await workflowEnvironment(store.repo));
-  const prefix = `cosaw/${store.id}/`;
-  for (const { path, branch } of await listWorktrees(git)) {
-    if (!branch?.startsWith(prefix) || !owner || !path.startsWith(owner.worktrees)) continue;
-    if (existsSync(join(path, ".git"))) await setBranch(git, branch, await commitUnfinished(git.in(path), branch, []));
-    await removeWorktree(git, path);
-  }
   await settleIn(engine, store, record);
   store.log({ type: "resumed", detail: `Taken over from ${owner?.host}.` });
   store.update((stored) => amend(stored, record));
@@ -95,12 +104,15 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
   const frozen = mapStrings(record.config, withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }));
   // What agents may do on this host is this host's to say.
   record.config = {
-    ...frozen,
+    ...withLocalSettings(frozen, local),
     notify: local.notify,
     max_agents: local.max_agents,
-    agent: readConfigFiles(repo).some(({ agent }) => agent) ? local.agent : frozen.agent,
+    agent: readConfigFiles(repo).some((file) => file?.agent) ? local.agent : frozen.agent,
   };
-  if (!hasEnded(record.status)) checkCanLaunch(record.config, repo.env);
+  if (!hasEnded(record.status)) {
+    requireKnownGate(record.config);
+    checkCanLaunch(record.config, repo.env);
+  }
 
   await restoreBranches(git, source);
   rmSync(store.localPath("cursors"), { recursive: true, force: true });

@@ -1,14 +1,12 @@
 import { homeFolder } from "../../host/folders.ts";
+import { describeCommands } from "../config/config.ts";
 import type { Runtime } from "../runtime.ts";
+import { privateCommands } from "./private-config.ts";
+import { findPrivateValues } from "./private-values.ts";
 
-const SECRET_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH(?!OR)|DSN|WEBHOOK/i;
-const URL_WITH_PASSWORD = /:\/\/[^/\s:]*:[^/\s]+@/;
-const SHORTEST_SECRET = 8;
-/** A local database's password is often "postgres" or "password", and briefs need those words. */
-const PLAIN_WORD = /^[a-z]{1,15}$/;
 /** What these hold is structure, and must read back as it was. */
 const NAMING_KEYS =
-  /^(id|target|phase|slug|session|from|to|work|base|saved|commit|onto|repairs|status|stage|type|kind|role|at|.*_at)$/;
+  /^(id|target|phase|slug|session|from|to|work|base|saved|commit|onto|way|repairs|status|stage|type|kind|role|at|.*_at)$/;
 
 type Replacements = [from: string, to: string][];
 
@@ -40,13 +38,16 @@ export function withLocalPaths(runtime: Pick<Runtime, "store" | "owner" | "env">
   return replacer(places(runtime).map(([path, placeholder]) => [placeholder, path]));
 }
 
-/** Removes the values of the workflow's environment that look like secrets, wherever somebody has quoted them. */
-export function withoutSecrets({ env }: Runtime): (text: string) => string {
-  const secrets = Object.entries(env).flatMap(([name, value = ""]): Replacements => {
-    const isSecret = value.length >= SHORTEST_SECRET && (SECRET_NAME.test(name) || URL_WITH_PASSWORD.test(value));
-    return isSecret && !PLAIN_WORD.test(value) ? [[value, `<${name}>`]] : [];
-  });
-  return replacer(secrets);
+/** Removes the values that are private to this machine, wherever somebody has quoted them. */
+export async function withoutSecrets(runtime: Runtime): Promise<(text: string) => string> {
+  return replacer((await findPrivateValues(runtime)).map(({ value, name }) => [value, `<${name}>`]));
+}
+
+/** For the engine's own sentences, which name the commands that it ran. */
+export function withoutPrivateCommands({ store }: Runtime): (text: string) => string {
+  const commands = privateCommands(store.read().config).filter((command) => command.length > 1);
+  const forms = commands.flatMap((command) => [describeCommands([command]), command.join(" ")]);
+  return replacer(forms.map((form) => [form, "<private>"]));
 }
 
 export function mapStrings<T>(value: T, change: (text: string) => string): T {

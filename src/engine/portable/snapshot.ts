@@ -9,15 +9,20 @@ import { validate } from "../../operation/validate.ts";
 import { amend } from "../amend.ts";
 import { PhaseId, revision, SessionName, Slug, WorkflowId } from "../contract/fields.ts";
 import type { Runtime } from "../runtime.ts";
-import { tasksOf, type WorkflowRecord } from "../store/record.ts";
+import { phaseKey, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { RECORD_FILE } from "../store/workflow-store.ts";
-import { mapStrings, withoutPaths, withoutSecrets } from "./scrub.ts";
+import { withoutPrivateSettings } from "./private-config.ts";
+import { mapStrings, withoutPaths, withoutPrivateCommands, withoutSecrets } from "./scrub.ts";
 
 const PORTABLE_FILES = new Bun.Glob(
   "{events.jsonl,{briefs,prompts,reports,handoffs,knowledge}/*.md,bus/**/*.{json,jsonl}}",
 );
 /** What people wrote is kept as they wrote it. */
 const VERBATIM = /^(briefs|prompts)\//;
+
+/** Whatever the repo's own attributes say, the files are stored as they are, and forges fold them in a review. */
+const ATTRIBUTES = "* -text -filter -ident !working-tree-encoding !diff !merge linguist-generated gitlab-generated\n";
+const GATE_OUTPUT = /<output>.*<\/output>/s;
 
 export function snapshotFolder(id: string): string {
   return `.cosaw/${id}`;
@@ -63,28 +68,31 @@ export function asEnded(record: WorkflowRecord, status: "merged" | "ready"): Wor
     status,
     reason: undefined,
     land_requested: undefined,
+    unseen_repair: undefined,
   };
   for (const task of tasksOf(ended)) task.closed = true;
   if (ended.main) amend(ended.main, { stage: "complete", status: "complete", reason: undefined });
   return ended;
 }
 
-function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Map<string, string> {
-  const hideSecrets = withoutSecrets(runtime);
-  const hidePaths = withoutPaths(runtime);
-  const scrub = (text: string): string => hidePaths(hideSecrets(text));
-  // A notify command is the person's own, and often holds a webhook's address.
-  const portable = mapStrings({ ...record, config: { ...record.config, notify: [] } }, scrub);
+async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<Map<string, string>> {
+  const hideSecrets = await withoutSecrets(runtime);
+  const [hidePaths, hideCommands] = [withoutPaths(runtime), withoutPrivateCommands(runtime)];
+  const scrub = (text: string): string => hidePaths(hideSecrets(hideCommands(text)));
+  const config = mapStrings(withoutPrivateSettings(record.config), (text) => hidePaths(hideSecrets(text)));
   const files = new Map([
-    [RECORD_FILE, `${JSON.stringify(portable, null, 2)}\n`],
-    [".gitattributes", "* -text\n"],
+    [RECORD_FILE, `${JSON.stringify({ ...mapStrings(record, scrub), config }, null, 2)}\n`],
+    [".gitattributes", ATTRIBUTES],
   ]);
+  const repairBriefs = record.phases.filter(({ repairs }) => repairs).map((phase) => `briefs/${phaseKey(phase)}.md`);
   for (const name of listFiles(runtime.store.folder).filter(isPortableFile)) {
     const path = runtime.store.path(name);
     if (name.endsWith(".jsonl")) {
       // A command's output can hold anything.
       const lines = readLines<object>(path).records.map((line) => mapStrings({ ...line, output: undefined }, scrub));
       files.set(name, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
+    } else if (repairBriefs.includes(name)) {
+      files.set(name, scrub(readFileSync(path, "utf8").replace(GATE_OUTPUT, "Run the gate to see how it fails.")));
     } else {
       files.set(name, (VERBATIM.test(name) ? hideSecrets : scrub)(readFileSync(path, "utf8")));
     }
@@ -98,7 +106,7 @@ export async function treeWithSnapshot(runtime: Runtime, commit: string, record:
   mkdirSync(store.localPath(), { recursive: true });
   const staging = mkdtempSync(store.localPath("snapshot-"));
   try {
-    const files = snapshotFiles(runtime, record);
+    const files = await snapshotFiles(runtime, record);
     for (const [name, text] of files) writeAtomically(join(staging, name), text);
     return await treeWithFolder(git, commit, snapshotFolder(store.id), staging, [...files.keys()]);
   } finally {

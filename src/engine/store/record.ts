@@ -43,6 +43,12 @@ export interface TaskRecord {
   merge?: { from: string; to: string; work: string };
   /** The files in which it was last asked to resolve a conflict. */
   conflicts?: string[];
+  /** The ignored files and abandoned commits that it has been told will not be merged. */
+  warned?: string[];
+  /** Where the things are that it made and that its branch does not hold, in sentences. */
+  kept?: string;
+  /** Its worktree holds work that could not be saved. */
+  unsaved?: boolean;
   /** Why its last try ended, for the agent that takes over. */
   setback?: string;
   receipt?: { delivery: string; at: string };
@@ -66,7 +72,26 @@ export interface PhaseRecord {
   task?: TaskRecord;
 }
 
-export type Ending = { status: "ready" | "merged" | "failed" | "cancelled"; reason?: string };
+export interface Ending {
+  status: "ready" | "merged" | "failed" | "cancelled";
+  reason?: string;
+  /** How to go on. It is said after a look at where the target and the work stand. */
+  next?: string;
+}
+
+/** The last commit that passed the landing gate. */
+export interface Gated {
+  commit: string;
+  /** The target's tip that it was built on. */
+  onto: string;
+  way?: Config["land"];
+  /** The integration branch's tip, before landing added to it. */
+  work?: string;
+  /** The record failed the gate, so it is on the checkpoint branch instead. */
+  without_record?: boolean;
+  /** What a person should know about how it passed. */
+  notes?: string[];
+}
 
 export interface WorkflowRecord {
   format: number;
@@ -90,8 +115,11 @@ export interface WorkflowRecord {
   halt?: string;
   /** How it ends, once its agents are closed. */
   ending?: Ending;
-  /** The last commit that passed the landing gate, the target's tip that it was built on, and how it was to land. */
-  gated?: { commit: string; onto: string; way?: Config["land"] };
+  gated?: Gated;
+  /** A repair has changed the work since a person asked for it to land. */
+  unseen_repair?: boolean;
+  /** The person has been told that landing would bring back commits that the target dropped. */
+  told_of_rewrite?: boolean;
   pr_url?: string;
   created_at: string;
   /** When it last began or was retried: the deadline counts from here. */
@@ -164,4 +192,15 @@ export function checkpointBranch(id: string): string {
 export function branchOf(record: WorkflowRecord, session: string): string {
   const phase = phaseOf(record, session);
   return phase ? `cosaw/${record.id}/task/${phaseKey(phase)}` : `cosaw/${record.id}/main`;
+}
+
+/** Holds what a task made and its branch does not. It is no branch, so it never lands, and `git push --all` leaves it. */
+export function sideRef(record: WorkflowRecord, session: string, kind: "ignored" | "abandoned" | "reopened"): string {
+  const phase = phaseOf(record, session);
+  return `refs/cosaw/${record.id}/${kind}/${phase ? phaseKey(phase) : "main"}`;
+}
+
+/** It stops at `ready` until a person lands it. */
+export function isHeld({ review, config }: WorkflowRecord): boolean {
+  return review || config.land === "branch";
 }

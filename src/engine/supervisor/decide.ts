@@ -34,21 +34,21 @@ export interface World {
   clock: Clock;
 }
 
-function fail(reason: string): Move {
-  return { type: "end", ending: { status: "failed", reason } };
+function fail(reason: string, next?: string): Move {
+  return { type: "end", ending: { status: "failed", reason, next } };
 }
 
 function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
   const { budget_usd: budget = Infinity, timeouts } = record.config;
-  const again = `The work is saved. Raise it in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
+  const again = `Raise the limit in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
   const cost = costOf(record);
   if (cost > budget) {
-    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}). ${again}`);
+    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}).`, again);
   }
   const elapsed = awakeSince(Date.parse(record.started_at ?? record.created_at), clock);
   const isLate = elapsed > (timeouts.workflow ?? Infinity) * 1000;
   return isLate
-    ? fail(`It passed its deadline (timeouts.workflow: ${timeouts.workflow} s) and timed out. ${again}`)
+    ? fail(`It passed its deadline (timeouts.workflow: ${timeouts.workflow} s) and timed out.`, again)
     : undefined;
 }
 
@@ -88,7 +88,7 @@ function conclusion(record: WorkflowRecord): Move | undefined {
     ({ session, stage, reason }) => `${session} ${stage === "failed" ? "failed" : "was cancelled"}. ${reason ?? ""}`,
   );
   const why = causes.join(" ").trim() || "Its phases wait for one that never merged.";
-  return fail(`${why} ${record.target} is untouched. To retry, run: cosaw-mcp workflow-run ${record.id}`);
+  return fail(why, `To retry, run: cosaw-mcp workflow-run ${record.id}`);
 }
 
 function movesOf(situation: Situation, clock: Clock): Move[] {

@@ -126,7 +126,11 @@ export function giveUp(runtime: Runtime, action: Action, error: unknown): void {
   } else if ("session" in action) {
     haltTask(runtime, action.session, `${problem} Put that right, then run: cosaw-mcp task-retry <session>`);
   } else if (action.type === "finish" || action.type === "retire") {
-    store.update((record) => amend(record, { ...record.ending, ending: undefined }));
+    store.update((record) => {
+      const { status, reason, next } = record.ending ?? { ...record, next: undefined };
+      const told = [reason, `Tidying up failed: ${problem}`, next].filter(Boolean).join(" ");
+      amend(record, { status, reason: told, ending: undefined });
+    });
     store.deactivate(() => forgetEnvironment(store));
   } else {
     store.update((record) =>

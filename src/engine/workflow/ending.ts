@@ -1,5 +1,6 @@
 import { branchTip, deleteBranch, isAncestor } from "../../host/git/refs.ts";
 import { amend } from "../amend.ts";
+import { undoInterruptedMove } from "../landing/move-target.ts";
 import { removeScratch } from "../merge/scratch.ts";
 import type { Runtime } from "../runtime.ts";
 import {
@@ -12,6 +13,8 @@ import {
   tasksOf,
   type WorkflowRecord,
 } from "../store/record.ts";
+import { describeEnding } from "./outcome.ts";
+import { allSettled } from "./phases.ts";
 
 /** Marks every session for closing. The status changes only once they are closed, so an ended workflow has no process. */
 export function beginEnding(record: WorkflowRecord, ending: Ending): void {
@@ -22,7 +25,7 @@ export function beginEnding(record: WorkflowRecord, ending: Ending): void {
       amend(task, { stage: "complete", status: "complete", reason: undefined, ended_at: now() });
     } else endTask(task, "cancelled", ending.status === "failed" ? "Its workflow failed." : undefined);
   }
-  amend(record, { ending, halt: undefined, land_requested: undefined });
+  amend(record, { ending, halt: undefined, land_requested: undefined, unseen_repair: undefined });
 }
 
 /** Only branches whose every change is in the target. */
@@ -38,16 +41,28 @@ async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): P
     await deleteBranch(git, integrationBranch(record.id));
   }
   const everythingLanded = record.phases.every(({ task }) => task?.stage === "merged");
-  if (record.config.record === "commit" && everythingLanded) await deleteBranch(git, checkpointBranch(record.id));
+  const holdsRecord = record.config.record === "commit" && !record.gated?.without_record;
+  if (holdsRecord && everythingLanded) await deleteBranch(git, checkpointBranch(record.id));
+}
+
+/** A landing can be cut off just after it moved the target. The workflow has then merged, whatever else was asked. */
+async function hasLanded({ git }: Runtime, record: WorkflowRecord): Promise<boolean> {
+  const { gated, target } = record;
+  if (gated?.way !== "merge" || (await branchTip(git, integrationBranch(record.id))) !== gated.commit) return false;
+  const tip = await branchTip(git, target);
+  return tip !== undefined && allSettled(record) && isAncestor(git, gated.commit, tip);
 }
 
 export async function finish(runtime: Runtime): Promise<void> {
-  const { store } = runtime;
+  const { store, git } = runtime;
   await removeScratch(runtime);
+  await undoInterruptedMove(git, store.localPath("checkout.json"));
   const record = store.read();
-  if (record.ending?.status === "merged") await deleteLandedBranches(runtime, record);
-  store.update((stored) => {
-    const { status = stored.status, reason } = stored.ending ?? stored;
-    amend(stored, { status, reason, ending: undefined });
-  });
+  if (!record.ending) return;
+  const isLate = record.ending.status !== "merged" && (await hasLanded(runtime, record));
+  const ending: Ending = isLate ? { status: "merged", reason: record.gated?.notes?.join(" ") } : record.ending;
+  if (isLate) store.update((stored) => amend(stored, { ending }));
+  const reason = await describeEnding(git, record, ending);
+  if (ending.status === "merged") await deleteLandedBranches(runtime, record);
+  store.update((stored) => amend(stored, { status: ending.status, reason, ending: undefined }));
 }

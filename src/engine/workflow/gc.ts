@@ -11,7 +11,7 @@ import { localOwner } from "../store/owner.ts";
 import { tasksOf } from "../store/record.ts";
 import type { Repo } from "../store/repo.ts";
 import { liveStores } from "../store/workflow-store.ts";
-import { retireWorktree } from "../worktree/task-worktree.ts";
+import { retireWorktree } from "../worktree/retire.ts";
 import { workflowEnvironment } from "./create.ts";
 
 export interface Collected {

@@ -6,6 +6,7 @@ import { loadConfigFor } from "../config/load.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import { fetchBranch, remoteOf, targetTip } from "../landing/upstream.ts";
 import { commitForHistory } from "../merge/commit.ts";
+import { requireKnownGate } from "../portable/private-config.ts";
 import { type Engine, Runtime } from "../runtime.ts";
 import { environmentOf, keepEnvironment, requireOwner, takeOwnership } from "../store/owner.ts";
 import { integrationBranch, now, tasksOf, type WorkflowRecord } from "../store/record.ts";
@@ -34,6 +35,7 @@ export async function takeUp(engine: Engine, store: WorkflowStore, { refresh, la
   const config = rereads ? current : { ...record.config, agent: current.agent };
   const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
   const env = kept ?? (await workflowEnvironment(repo));
+  requireKnownGate(config);
   if (launches) checkCanLaunch(config, env);
 
   if (!store.isActive()) takeOwnership(store);
@@ -45,7 +47,7 @@ export async function takeUp(engine: Engine, store: WorkflowStore, { refresh, la
   keepEnvironment(store, env);
   store.update((stored) => {
     stored.config = config;
-    if (restart) amend(stored, { base: restart, gated: undefined });
+    if (restart) amend(stored, { base: restart, gated: undefined, told_of_rewrite: undefined });
   });
   return new Runtime(engine, store);
 }

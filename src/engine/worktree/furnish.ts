@@ -1,10 +1,12 @@
 import { cpSync, existsSync } from "node:fs";
-import { join } from "node:path";
-import type { Git, GitOptions } from "../../host/git/git.ts";
+import { isAbsolute, join, normalize } from "node:path";
+import type { Git } from "../../host/git/git.ts";
+import type { NewWorktree } from "../../host/git/worktrees.ts";
 import { type LoggedResult, runLogged } from "../../host/logged-command.ts";
 import type { Environment } from "../../host/program.ts";
 import { PERSONAL_FILES } from "../agent/wiring.ts";
 import type { Commands } from "../config/config.ts";
+import { environmentFor } from "../config/environment.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import { slotVariables } from "./slots.ts";
 
@@ -15,12 +17,17 @@ export function environmentIn(runtime: Runtime, name: string): Environment {
   const { store, env } = runtime;
   const worktree = runtime.worktreeOf(name);
   const own = { PWD: worktree, COSAW_WORKFLOW_ID: store.id, [MARK]: runtime.markOf(name) };
-  return { ...env, ...own, ...slotVariables(store.repo.home, worktree) };
+  return {
+    ...environmentFor(env, { checkout: store.repo.root, worktree }),
+    ...own,
+    ...slotVariables(store.repo.home, worktree),
+  };
 }
 
 /** A checkout runs the repo's post-checkout hook, which is set-up too: it is timed, and what it starts is the worktree's. */
-export function checkoutLimits(runtime: Runtime, name: string, signal?: AbortSignal): GitOptions {
+export function checkoutLimits(runtime: Runtime, name: string, signal?: AbortSignal): NewWorktree {
   return {
+    gitDir: runtime.store.repo.gitDir,
     timeoutMs: runtime.store.read().config.timeouts.setup * 1000,
     signal,
     env: { [MARK]: runtime.markOf(name) },
@@ -51,17 +58,27 @@ export function runIn(
 }
 
 /** Files that are both listed in .worktreeinclude and ignored, as Claude Code's own worktrees take them. */
-async function includedFiles(git: Git): Promise<string[]> {
+export async function includedFiles(git: Git): Promise<string[]> {
   if (!existsSync(join(git.folder, INCLUDE_FILE))) return [];
   const listed = await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]);
   const ignored = listed && (await git.ask(["check-ignore", "-z", "--stdin"], { input: listed }));
   return (ignored ?? "").split("\0").filter(Boolean);
 }
 
-/** Copies in what the main checkout has and git does not. Returns the paths, which are never to be committed. */
-export async function copyPersonalFiles({ git }: Runtime, worktree: string): Promise<string[]> {
-  const wanted = new Set([...PERSONAL_FILES, ...(await includedFiles(git))]);
-  const files = [...wanted].filter((file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)));
+export async function personalFiles(git: Git): Promise<string[]> {
+  return [...new Set([...PERSONAL_FILES, ...(await includedFiles(git))])];
+}
+
+/** Hooks that a tool such as husky generated inside the checkout. Without them, git would silently run no hook. */
+export async function generatedHooks(git: Git): Promise<string[]> {
+  const folder = await git.ask(["config", "--type=path", "core.hooksPath"]);
+  if (!folder || isAbsolute(folder) || normalize(folder).startsWith("..")) return [];
+  return git.fields(["--literal-pathspecs", "ls-files", "-z", "--others", "--", folder]);
+}
+
+/** Copies in those of the main checkout's files that the worktree lacks. Returns them: they are never to be committed. */
+export function copyFromCheckout({ git }: Pick<Runtime, "git">, worktree: string, wanted: readonly string[]): string[] {
+  const files = wanted.filter((file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)));
   for (const file of files) {
     cpSync(join(git.folder, file), join(worktree, file), { recursive: true, dereference: true });
   }

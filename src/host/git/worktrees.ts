@@ -1,4 +1,6 @@
-import { rm } from "node:fs/promises";
+import { existsSync } from "node:fs";
+import { rm, symlink } from "node:fs/promises";
+import { join } from "node:path";
 import type { Git, GitOptions } from "./git.ts";
 
 export interface Worktree {
@@ -21,13 +23,38 @@ export async function listWorktrees(git: Git): Promise<Worktree[]> {
 
 export type WorktreeStart = { branch: string; createAt?: string } | { detachedAt: string };
 
-/** Locked, so that a `git worktree prune` by someone who cannot see the folder leaves it alone. */
-export async function addWorktree(git: Git, path: string, start: WorktreeStart, limits?: GitOptions): Promise<void> {
-  const add = ["worktree", "add", "--quiet", "--lock", "--reason=cosaw"];
-  if ("detachedAt" in start) await git.run([...add, "--detach", path, start.detachedAt], limits);
+/** A worktree would otherwise inherit a sparse checkout's cone, and might keep no log of where its HEAD has been. */
+const FULL_AND_LOGGED = ["-c", "core.sparseCheckout=false", "-c", "core.logAllRefUpdates=true"];
+
+function startArguments(path: string, start: WorktreeStart): string[] {
+  if ("detachedAt" in start) return ["--detach", path, start.detachedAt];
   // Tracking would write .git/config, whose lock concurrent adds then fight over.
-  else if (start.createAt) await git.run([...add, "--no-track", "-b", start.branch, path, start.createAt], limits);
-  else await git.run([...add, path, start.branch], limits);
+  return start.createAt ? ["--no-track", "-b", start.branch, path, start.createAt] : [path, start.branch];
+}
+
+export interface NewWorktree extends GitOptions {
+  /** The repo's common git folder. */
+  gitDir?: string;
+}
+
+/** Locked, so that a `git worktree prune` by someone who cannot see the folder leaves it alone. */
+export async function addWorktree(
+  git: Git,
+  path: string,
+  start: WorktreeStart,
+  { gitDir = join(git.folder, ".git"), ...limits }: NewWorktree = {},
+): Promise<void> {
+  const add = [...FULL_AND_LOGGED, "worktree", "add", "--quiet", "--lock", "--reason=cosaw"];
+  const keys = join(gitDir, "git-crypt");
+  if (!existsSync(keys)) {
+    await git.run([...add, ...startArguments(path, start)], limits);
+    return;
+  }
+  // git-crypt looks for its keys in the worktree's own git folder, and needs them for the first checkout.
+  await git.run([...add, "--no-checkout", ...startArguments(path, start)], limits);
+  const worktree = git.in(path);
+  await symlink(keys, join(await worktree.run(["rev-parse", "--absolute-git-dir"]), "git-crypt"));
+  await worktree.run([...FULL_AND_LOGGED, "checkout", "--quiet", "--force"], limits);
 }
 
 /** Removes this one worktree in whatever state it is in. The caller has saved what it held. */

@@ -218,7 +218,7 @@ describe.concurrent("the merge queue", () => {
     ]);
   });
 
-  test("the gate's worktree stays warm, is set up again when a manifest changes, and never gates a tree twice", async () => {
+  test("the gate's worktree stays warm, is set up again when a manifest changes, and is made anew for the last gate", async () => {
     await using box = await createSandbox({
       claude: fakeAgent(),
       files: { ".gitignore": ".env\n", ".worktreeinclude": ".env\n" },
@@ -234,7 +234,7 @@ describe.concurrent("the merge queue", () => {
       phase(3, "echo {} > package.json", [2]),
     ]);
     expect(workflow.status).toBe("merged");
-    expect(readFileSync(join(box.home, "log"), "utf8")).toBe("setup\ngate\ngate\nsetup\ngate\n");
+    expect(readFileSync(join(box.home, "log"), "utf8")).toBe("setup\ngate\ngate\nsetup\ngate\nsetup\ngate\n");
     expect(box.read("one")).toBe("SECRET=1Mine");
     expect(await box.git("ls-files", ".env", "CLAUDE.local.md", "made")).toBe("");
   });

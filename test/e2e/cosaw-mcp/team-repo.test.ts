@@ -154,7 +154,8 @@ describe.concurrent("a team's repo", () => {
       subject: "landing",
       result: "flaky",
     });
-    expect(readFileSync(join(box.home, "torn-down"), "utf8").trim().split("\n")).toHaveLength(3);
+    // Two tasks, the warm gate, and a clean checkout for each run of the last gate.
+    expect(readFileSync(join(box.home, "torn-down"), "utf8").trim().split("\n")).toHaveLength(5);
 
     rmSync(join(box.home, "gh-create"));
     await box.cosaw("workflow-feedback", id, "Please rename it.");
