@@ -32,7 +32,6 @@ export const MARK = "COSAW_MARK";
 
 /** All that is needed to act on one workflow on the host that owns it. */
 export class Runtime {
-  readonly owner: Owner;
   /** The workflow's own environment, not that of whichever process is acting. */
   readonly env: Environment;
   readonly git: Git;
@@ -42,8 +41,8 @@ export class Runtime {
   constructor(
     readonly engine: Engine,
     readonly store: WorkflowStore,
+    readonly owner: Owner = requireOwner(store),
   ) {
-    this.owner = requireOwner(store);
     this.env = environmentOf(store) ?? engine.env;
     this.git = new Git(store.repo.root, this.env);
     this.tmux = tmuxOf(this.owner, this.env);

@@ -1,15 +1,13 @@
-import { appendFileSync, closeSync, mkdirSync, openSync } from "node:fs";
-import { dirname } from "node:path";
+import { openLog } from "./log-keeper.ts";
 import { type Environment, signalGroup, start } from "./program.ts";
 import { messageOf } from "./refusal.ts";
 
 const TICK_MS = 200;
-const TAIL_BYTES = 6000;
 
 export interface LoggedRun {
   cwd: string;
   env: Environment;
-  /** Output goes straight to this file, so neither its size nor a child that keeps it open can hold us up. */
+  /** Keeps the start and the end of the output. A child that holds the output open holds nothing up. */
   log: string;
   timeoutSeconds: number;
   signal?: AbortSignal;
@@ -22,17 +20,10 @@ export interface LoggedResult {
   tail: string;
 }
 
-async function tailOf(log: string): Promise<string> {
-  const file = Bun.file(log);
-  const text = Bun.stripANSI(await file.slice(Math.max(0, file.size - TAIL_BYTES)).text());
-  return file.size > TAIL_BYTES ? `…${text.slice(1)}`.trimEnd() : text.trimEnd();
-}
-
 /** Runs commands in turn until one fails. The timeout counts ticks, so time that the host slept is not charged. */
 export async function runLogged(commands: readonly (readonly string[])[], options: LoggedRun): Promise<LoggedResult> {
   const { cwd, env, log, timeoutSeconds, signal } = options;
-  mkdirSync(dirname(log), { recursive: true });
-  const output = openSync(log, "w", 0o600);
+  const { output, finish } = await openLog(log);
   let ticks = 0;
   let leader: number | undefined;
   const timedOut = (): boolean => ticks * TICK_MS > timeoutSeconds * 1000;
@@ -62,9 +53,8 @@ export async function runLogged(commands: readonly (readonly string[])[], option
     problem = messageOf(error);
   } finally {
     clearInterval(ticker);
-    closeSync(output);
   }
+  const tail = await finish(problem && !signal?.aborted ? `\n[${problem}]\n` : "");
   signal?.throwIfAborted();
-  if (problem) appendFileSync(log, `\n[${problem}]\n`);
-  return { ok: !problem, timedOut: problem !== undefined && timedOut(), tail: await tailOf(log) };
+  return { ok: !problem, timedOut: problem !== undefined && timedOut(), tail };
 }

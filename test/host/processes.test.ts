@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { childLoad, endMarked, treeOf } from "../../src/host/processes/index.ts";
+import { childLoad, endMarked, rememberTree, treeOf } from "../../src/host/processes/index.ts";
 import { procTable } from "../../src/host/processes/proc.ts";
 import { psTable } from "../../src/host/processes/ps.ts";
 import { start } from "../../src/host/program.ts";
@@ -53,6 +53,29 @@ describe.concurrent.each(tables)("the %s process table", (_, table) => {
     expect(await table.findByVariable("TEST_MARK", mark)).toEqual([]);
     const alive = (await table.list()).filter(({ zombie }) => !zombie).map(({ pid }) => pid);
     expect([longer, mentions].map(({ pid }) => alive.includes(pid))).toEqual([true, true]);
+  });
+
+  test("ends the children and the group of a marked process, although their marks cannot be seen", async () => {
+    const mark = crypto.randomUUID();
+    const hidden = "env -i sh -c 'echo $$; exec sleep 60' &";
+    using marked = shell(`(${hidden}); ${hidden} wait`, { TEST_MARK: mark });
+    let printed = "";
+    for await (const chunk of marked.stdout) {
+      printed += Buffer.from(chunk);
+      if (printed.split("\n").length > 2) break;
+    }
+    const children = printed.trim().split("\n").map(Number);
+    expect(await endMarked("TEST_MARK", mark, table)).toEqual(expect.arrayContaining([marked.pid, ...children]));
+  });
+
+  test("ends a remembered process, but not a stranger who has its pid now", async () => {
+    using parent = shell("sleep 60 & echo up; wait");
+    await parent.stdout.getReader().read();
+    const tree = await rememberTree(parent.pid, table);
+    const forerunners = tree.map((entry) => ({ ...entry, started: "earlier" }));
+    expect(await endMarked("TEST_MARK", "nobody", table, forerunners)).toEqual([]);
+    expect(await endMarked("TEST_MARK", "nobody", table, tree)).toEqual(tree.map(({ pid }) => pid));
+    await parent.exited;
   });
 
   test("ends a process that one scan missed", async () => {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../host/files.ts";
-import { endMarked, isRunning, rememberTree } from "../../host/processes/index.ts";
+import { endMarked, hostProcessTable, isRunning, rememberTree } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { SLASH_COMMANDS } from "../agent/screen.ts";
 import { wireAgent } from "../agent/wiring.ts";
@@ -78,21 +78,30 @@ export function lastScreen(folder: string): string {
   return readText(join(folder, "screen.txt")) ?? "";
 }
 
-/** `/quit`, then `kill-session`, then whatever the agent left behind. */
-export async function stopProcess(runtime: Runtime, session: string): Promise<void> {
-  const { tmux } = runtime;
-  const folder = runtime.folderOf(session);
-  const pane = await findPane(runtime, session);
-  const killDescendants = pane && !pane.dead ? await rememberTree(pane.pid) : undefined;
+/** `kill-session`, then whatever the agent left behind. `first` may try a gentler way. Returns the pids that were signalled. */
+export async function endProcesses(
+  runtime: Runtime,
+  session: string,
+  pane: Pane | undefined,
+  first?: (pane: Pane) => Promise<void>,
+): Promise<number[]> {
+  const tree = pane && !pane.dead ? await rememberTree(pane.pid) : [];
   if (pane) {
-    const screen = await tmux.capture(pane.id, { colour: true });
+    await first?.(pane);
+    await runtime.tmux.killSession(pane.session);
+  }
+  return endMarked(MARK, runtime.markOf(session), hostProcessTable(), tree);
+}
+
+/** Keeps the last screen, tries `/quit`, ends what remains, and counts the last of the cost. */
+export async function stopProcess(runtime: Runtime, session: string): Promise<void> {
+  const folder = runtime.folderOf(session);
+  await endProcesses(runtime, session, await findPane(runtime, session), async (pane) => {
+    const screen = await runtime.tmux.capture(pane.id, { colour: true });
     if (screen) writeAtomically(join(folder, "screen.txt"), screen);
     // It may die at any point in this, and what follows deals with that just as well.
     if (!pane.dead) await askToQuit(runtime, session, pane).catch(() => {});
-    await tmux.killSession(pane.session);
-  }
-  await endMarked(MARK, runtime.markOf(session));
-  killDescendants?.();
+  });
   discardLaunch(folder);
   const { transcript } = readSignals(folder);
   if (transcript) countLastCost(folder, transcript);

@@ -13,6 +13,7 @@ import { localOwner, ownerKey } from "../store/owner.ts";
 import { now, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { activeStores } from "../store/workflow-store.ts";
+import { rescueStranded } from "../workflow/stranded.ts";
 import { tasksOnHost } from "../worktree/slots.ts";
 import { Announcer } from "./announcer.ts";
 import { applyVerdicts, type Situation, situationOf } from "./assess.ts";
@@ -124,6 +125,7 @@ class Supervisor {
       await this.alarm.sleep(pause);
     }
     await Promise.all(known.filter(({ runtime }) => !runtime.store.exists()).map(abandon));
+    for (const store of activeStores(this.repo)) await rescueStranded(this.engine, store);
     await this.announcer.part();
   }
 }

@@ -13,6 +13,7 @@ import type { Repo } from "../store/repo.ts";
 import { liveStores } from "../store/workflow-store.ts";
 import { retireWorktree } from "../worktree/retire.ts";
 import { workflowEnvironment } from "./create.ts";
+import { rescueStranded } from "./stranded.ts";
 
 export interface Collected {
   worktrees: string[];
@@ -61,7 +62,13 @@ async function collectBranches({ git, store }: Runtime, collected: Collected): P
 export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collected> {
   const collected: Collected = { worktrees: [], branches: [], processes: [], kept: [] };
   const env = await workflowEnvironment(repo);
-  for (const store of liveStores(repo).filter((each) => localOwner(each) && each.readIfAble())) {
+  for (const store of liveStores(repo).filter((each) => each.readIfAble())) {
+    if (!localOwner(store)) {
+      const { processes, kept } = await rescueStranded({ ...engine, env }, store);
+      collected.processes.push(...processes);
+      collected.kept.push(...kept);
+      continue;
+    }
     const runtime = new Runtime({ ...engine, env }, store);
     await collectSessions(runtime, collected);
     if (store.isActive()) continue;

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { errnoOf } from "../refusal.ts";
 import { procTable, readProcess } from "./proc.ts";
-import { type ProcessTable, treeOf } from "./process-table.ts";
+import { familyOf, type ProcessInfo, type ProcessTable, treeOf } from "./process-table.ts";
 import { psTable } from "./ps.ts";
 
 export { type ProcessInfo, type ProcessTable, treeOf } from "./process-table.ts";
@@ -21,23 +21,39 @@ function signal(pid: number, name: NodeJS.Signals): void {
   }
 }
 
+/** Neither this process nor the programs that it runs to look at the others. */
+function othersThanSelf(family: readonly ProcessInfo[]): ProcessInfo[] {
+  const own = treeOf(process.pid, family);
+  return family.filter((entry) => !own.includes(entry));
+}
+
 /**
- * Ends every process that carries a marker in its environment, and returns their ids. Children inherit
- * the marker through nohup, setsid and reparenting, and nobody else's process has it: it is the proof
- * of ownership that a name, a folder or a remembered pid cannot give.
+ * Ends every process that carries a marker in its environment, and returns their ids. Children inherit the marker
+ * through nohup, setsid and reparenting, and nobody else's process has it. Their descendants and process groups go too,
+ * as do those of any `remembered` earlier: a program may clear its environment, and macOS hides that of its own.
  */
-export async function endMarked(name: string, value: string, table = hostProcessTable()): Promise<number[]> {
+export async function endMarked(
+  name: string,
+  value: string,
+  table = hostProcessTable(),
+  remembered: readonly ProcessInfo[] = [],
+): Promise<number[]> {
   const began = performance.now();
   const asked = new Set<number>();
-  const scan = async (): Promise<number[]> =>
-    (await table.findByVariable(name, value)).filter((pid) => pid !== process.pid);
+  let family = remembered;
+  const scan = async (): Promise<readonly ProcessInfo[]> => {
+    const marked = (await table.findByVariable(name, value)).filter((pid) => pid !== process.pid);
+    if (marked.length === 0 && family.length === 0) return [];
+    const processes = await table.list();
+    return othersThanSelf(familyOf([...family, ...processes.filter(({ pid }) => marked.includes(pid))], processes));
+  };
   for (;;) {
-    const seen = await scan();
+    family = await scan();
     // One scan misses a process that is in the middle of an exec, or that is forked behind it.
-    const marked = seen.length > 0 ? seen : await scan();
+    if (family.length === 0) family = await scan();
     const waited = performance.now() - began;
-    if (marked.length === 0 || waited > GIVE_UP_MS) return [...asked];
-    for (const pid of marked) {
+    if (family.length === 0 || waited > GIVE_UP_MS) return [...asked];
+    for (const { pid } of family) {
       if (waited > GRACE_MS) signal(pid, "SIGKILL");
       else if (!asked.has(pid)) signal(pid, "SIGTERM");
       asked.add(pid);
@@ -55,12 +71,9 @@ export function isRunning(pid: number): boolean {
   }
 }
 
-/** Notes a process's descendants now, and returns a function that kills those which are left. */
-export async function rememberTree(root: number, table = hostProcessTable()): Promise<() => void> {
-  const tree = treeOf(root, await table.list());
-  return () => {
-    for (const { pid } of tree) if (pid !== process.pid) signal(pid, "SIGKILL");
-  };
+/** A process and its descendants as they are now, for `endMarked`, before its death scatters them. */
+export async function rememberTree(root: number, table = hostProcessTable()): Promise<ProcessInfo[]> {
+  return treeOf(root, await table.list());
 }
 
 const SAMPLE_MS = 200;

@@ -28,6 +28,8 @@ export function readProcess(pid: number): ProcessInfo | undefined {
   return {
     pid,
     parent: Number(fields[1]),
+    group: Number(fields[2]),
+    started: fields[19] ?? "",
     zombie: fields[0] === "Z",
     stopped: fields[0] === "T",
     cpuSeconds: (Number(fields[11]) + Number(fields[12])) / TICKS_PER_SECOND,

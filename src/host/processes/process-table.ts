@@ -1,6 +1,9 @@
 export interface ProcessInfo {
   pid: number;
   parent: number;
+  group: number;
+  /** When it began, in the table's own terms. A pid is used again, but never with the same start. */
+  started: string;
   /** Exited, and waiting for its parent to notice. */
   zombie: boolean;
   stopped: boolean;
@@ -12,7 +15,7 @@ export interface ProcessInfo {
 /** What the host can tell about its processes: through /proc on Linux, through ps elsewhere. */
 export interface ProcessTable {
   list(): Promise<ProcessInfo[]>;
-  /** This user's live processes whose environment holds `name=value`. The value has no spaces. */
+  /** This user's live processes whose environment holds `name=value`. */
   findByVariable(name: string, value: string): Promise<number[]>;
 }
 
@@ -22,4 +25,17 @@ export function treeOf(root: number, processes: readonly ProcessInfo[]): Process
   const tree = processes.filter((entry) => entry.pid === root);
   for (const entry of tree) tree.push(...(children.get(entry.pid) ?? []));
   return tree;
+}
+
+/**
+ * The live processes that are provably among the known ones, descend from one, or are in a group that one of them led.
+ * A pid that has passed to a stranger proves nothing.
+ */
+export function familyOf(known: readonly ProcessInfo[], processes: readonly ProcessInfo[]): ProcessInfo[] {
+  const byPid = new Map(processes.map((entry) => [entry.pid, entry]));
+  // A number is not given out again while a group has it, so a group may outlive its leader.
+  const ours = known.filter(({ pid, started }) => (byPid.get(pid)?.started ?? started) === started);
+  const pids = new Set(ours.map(({ pid }) => pid));
+  const roots = processes.filter(({ pid, group }) => pids.has(pid) || pids.has(group));
+  return [...new Set(roots.flatMap(({ pid }) => treeOf(pid, processes)))].filter(({ zombie }) => !zombie);
 }

@@ -14,10 +14,12 @@ async function ps(...flags: string[]): Promise<string[]> {
 }
 
 function parseProcess(line: string): ProcessInfo {
-  const [pid, parent, state = "", time = "", rss] = line.split(/\s+/);
+  const [pid, parent, group, state = "", time = "", rss, ...started] = line.split(/\s+/);
   return {
     pid: Number(pid),
     parent: Number(parent),
+    group: Number(group),
+    started: started.join(" "),
     zombie: state.startsWith("Z"),
     stopped: state.startsWith("T"),
     cpuSeconds: parseCpuTime(time),
@@ -27,7 +29,7 @@ function parseProcess(line: string): ProcessInfo {
 
 export const psTable: ProcessTable = {
   async list() {
-    return (await ps("-A", "-o", "pid=,ppid=,stat=,time=,rss=")).map(parseProcess);
+    return (await ps("-A", "-o", "pid=,ppid=,pgid=,stat=,time=,rss=,lstart=")).map(parseProcess);
   },
   async findByVariable(name, value) {
     const holders = async (flags: string): Promise<number[]> => {

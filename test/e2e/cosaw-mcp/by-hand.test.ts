@@ -7,6 +7,10 @@ import { connectMcp } from "../../support/mcp-client.ts";
 import { bash, createSandbox, finish, say } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 
+const DAEMON = `const child = Bun.spawn([process.execPath, "-e", "await Bun.sleep(600000)"], { detached: true, stdio: ["ignore", "ignore", "ignore"] }); console.log(String(child.pid)); process.exit()`;
+/** Leaves an orphan in a session of its own, and prints its pid. macOS has no `setsid`, and hides the marks of `sleep`. */
+const DETACH = `'${process.execPath}' -e '${DAEMON}'`;
+
 describe.concurrent("driving tasks by hand", () => {
   test("the MCP tools launch, watch, message, merge, close and land", async () => {
     await using box = await createSandbox({
@@ -51,8 +55,7 @@ describe.concurrent("driving tasks by hand", () => {
   });
 
   test("closing phase-1-a leaves phase-1-ab alone, keeps uncommitted work and ends detached children", async () => {
-    const detach = (name) =>
-      bash(`echo draft > work.txt; setsid nohup sleep 600 >/dev/null 2>&1 & echo $! > ~/${name}.pid`);
+    const detach = (name) => bash(`echo draft > work.txt; ${DETACH} > ~/${name}.pid`);
     await using box = await createSandbox({
       scenes: ["short", "long"].map((name) => ({
         cue: `The ${name} one.`,

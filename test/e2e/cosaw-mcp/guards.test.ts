@@ -1,7 +1,9 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { isRunning } from "../../../src/host/processes/index.ts";
 import { ALLOW_LIST, bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
 
 describe.concurrent("an agent's bounds", () => {
   test("writes to the checkout, pushes and other worktrees are refused with a reason, and the work lands", async () => {
@@ -77,4 +79,45 @@ describe.concurrent("an agent's bounds", () => {
     const offered = box.requests.flatMap(({ tools }) => tools.filter((tool) => watched.test(tool)));
     expect(new Set(offered)).toEqual(new Set(["ListAgents", "WebSearch"]));
   });
+});
+
+describe.concurrent("what an agent leaves", () => {
+  test("closing a working agent counts its last cost, and its successor's cost is added", async () => {
+    const dear = (command) => ({ ...bash(command), tokens: 100_000 });
+    const hang = () => new Promise(() => {});
+    await using box = await createSandbox({
+      scenes: [{ cue: "Spend.", steps: [dear("true"), hang] }],
+    });
+    const spend = async (requests) => {
+      await until("the second request", () => box.requests.length === requests);
+      return (await box.cosaw("task-close", "phase-1-a", "--force")).cost_usd;
+    };
+    await box.cosaw("task-launch", ".", "1", "a", "Spend.");
+    const first = await spend(2);
+    rmSync(join(box.env.COSAW_HOME, "sessions/phase-1-a/signals.json"));
+    rmSync(join(box.env.COSAW_HOME, "sessions/phase-1-a/cost.json"), { force: true });
+    await box.cosaw("task-retry", "phase-1-a");
+    expect([first, await spend(4)]).toEqual([expect.closeTo(0.4, 1), expect.closeTo(0.8, 1)]);
+  });
+
+  test.each(["gc", "the supervisor"])(
+    "once COSAW_HOME is deleted, %s ends the agent and saves its work",
+    async (who) => {
+      await using box = await createSandbox({
+        scenes: [{ cue: "Work.", steps: [bash("echo draft > work.txt; git add -A; touch ~/working; sleep 600")] }],
+      });
+      const task = await box.cosaw("task-launch", ".", "1", "a", "Work.");
+      await until("it to work", () => existsSync(join(box.home, "working")));
+      const elsewhere = await box.attempt(["gc"], { env: { COSAW_HOME: join(box.home, "another") } });
+      expect([JSON.parse(elsewhere.stdout).processes, isRunning(task.pid)]).toEqual([[], true]);
+      const supervisor = (await box.tmux.listPanes()).find(({ session }) => session !== task.session);
+      if (who === "gc") process.kill(-supervisor.pid, "SIGKILL");
+
+      renameSync(box.env.COSAW_HOME, join(box.home, "trash"));
+
+      if (who === "gc") expect((await box.cosaw("gc")).kept.join()).toContain(`is on ${task.branch}`);
+      await until("every process to be gone", async () => (await box.processes()).length === 0);
+      expect(await box.git("show", `${task.branch}:work.txt`, `${task.branch}:README.md`)).toBe("draft\n# Sample");
+    },
+  );
 });

@@ -99,7 +99,11 @@ test("Claude Code plans a prompt on one worker, and takes its feedback on anothe
   expect(await fleet.ended(id)).toMatchObject({ status: "merged", main_session: `main-${id}` });
   await a.crash();
 
-  await fleet.worker("b", {}, scripted("The greeting is too quiet", "2", "sed -i s/hello/HELLO/ page"));
+  await fleet.worker(
+    "b",
+    {},
+    scripted("The greeting is too quiet", "2", "sed -i.bak s/hello/HELLO/ page && rm page.bak"),
+  );
   const feedback = () => fleet.api.post(`/api/workflows/${id}/feedback`, { feedback: "The greeting is too quiet" });
   expect(await feedback()).toMatchObject({ status: 202, body: { status: "planning", iteration: 2 } });
   expect(await fleet.ended(id)).toMatchObject({ status: "merged", iteration: 2, host: "b" });
