@@ -30,6 +30,8 @@ export interface Engine {
 /** The variable by which a task's processes are known, wherever they wander. */
 export const MARK = "COSAW_MARK";
 
+const SESSION_NAME = /^(phase|main)-/;
+
 /** All that is needed to act on one workflow on the host that owns it. */
 export class Runtime {
   /** The workflow's own environment, not that of whichever process is acting. */
@@ -57,8 +59,11 @@ export class Runtime {
     return join(this.owner.worktrees, name);
   }
 
+  /** A session's name is unique in its COSAW_HOME. Other names come from the workflow's id, which two repos can share. */
   markOf(name: string): string {
-    return `${shortHash(this.owner.home_id)}-${name}`;
+    const { home_id, repo_mark } = this.owner;
+    const repo = repo_mark && !SESSION_NAME.test(name) ? `${repo_mark}-` : "";
+    return `${shortHash(home_id)}-${repo}${name}`;
   }
 
   /** Held by whoever is acting on the session: the supervisor, or a command such as `task-launch`. */

@@ -83,21 +83,23 @@ describe.concurrent("an agent's bounds", () => {
 
 describe.concurrent("what an agent leaves", () => {
   test("closing a working agent counts its last cost, and its successor's cost is added", async () => {
-    const dear = (command) => ({ ...bash(command), tokens: 100_000 });
-    const hang = () => new Promise(() => {});
-    await using box = await createSandbox({
-      scenes: [{ cue: "Spend.", steps: [dear("true"), hang] }],
-    });
-    const spend = async (requests) => {
-      await until("the second request", () => box.requests.length === requests);
+    const [fortyCents, neverAnswered] = [{ ...bash("true"), tokens: 100_000 }, () => new Promise(() => {})];
+    await using box = await createSandbox({ scenes: [{ cue: "Spend.", steps: [fortyCents, neverAnswered] }] });
+    // Only the statusline's first call arrives, as when a fast tool loop postpones the rest.
+    const once = '[ "$1" != statusline ] || [ "$(grep -c read_at "$2/signals.json")" = 0 ] || exit 0';
+    writeFiles(box.home, { "cosaw-mcp": `#!/bin/sh\n${once}\nexec '${box.binary}' "$@"\n` });
+    box.env.COSAW_MCP_BIN = join(box.home, "cosaw-mcp");
+    const closeAtRequest = async (count) => {
+      await until("the request that hangs", () => box.requests.length === count);
       return (await box.cosaw("task-close", "phase-1-a", "--force")).cost_usd;
     };
+
     await box.cosaw("task-launch", ".", "1", "a", "Spend.");
-    const first = await spend(2);
-    rmSync(join(box.env.COSAW_HOME, "sessions/phase-1-a/signals.json"));
-    rmSync(join(box.env.COSAW_HOME, "sessions/phase-1-a/cost.json"), { force: true });
+    expect(await closeAtRequest(2)).toBeCloseTo(0.4, 1);
+    // As on another host, only the record knows the cost so far.
+    for (const file of ["signals.json", "cost.json"]) rmSync(join(box.env.COSAW_HOME, "sessions/phase-1-a", file));
     await box.cosaw("task-retry", "phase-1-a");
-    expect([first, await spend(4)]).toEqual([expect.closeTo(0.4, 1), expect.closeTo(0.8, 1)]);
+    expect(await closeAtRequest(4)).toBeCloseTo(0.8, 1);
   });
 
   test.each(["gc", "the supervisor"])(
