@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { readJson, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { readLastLines } from "../../host/json-lines.ts";
 import { type Signals, updateSignals } from "../session/signals.ts";
 
@@ -12,14 +12,9 @@ interface Meter {
   counted: Record<string, number | null>;
 }
 
+/** A power cut can leave it empty. The record has the total too. */
 function readMeter(folder: string): Meter | undefined {
-  try {
-    return readJson<Meter>(join(folder, "cost.json"));
-  } catch (error) {
-    // A power cut can leave it empty. The record has the total too.
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
+  return readJsonIfWhole(join(folder, "cost.json"));
 }
 
 /** For a new process. `recordedUsd` is the task's cost in the record, which follows it to other hosts and sessions. */
