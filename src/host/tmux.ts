@@ -113,7 +113,9 @@ export class Tmux {
 
   /** Succeeds if the session is already gone. */
   async killSession(name: string): Promise<void> {
-    await this.attempt([["kill-session", "-t", `=${name}`]]);
+    const { code, stderr } = await this.attempt([["kill-session", "-t", `=${name}`]]);
+    const isGone = code === 0 || stderr.includes("can't find session") || NO_SERVER.test(stderr);
+    if (!isGone) throw new Error(`tmux kill-session failed: ${stderr.trim()}`);
   }
 
   /** Whether the server still runs, but has lost its last session and is about to exit. */

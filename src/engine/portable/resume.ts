@@ -16,6 +16,7 @@ import { WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { checkCanLaunch, workflowEnvironment } from "../workflow/create.ts";
 import { claimName, reopenTask } from "../workflow/start-task.ts";
+import { rescueStranded } from "../workflow/stranded.ts";
 import { saveWork } from "../worktree/retire.ts";
 import { openWorktree } from "../worktree/task-worktree.ts";
 import { requireKnownGate, withLocalSettings } from "./private-config.ts";
@@ -74,6 +75,7 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
     );
   }
   checkCanLaunch(store.read().config, engine.env);
+  await rescueStranded(engine, store);
   if (owner) await saveWorktreesOf(store, owner);
   const record = store.read();
   await settleIn(engine, store, record);

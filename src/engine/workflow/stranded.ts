@@ -2,7 +2,6 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { listFolder, readText } from "../../host/files.ts";
-import { setBranch } from "../../host/git/refs.ts";
 import { endMarked, hostProcessTable } from "../../host/processes/index.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { realLocation } from "../guard/checkouts.ts";
@@ -13,7 +12,7 @@ import { endProcesses } from "../session/process.ts";
 import { localOwner, ownerOf } from "../store/owner.ts";
 import { branchOf, tasksOf } from "../store/record.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
-import { commitUnfinished } from "../worktree/save.ts";
+import { saveWork } from "../worktree/retire.ts";
 import { openWorktree } from "../worktree/task-worktree.ts";
 
 export interface Rescue {
@@ -41,14 +40,14 @@ async function restoreWorktree({ git, store }: Runtime, path: string): Promise<v
   await git.in(path).attempt(["checkout-index", "--all", "--quiet"]);
 }
 
-async function saveWork(runtime: Runtime, session: string): Promise<string> {
+async function rescueWork(runtime: Runtime, session: string): Promise<string> {
   const path = runtime.worktreeOf(session);
   const branch = branchOf(runtime.store.read(), session);
   try {
     await restoreWorktree(runtime, path);
     const open = openWorktree(runtime, session);
     if (!open) throw new Error("its worktree is not whole");
-    await setBranch(runtime.git, branch, await commitUnfinished(open.git, branch, open.furnishings));
+    await saveWork(runtime, session, open);
     return `What was left of its work is on ${branch}.`;
   } catch (error) {
     return `What is left in ${path} could not be saved, because ${messageOf(error)}.`;
@@ -66,7 +65,7 @@ export async function rescueStranded(engine: Engine, store: WorkflowStore): Prom
     if (!(await isStranded(runtime, session))) continue;
     rescue.processes.push(...(await endProcesses(runtime, session, await findPane(runtime, session))));
     const next = `To go on, run: cosaw-mcp workflow-resume ${store.id}`;
-    const detail = `Its agent was ended, because COSAW_HOME had been deleted. ${await saveWork(runtime, session)} ${next}`;
+    const detail = `Its agent was ended, because COSAW_HOME had been deleted. ${await rescueWork(runtime, session)} ${next}`;
     store.log({ type: "closed", session, detail });
     rescue.kept.push(`${session}: ${detail}`);
   }

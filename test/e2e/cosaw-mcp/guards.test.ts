@@ -102,7 +102,7 @@ describe.concurrent("what an agent leaves", () => {
     expect(await closeAtRequest(4)).toBeCloseTo(0.8, 1);
   });
 
-  test.each(["gc", "the supervisor"])(
+  test.each(["gc", "workflow-resume", "the supervisor"])(
     "once COSAW_HOME is deleted, %s ends the agent and saves its work",
     async (who) => {
       await using box = await createSandbox({
@@ -113,11 +113,16 @@ describe.concurrent("what an agent leaves", () => {
       const elsewhere = await box.attempt(["gc"], { env: { COSAW_HOME: join(box.home, "another") } });
       expect([JSON.parse(elsewhere.stdout).processes, isRunning(task.pid)]).toEqual([[], true]);
       const supervisor = (await box.tmux.listPanes()).find(({ session }) => session !== task.session);
-      if (who === "gc") process.kill(-supervisor.pid, "SIGKILL");
+      if (who !== "the supervisor") process.kill(-supervisor.pid, "SIGKILL");
 
       renameSync(box.env.COSAW_HOME, join(box.home, "trash"));
 
       if (who === "gc") expect((await box.cosaw("gc")).kept.join()).toContain(`is on ${task.branch}`);
+      if (who === "workflow-resume") {
+        await box.cosaw("workflow-resume", task.workflow_id);
+        expect(isRunning(task.pid)).toBe(false);
+        await box.cosaw("workflow-cancel", task.workflow_id);
+      }
       await until("every process to be gone", async () => (await box.processes()).length === 0);
       expect(await box.git("show", `${task.branch}:work.txt`, `${task.branch}:README.md`)).toBe("draft\n# Sample");
     },
