@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { isolatedEnvironment } from "../../src/cosaw/demo/isolation.ts";
 import { pinnedClaude } from "../../src/cosaw/demo/pinned-claude.ts";
 import { play, type Scene } from "../../src/cosaw/demo/scenes.ts";
@@ -9,10 +9,11 @@ import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
 import { run, start } from "../../src/host/program.ts";
 import { Tmux } from "../../src/host/tmux.ts";
 import { compiledBinary } from "./binary.ts";
-import { leftovers, scratchFolder } from "./scratch.ts";
+import { leftovers, scratchFolder, writeFiles } from "./scratch.ts";
 import { until } from "./until.ts";
 
 export { bash, cosawTool, finish, say } from "../../src/cosaw/demo/scenes.ts";
+export { writeFiles };
 
 /** Root may not skip permissions, so tests allow tools by name, which works for any user. */
 export const ALLOW_LIST = { permission_mode: "dontAsk", allowed_tools: ["Bash", "Write", "Edit"] };
@@ -33,13 +34,6 @@ export interface SandboxOptions {
 }
 
 export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
-
-export function writeFiles(folder: string, files: Record<string, string>) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
-  }
-}
 
 /**
  * A throwaway home, repo and tmux socket, with the compiled cosaw-mcp, the pinned Claude Code and a scripted model on

@@ -1,5 +1,5 @@
-import { chmodSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 
 let root: string | undefined;
 
@@ -21,4 +21,11 @@ export function scratchFolder(name = "t") {
 export function removeScratch() {
   if (root && !process.env.COSAW_TEST_KEEP) rmSync(root, { recursive: true, force: true, maxRetries: 3 });
   root = undefined;
+}
+
+export function writeFiles(folder: string, files: Record<string, string>) {
+  for (const [name, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, name)), { recursive: true });
+    writeFileSync(join(folder, name), content, { mode: content.startsWith("#!") ? 0o755 : 0o644 });
+  }
 }

@@ -151,7 +151,7 @@ class Landing {
     // It landed just before a crash, or somebody merged the branch for themselves.
     if (record.gated?.commit === tip && (await isAncestor(git, tip, onto))) return this.merged(record.gated);
 
-    const acceptsRewrite = record.land_requested && record.told_of_rewrite;
+    const acceptsRewrite = this.way === "branch" || (record.land_requested && record.told_of_rewrite);
     if (!acceptsRewrite && !(await isAncestor(git, record.base, onto))) return this.rewritten();
 
     const gated = await this.gate(tip);

@@ -1,0 +1,181 @@
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { HANDLERS } from "../../src/engine/commands/index.ts";
+import { land } from "../../src/engine/landing/land.ts";
+import { enqueue, mergeTask } from "../../src/engine/merge/queue.ts";
+import { writeCheckpoint } from "../../src/engine/portable/checkpoint.ts";
+import { Runtime } from "../../src/engine/runtime.ts";
+import { keepEnvironment } from "../../src/engine/store/owner.ts";
+import { endTask, phaseKey, taskOf } from "../../src/engine/store/record.ts";
+import { openRepo } from "../../src/engine/store/repo.ts";
+import { createWorkflow } from "../../src/engine/workflow/create.ts";
+import { beginEnding, finish } from "../../src/engine/workflow/ending.ts";
+import { markUnderway } from "../../src/engine/workflow/reopen.ts";
+import { reopenTask, taskFor } from "../../src/engine/workflow/start-task.ts";
+import { viewTask, viewWorkflow } from "../../src/engine/workflow/views.ts";
+import { retireWorktree } from "../../src/engine/worktree/retire.ts";
+import { ensureWorktree } from "../../src/engine/worktree/task-worktree.ts";
+import { run } from "../../src/host/program.ts";
+import { UNATTENDED } from "../../src/operation/operation.ts";
+import { scratchFolder, writeFiles } from "./scratch.ts";
+
+export const sh = (line: string) => ["sh", "-c", line];
+
+export interface WorkbenchOptions {
+  config?: object;
+  files?: Record<string, string>;
+  env?: Record<string, string>;
+  /** A shell line, run in the repo after its first commit and before the workflow begins. */
+  prepare?: string;
+  review?: boolean;
+}
+
+/**
+ * One workflow on a real repo, in this process. The test stands in for the supervisor and for the agents, so it needs
+ * no binary, tmux or Claude Code.
+ */
+export async function createWorkbench(options: WorkbenchOptions = {}) {
+  const home = scratchFolder("bench");
+  const repo = join(home, "repo");
+  const identity = { NAME: "Dev", EMAIL: "dev@example.com" };
+  const env = {
+    HOME: home,
+    PATH: process.env.PATH,
+    COSAW_HOME: join(home, "cosaw"),
+    GIT_CONFIG_NOSYSTEM: "1",
+    ...Object.fromEntries(
+      Object.entries(identity).flatMap(([key, value]) =>
+        ["AUTHOR", "COMMITTER"].map((who) => [`GIT_${who}_${key}`, value]),
+      ),
+    ),
+    ...options.env,
+  };
+
+  async function shell(line: string, cwd = repo) {
+    const { code, stdout, stderr } = await run(["sh", "-ec", line], { cwd, env });
+    if (code !== 0) throw new Error(`${line}: ${stdout}${stderr}`);
+    return stdout.trimEnd();
+  }
+
+  mkdirSync(repo);
+  const config = JSON.stringify(options.config ?? {});
+  writeFiles(repo, { "README.md": "# Sample\n", ".cosaw/config.json": config, ...options.files });
+  await shell(`git init -q -b main; git add -A; git commit -qm Start; ${options.prepare ?? ""}`);
+  const store = await createWorkflow(await openRepo(repo, env), { purpose: "Work", id: "w" });
+  keepEnvironment(store, env);
+  store.update((record) =>
+    Object.assign(record, { status: "running", released: true, review: options.review ?? false }),
+  );
+  const runtime = new Runtime({ env }, store);
+  const workflow = () => viewWorkflow({ store, record: store.read() });
+
+  function taskAt(session: string) {
+    const view = () => viewTask({ store, record: store.read() }, taskOf(store.read(), session));
+    const close = async () => {
+      await retireWorktree(runtime, session);
+      store.updateTask(session, (task) => Object.assign(task, { closed: true }));
+    };
+    const open = async () => {
+      await ensureWorktree(runtime, session);
+      store.updateTask(session, (task) => Object.assign(task, { stage: "live", closed: false }));
+    };
+    return {
+      session,
+      view,
+      open,
+      branch: view().branch,
+      worktree: runtime.worktreeOf(session),
+      /** Does what its agent would. */
+      does: (line: string) => shell(line, runtime.worktreeOf(session)),
+      /** All that the engine has said to it. */
+      told: () =>
+        runtime.bus
+          .read(100, session)
+          .map(({ text, output }) => `${text}\n${output ?? ""}`)
+          .join("\n"),
+      /** Reports it complete, takes it through the queue once, and closes it if that ends it. */
+      async finish(summary = "Do the work") {
+        runtime.bus.take(session);
+        store.updateTask(session, (task) => Object.assign(task, { report: { summary } }));
+        enqueue(runtime, session);
+        await mergeTask(runtime, session);
+        const { stage, halt } = taskOf(store.read(), session);
+        if (stage === "merged" || stage === "failed") await close();
+        return halt
+          ? { ...view(), status: "needs_input", reason: halt }
+          : { ...view(), reason: view().reason ?? taskOf(store.read(), session).setback };
+      },
+      async cancel() {
+        store.updateTask(session, (task) => endTask(task, "cancelled"));
+        await close();
+      },
+      async retry() {
+        store.updateTask(session, reopenTask);
+        await open();
+      },
+    };
+  }
+
+  /** Opens a worktree for the phase that is pending, such as a repair, or else for a new one. */
+  async function startTask(line = "true", brief = "A brief.") {
+    let session: string;
+    store.update((record) => {
+      if (record.phases.every(({ task }) => task)) {
+        record.phases.push({ phase: `${record.phases.length + 1}`, slug: "p", after: [], caveman: true, iteration: 1 });
+        store.writeDocument("briefs", phaseKey(record.phases.at(-1)), brief);
+      }
+      const phase = record.phases.find(({ task }) => !task);
+      session = `phase-${phaseKey(phase)}`;
+      phase.task = taskFor(phase, session, true);
+    });
+    const task = taskAt(session);
+    await task.open();
+    await task.does(line);
+    return task;
+  }
+
+  async function conclude() {
+    if (store.read().ending) await finish(runtime);
+    const { halt } = store.read();
+    return halt ? { ...workflow(), status: "needs_input", reason: halt } : workflow();
+  }
+
+  async function landWork() {
+    await land(runtime);
+    return conclude();
+  }
+
+  return {
+    home,
+    repo,
+    env,
+    store,
+    shell,
+    startTask,
+    land: landWork,
+    /** One task, through the queue and onto the target. */
+    async run(line: string) {
+      const { status, reason } = await (await startTask(line)).finish();
+      if (status !== "merged") throw new Error(`The task is ${status}: ${reason}`);
+      return landWork();
+    },
+    /** As workflow-land does. */
+    landByHand() {
+      store.update((record) => {
+        markUnderway(record);
+        record.land_requested = true;
+      });
+      return landWork();
+    },
+    end(ending) {
+      store.update((record) => beginEnding(record, ending));
+      return conclude();
+    },
+    checkpoint: () => writeCheckpoint(runtime),
+    /** Runs a command that starts no process. */
+    call: (name: string, input: object, more = {}) =>
+      HANDLERS[name]({ repo, ...input }, { env: { ...env, ...more } }, UNATTENDED),
+    read: (path: string) => readFileSync(join(repo, path), "utf8"),
+    has: (path: string) => existsSync(join(repo, path)),
+  };
+}
