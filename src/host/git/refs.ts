@@ -58,6 +58,8 @@ export async function listRefs(git: Git, ...patterns: string[]): Promise<string[
 
 /** The worktree in which a branch is checked out. */
 export async function checkoutOf(git: Git, branch: string): Promise<Git | undefined> {
+  // With a separate git folder, git lists that folder in place of the main checkout.
+  if ((await currentBranch(git)) === branch) return git;
   const found = (await listWorktrees(git)).find((worktree) => worktree.branch === branch && !worktree.missing);
   return found && git.in(found.path);
 }
