@@ -7,7 +7,7 @@ import { COMMANDS } from "./project.ts";
 /** Only turns a hang into a message. */
 export const PATIENCE = "--timeout=150";
 const ADVICE = /cosaw-mcp (workflow-run|workflow-land|task-retry|task-merge) ([\w-]+)/;
-const UNDELIVERED = /not delivered|never (delivered|received|read|reached)|undelivered/i;
+const UNREAD = /never read the message from \w+ \("(.*?)"\)(, nor)?/;
 
 export const sessionOf = (phase: string) => `phase-${phase}-chaos`;
 export const briefMark = (phase: string) => `This is brief ${phase}.`;
@@ -86,10 +86,19 @@ export class Person {
     return workflow;
   }
 
+  /** Only the last word counts, since a retry must bring back what a cancelled agent never read. */
+  private isDisowned(message: Sent, workflow) {
+    const { reason } = workflow?.phases.find(({ phase }) => briefMark(phase) === message.recipient) ?? {};
+    const [, quoted, andLater] = reason?.match(UNREAD) ?? [];
+    const first = this.sent.findIndex(({ text }) => text === quoted);
+    return (
+      message.disowned || message.text === quoted || (andLater && first >= 0 && this.sent.indexOf(message) > first)
+    );
+  }
+
   /** Every promise that was broken, the promise to finish among them. */
   async askOracle(workflow, written: Written[]) {
     const { box, said } = this;
-    const isDisowned = ({ text }: Sent) => said.some((each) => UNDELIVERED.test(each) && each.includes(text));
     const broken = await judge({
       home: box.home,
       repo: box.repo,
@@ -99,7 +108,7 @@ export class Person {
       claimsMerged: workflow?.status === "merged",
       said,
       written,
-      sent: this.sent.map((message) => ({ ...message, disowned: message.disowned || isDisowned(message) })),
+      sent: this.sent.map((message) => ({ ...message, disowned: this.isDisowned(message, workflow) })),
       conversations: box.requests.length > 0 ? modelLog(box) : fakeTranscripts(box),
     });
     if (written.length === 0) broken.push("idle: no agent wrote anything");
