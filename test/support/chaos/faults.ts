@@ -6,7 +6,7 @@ import { fakeAgent } from "../fake-agent.ts";
 import { createSandbox } from "../sandbox.ts";
 import { until } from "../until.ts";
 import { Person } from "./person.ts";
-import { createWork, projectFiles } from "./project.ts";
+import { ATTEMPTS, createWork, projectFiles } from "./project.ts";
 import { SCENARIOS } from "./scenarios.ts";
 import { type Call, signatureOf, startShims } from "./shims.ts";
 
@@ -100,7 +100,7 @@ export async function runScenario(name: string, fault?: Fault) {
   using shims = startShims((call) => saboteur.permit(call));
   await using box = await createSandbox({
     claude: fakeAgent(),
-    config: { setup: ["setup"], gate: ["gate"], teardown: ["teardown"] },
+    config: { setup: ["setup"], gate: ["gate"], teardown: ["teardown"], max_attempts: ATTEMPTS },
     files: projectFiles(ids, { checksFormat }),
   });
   const work = createWork();

@@ -5,7 +5,7 @@ import { run } from "../../../src/host/program.ts";
 import { fakeAgent } from "../fake-agent.ts";
 import { bash, createSandbox, finish } from "../sandbox.ts";
 import { briefMark, PATIENCE, Person } from "./person.ts";
-import { COMMANDS, createWork, projectFiles } from "./project.ts";
+import { ATTEMPTS, COMMANDS, createWork, projectFiles } from "./project.ts";
 
 const PHASES = [
   { phase: "1", after: [], kinds: ["tracked"] },
@@ -53,7 +53,7 @@ export async function runChaos(seed: number, { real = false } = {}) {
   const phases = PHASES.map((each) => ({ ...each, work: `${work.command(each.phase, each.kinds)}; sleep 0.2` }));
   await using box = await createSandbox({
     claude: real ? undefined : fakeAgent(),
-    config: COMMANDS,
+    config: { ...COMMANDS, max_attempts: ATTEMPTS },
     files: projectFiles(
       phases.map(({ phase }) => phase),
       { checksFormat: seed % 2 === 1 },

@@ -1,6 +1,7 @@
 /** The person at the terminal, who runs commands, remembers what COSAW said, and follows its advice. */
 import { readFileSync, statSync } from "node:fs";
 import type { Sandbox } from "../sandbox.ts";
+import { until } from "../until.ts";
 import { judge, type Sent, type Written } from "./oracle.ts";
 import { COMMANDS } from "./project.ts";
 
@@ -73,10 +74,17 @@ export class Person {
     return (await this.run("workflow-run", this.workflow)) && this.run("workflow-wait", this.workflow, PATIENCE);
   }
 
+  /** Told to look at a terminal, a person would find nothing to answer there, and wait for COSAW to see that too. */
+  private watch() {
+    const hasGoneOn = async () => (await this.box.cosaw("workflow-get", this.workflow)).status !== "needs_input";
+    return until("a terminal that shows no dialog to be used again", hasGoneOn);
+  }
+
   /** Does as the reasons say until the workflow has merged, or hands it to the supervisor where they say nothing. */
   async recover(retries: number) {
     let workflow = await this.run("workflow-get", this.workflow);
     for (let retry = 0; retry < retries && workflow?.status !== "merged"; retry++) {
+      if (reasonsIn(workflow).join(" ").includes("cosaw-mcp attach")) await this.watch();
       const advice = reasonsIn(workflow).join(" ").match(ADVICE)?.slice(1) ?? ["workflow-run", this.workflow];
       await this.run(...advice);
       // A task that was launched by hand would wait for task-merge.

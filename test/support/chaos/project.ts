@@ -38,7 +38,8 @@ export function projectFiles(phases: string[], { checksFormat = false } = {}) {
 
 /**
  * Takes a phase and the kinds of work to do. An agent runs it again at every turn. Each turn writes one new file and
- * repeats nothing, since writing a lost file again would hide the loss.
+ * repeats nothing, since writing a lost file again would hide the loss. It takes its stash back only in its third turn,
+ * so that there is time to lose that too.
  */
 const WORK = `
 here=\${0%/*} phase=$1
@@ -50,6 +51,11 @@ write() {
 commit() { write "$1" "$1-$phase" && git add "$1-$phase" && git commit -qm "Add a file" "$1-$phase"; }
 
 write untracked "untracked-$phase-$$"
+entry=$(git stash list --format=%gd --grep="stashed-$phase")
+if [ -n "$entry" ] && [ "$(grep -c "^$phase|untracked" "$here/written")" -ge 3 ]; then
+  git stash apply -q "$entry"
+  [ -e "stashed-$phase" ] && git stash drop -q "$entry"
+fi
 for kind in "$@"; do
   [ -e "$here/began-$phase-$kind" ] && continue
   : > "$here/began-$phase-$kind"
@@ -57,13 +63,16 @@ for kind in "$@"; do
     tracked) write tracked "tracked-$phase" ;;
     committed) commit committed ;;
     ignored) write ignored "notes-$phase.local" ;;
-    stashed) write stashed "stashed-$phase" && git stash push -qu -- "stashed-$phase" ;;
+    stashed) write stashed "stashed-$phase" && git stash push -qu -m "stashed-$phase" -- "stashed-$phase" ;;
     detached) git checkout -q --detach && { commit detached; git checkout -q -; } ;;
     breaking) rm src/library ;;
     endless) : > "$here/busy"; exec sleep 600 ;;
   esac
 done
 `;
+
+/** Enough for an agent to be sent back for its own untidiness, and for a fault as well. */
+export const ATTEMPTS = 5;
 
 export const EVERY_KIND = ["committed", "detached", "stashed", "ignored", "tracked"];
 

@@ -34,7 +34,7 @@ export const SCENARIOS: Record<string, Scenario> = {
       async merge(person) {
         const task = await person.run("task-merge", SESSION, PATIENCE);
         // An agent that has work left over is asked about it first.
-        if (task?.status === "running") await person.run("workflow-wait", person.workflow, PATIENCE);
+        if (task && task.status !== "merged") await person.run("workflow-wait", person.workflow, PATIENCE);
       },
       async land(person) {
         await person.box.commit({ "src/later": "import library\n" });
