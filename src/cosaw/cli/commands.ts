@@ -7,6 +7,7 @@ import { Workflow } from "../../engine/contract/shapes.ts";
 import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
+import { onByDefault } from "../../operation/switch.ts";
 import { CONTROL_OPERATIONS } from "../control-operations.ts";
 
 const define = operationsOn<Caller>();
@@ -30,6 +31,10 @@ const run = define({
     ...COMMANDS.workflow_start.input.properties,
     prompt: Type.Optional(text("The goal, which a main session splits into phases.")),
     plan: Type.Optional(Type.String({ description: "A YAML or JSON file of phases, to run with no main session." })),
+    gate: onByDefault({
+      on: "in a repo with no config, propose a gate, and with no terminal use it if it passes.",
+      off: "in a repo with no config, run ungated instead of with a proposed gate. A configured gate still applies.",
+    }),
     detach: flag("Return once it has started."),
   }),
   output: Workflow,

@@ -7,9 +7,15 @@ import {
   TESTED_VERSION,
 } from "../../engine/agent/installation.ts";
 import { trustsAgents } from "../../engine/agent/trust.ts";
+import type { Caution } from "../../engine/caution.ts";
 import { DEFAULT_CONFIG, describeCommands } from "../../engine/config/config.ts";
 import { loadConfig } from "../../engine/config/load.ts";
+import { lostThresholds } from "../../engine/context/thresholds.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
+import { isolationCautions } from "../../engine/workflow/cautions.ts";
+import { cosawHome } from "../../host/folders.ts";
+import { Git } from "../../host/git/git.ts";
+import { resolveCommit } from "../../host/git/refs.ts";
 import { type Environment, run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
 
@@ -100,6 +106,17 @@ function checkRoot(repo: Repo | undefined, env: Environment): Finding {
     : ok(`Agents can start in ${agent.permission_mode} mode.`);
 }
 
+function warnings(name: string, cautions: Caution[]): Check[] {
+  return cautions.map((caution) => ({ name, status: "warning", ...caution }));
+}
+
+/** These speak only when something is amiss. A config that cannot be read is the gate check's to tell. */
+async function checkIsolation(repo: Repo): Promise<Check[]> {
+  const base = await resolveCommit(new Git(repo.checkout, repo.env), "HEAD");
+  if (!base || (await check("gate", () => checkGate(repo))).status === "problem") return [];
+  return warnings("isolation", await isolationCautions(repo, loadConfig(repo), base));
+}
+
 async function check(name: string, find: () => Finding | Promise<Finding>): Promise<Check> {
   try {
     return { name, ...(await find()) };
@@ -132,7 +149,7 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
           (found): Check => ({ ...found, status: folder ? "problem" : "warning" }),
         ),
       ];
-  return Promise.all([
+  const checks = await Promise.all([
     check("tmux", () => checkProgram("tmux", "-V", env)),
     check("git", () => checkProgram("git", "--version", env)),
     check("claude", () => checkClaude(env)),
@@ -140,4 +157,6 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
     check("root", () => checkRoot(repo, env)),
     ...ofRepo,
   ]);
+  const thresholds = lostThresholds(cosawHome(env));
+  return [...checks, ...(repo ? await checkIsolation(repo) : []), ...warnings("state", thresholds ? [thresholds] : [])];
 }

@@ -11,6 +11,7 @@ import { grantTrust, trustsAgents, withdrawTrust } from "../../engine/agent/trus
 import { localSettingsPath } from "../../engine/agent/user-config.ts";
 import type { Commands } from "../../engine/config/config.ts";
 import { readEditedJson } from "../../engine/config/edited-json.ts";
+import { formatForRepo } from "../../engine/config/json-style.ts";
 import { configPaths, loadConfig } from "../../engine/config/load.ts";
 import { proposeCommands } from "../../engine/config/propose.ts";
 import { initNotePath } from "../../engine/contract/home.ts";
@@ -62,7 +63,7 @@ function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
   const paths = configPaths(repo);
   if (existsSync(paths.shared) || existsSync(paths.local)) return undefined;
   const path = local ? paths.local : paths.shared;
-  const text = `${JSON.stringify(proposeCommands(repo.root), null, 2)}\n`;
+  const text = formatForRepo(repo.root, proposeCommands(repo.root));
   writeAtomically(path, text, { durable: true });
   return { path, text };
 }

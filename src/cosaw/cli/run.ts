@@ -1,11 +1,10 @@
 import { statSync } from "node:fs";
-import { createInterface } from "node:readline/promises";
 import { trustsAgents } from "../../engine/agent/trust.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
-import { startingHandlers, submitPlan } from "../../engine/commands/starting.ts";
-import { describeCommands } from "../../engine/config/config.ts";
-import { answerPath, hasRepoConfig, loadConfigFor } from "../../engine/config/load.ts";
-import { proposeCommands } from "../../engine/config/propose.ts";
+import { startGoal, submitPlan } from "../../engine/commands/starting.ts";
+import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/config/config.ts";
+import { hasRepoConfig, loadConfigFor } from "../../engine/config/load.ts";
+import type { Proposal } from "../../engine/config/propose.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
@@ -14,44 +13,21 @@ import type { Workflow } from "../../engine/contract/shapes.ts";
 import { hasEnded } from "../../engine/contract/statuses.ts";
 import { targetTip } from "../../engine/landing/upstream.ts";
 import { tasksOf, type WorkflowRecord } from "../../engine/store/record.ts";
-import { openRepo, type Repo } from "../../engine/store/repo.ts";
+import { openRepo } from "../../engine/store/repo.ts";
 import { WorkflowStore } from "../../engine/store/workflow-store.ts";
 import { checkCanLaunch, defaultTarget } from "../../engine/workflow/create.ts";
 import { startablePhases } from "../../engine/workflow/phases.ts";
 import { type Sighting, viewWorkflow } from "../../engine/workflow/views.ts";
 import { follow, progressOf } from "../../engine/workflow/wait.ts";
-import { readText, writeJson } from "../../host/files.ts";
+import { readText } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
-import { UNATTENDED } from "../../operation/operation.ts";
+import { askAboutGate, provenGate } from "./first-gate.ts";
 import { printable } from "./progress.ts";
+import { agrees, say } from "./terminal.ts";
 
-export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean };
-
-function say(text: string): void {
-  process.stderr.write(`${text}\n`);
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  try {
-    return /^\s*(y|$)/i.test(await terminal.question(`${question} [Y/n] `));
-  } finally {
-    terminal.close();
-  }
-}
-
-/** The answer is kept for this clone, outside the work tree: it is asked once, and `git status` does not change. */
-async function proposeGate(repo: Repo): Promise<void> {
-  const proposal = proposeCommands(repo.root);
-  if (!proposal.gate) return;
-  const setup = proposal.setup ? `, after ${describeCommands([proposal.setup])}` : "";
-  const accepted = await agrees(
-    `This repo has no COSAW config. Merge only what passes ${describeCommands([proposal.gate])}${setup}?`,
-  );
-  writeJson(answerPath(repo), accepted ? proposal : {});
-}
+export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean; gate?: boolean };
 
 function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | "config" | "review">): void {
   const ways = {
@@ -113,7 +89,7 @@ async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
 }
 
 export async function runGoal(
-  { prompt, plan: planPath, detach, plan_only, ...options }: RunInput,
+  { prompt, plan: planPath, detach, plan_only, gate = true, ...options }: RunInput,
   caller: Caller,
 ): Promise<Workflow> {
   if ((prompt === undefined) === (planPath === undefined) || (planPath && plan_only)) {
@@ -128,19 +104,24 @@ export async function runGoal(
   const target = options.target || (await defaultTarget(repo));
   // Bad input gets its one line before anything is asked or stated.
   const found = await loadConfigFor(repo, target);
-  await targetTip(new Git(repo.root, repo.env), { target, config: found });
+  const base = await targetTip(new Git(repo.root, repo.env), { target, config: found });
   checkCanLaunch(found, caller.env);
-  if (process.stdin.isTTY && process.stderr.isTTY) {
-    if (found.gate.length === 0 && !(await hasRepoConfig(repo, target))) await proposeGate(repo);
-    if (!options.trust && !trustsAgents(repo)) {
-      options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
-    }
+  const canAsk = process.stdin.isTTY && process.stderr.isTTY;
+  const isRetry = options.id !== undefined && new WorkflowStore(repo, options.id).exists();
+  let proposal: Proposal | undefined;
+  if (gate && !isRetry && found.gate.length === 0 && !(await hasRepoConfig(repo, target))) {
+    if (canAsk) await askAboutGate(repo, found);
+    else if (!plan_only) proposal = await provenGate(repo, found, base);
   }
-  stateTerms({ target, config: await loadConfigFor(repo, target), review: options.land === false });
+  if (canAsk && !options.trust && !trustsAgents(repo)) {
+    options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
+  }
+  const terms = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, proposal ?? {}));
+  stateTerms({ target, config: terms, review: options.land === false });
 
   const started = await (plan
-    ? submitPlan(caller, plan, options)
-    : startingHandlers.workflow_start({ ...options, prompt: prompt ?? "", plan_only }, caller, UNATTENDED));
+    ? submitPlan(caller, plan, { ...options, proposal })
+    : startGoal(caller, { ...options, proposal, prompt: prompt ?? "", plan_only }));
   if (detach) return started;
   const store = new WorkflowStore(repo, started.id);
   const workflow = await watch(caller, store);

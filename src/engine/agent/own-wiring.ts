@@ -1,10 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readJsonIfWhole, writeJson } from "../../host/files.ts";
+import { readJsonIfWhole, readText, writeAtomically } from "../../host/files.ts";
 import { homeFolder } from "../../host/folders.ts";
 import { readEditedJson } from "../config/edited-json.ts";
+import { formatForRepo } from "../config/json-style.ts";
 import type { Repo } from "../store/repo.ts";
-import { keyOfCheckout } from "./project-key.ts";
+import { settingsKey } from "./project-key.ts";
 import { editProjectEntry, localSettingsPath } from "./user-config.ts";
 import { monitoringSettings, SERVER_NAME, serverEntry } from "./wiring.ts";
 
@@ -63,15 +64,15 @@ function withoutOurs(repo: Repo, settings: Settings): Settings {
   };
 }
 
-function writeOrRemove(path: string, content: object): void {
+function writeOrRemove(repo: Repo, path: string, content: object): void {
   if (JSON.stringify(content) === "{}") rmSync(path, { force: true });
-  else writeJson(path, content, { durable: true });
+  else writeAtomically(path, formatForRepo(repo.root, content, readText(path)), { durable: true });
 }
 
 export function wireMonitoring(repo: Repo, program: readonly string[]): void {
   const path = localSettingsPath(repo.root);
   const theirs = withoutOurs(repo, readSettings(path));
-  writeOrRemove(displacedPath(repo), theirs.statusLine ?? {});
+  writeOrRemove(repo, displacedPath(repo), theirs.statusLine ?? {});
   const where = [repo.root, repo.gitDir];
   const ours = monitoringSettings([...program, "own-hook", ...where], [...program, "own-statusline", ...where]);
   const [command, ...args] = [...program, "own-listen", ...where];
@@ -81,7 +82,7 @@ export function wireMonitoring(repo: Repo, program: readonly string[]): void {
     event,
     [...(theirs.hooks?.[event] ?? []), ...groups],
   ]);
-  writeJson(path, {
+  writeOrRemove(repo, path, {
     ...theirs,
     statusLine: { ...theirs.statusLine, ...ours.statusLine },
     hooks: { ...theirs.hooks, ...Object.fromEntries(hooks) },
@@ -91,7 +92,7 @@ export function wireMonitoring(repo: Repo, program: readonly string[]): void {
 
 export function unwireMonitoring(repo: Repo): void {
   const path = localSettingsPath(repo.root);
-  if (existsSync(path)) writeOrRemove(path, withoutOurs(repo, readSettings(path)));
+  if (existsSync(path)) writeOrRemove(repo, path, withoutOurs(repo, readSettings(path)));
   rmSync(displacedPath(repo), { force: true });
 }
 
@@ -105,7 +106,7 @@ export function registerInRepo(repo: Repo, program: readonly string[] | undefine
   const entry = program && serverEntry(program, "mcp");
   if (Bun.deepEquals(before.mcpServers?.[SERVER_NAME], entry)) return false;
   const servers = { ...before.mcpServers, [SERVER_NAME]: entry };
-  writeOrRemove(mcpFilePath(repo), {
+  writeOrRemove(repo, mcpFilePath(repo), {
     ...before,
     mcpServers: Object.values(servers).some(Boolean) ? servers : undefined,
   });
@@ -114,7 +115,7 @@ export function registerInRepo(repo: Repo, program: readonly string[] | undefine
 
 /** The same, in the user's own Claude Code config, where no one else sees it. */
 export function registerForUser(repo: Repo, program: readonly string[] | undefined): Promise<void> {
-  return editProjectEntry(keyOfCheckout(repo.root), repo.env, (project) => {
+  return editProjectEntry(settingsKey(repo.root), repo.env, (project) => {
     if (program) project.mcpServers = { ...project.mcpServers, [SERVER_NAME]: serverEntry(program, "mcp") };
     else delete project.mcpServers?.[SERVER_NAME];
   });

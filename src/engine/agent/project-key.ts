@@ -2,18 +2,33 @@ import { realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { readText } from "../../host/files.ts";
 
-/** The name under which Claude Code keeps its settings, trust among them, for every linked worktree of a repo. */
-export function keyOfWorktrees(gitDir: string): string {
-  const name = basename(gitDir);
-  if (name === ".git") return dirname(gitDir);
-  const looksLikeGit = name.endsWith(".git") || name === ".bare" || gitDir.includes("/.git/");
-  return looksLikeGit ? gitDir : `worktrees:${gitDir}`;
+/** The names under which Claude Code keeps what it knows of a project. Linked worktrees share one. */
+
+function commonDirOfLinked(checkout: string): string | undefined {
+  const link = join(checkout, ".git");
+  if (!statSync(link, { throwIfNoEntry: false })?.isFile()) return undefined;
+  const own = resolve(checkout, readText(link)?.match(/^gitdir: (.+)$/m)?.[1] ?? ".");
+  const common = readText(join(own, "commondir"))?.trim();
+  return common && realpathSync(resolve(own, common));
 }
 
-/** The same for a Claude Code that is started in this checkout, which may be a linked worktree or the main one. */
-export function keyOfCheckout(checkout: string): string {
-  const link = join(checkout, ".git");
-  const named = statSync(link, { throwIfNoEntry: false })?.isFile() && readText(link)?.match(/^gitdir: (.+)$/m)?.[1];
-  const common = named && readText(resolve(checkout, named, "commondir"))?.trim();
-  return named && common ? keyOfWorktrees(realpathSync(resolve(checkout, named, common))) : checkout;
+function sharedKey(gitDir: string): string {
+  return basename(gitDir) === ".git" ? dirname(gitDir) : gitDir;
+}
+
+/** For the MCP servers of a Claude Code that is started in this checkout. */
+export function settingsKey(checkout: string): string {
+  const gitDir = commonDirOfLinked(checkout);
+  return gitDir ? sharedKey(gitDir) : checkout;
+}
+
+/** Trust has a key of its own where the git folder's name could be any folder's. */
+export function trustKeyOfWorktrees(gitDir: string): string {
+  const looksLikeGit = gitDir.endsWith(".git") || basename(gitDir) === ".bare" || gitDir.includes("/.git/");
+  return looksLikeGit ? sharedKey(gitDir) : `worktrees:${gitDir}`;
+}
+
+export function trustKeyOfCheckout(checkout: string): string {
+  const gitDir = commonDirOfLinked(checkout);
+  return gitDir ? trustKeyOfWorktrees(gitDir) : checkout;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import type { Repo } from "../store/repo.ts";
-import { keyOfCheckout, keyOfWorktrees } from "./project-key.ts";
+import { trustKeyOfCheckout, trustKeyOfWorktrees } from "./project-key.ts";
 import { editProjectEntry, isTrusted, trust } from "./user-config.ts";
 
 /** Every grant of trust that COSAW made, so that it takes back those and none of the person's own. */
@@ -17,12 +17,12 @@ function readGrants(repo: Repo): string[] {
 
 /** Whether agents, who work in linked worktrees, start without Claude Code's question. */
 export function trustsAgents(repo: Repo): boolean {
-  return isTrusted(keyOfWorktrees(repo.gitDir), repo.env);
+  return isTrusted(trustKeyOfWorktrees(repo.gitDir), repo.env);
 }
 
 /** For agents and for the person's own sessions. The two keys differ in a submodule, or with a separate git folder. */
 export async function grantTrust(repo: Repo): Promise<void> {
-  const keys = new Set([keyOfWorktrees(repo.gitDir), keyOfCheckout(repo.root)]);
+  const keys = new Set([trustKeyOfWorktrees(repo.gitDir), trustKeyOfCheckout(repo.root)]);
   const missing = [...keys].filter((key) => !isTrusted(key, repo.env));
   if (missing.length === 0) return;
   // The note comes first, so that no crash leaves a grant without one.

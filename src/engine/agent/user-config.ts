@@ -5,7 +5,7 @@ import { homeFolder } from "../../host/folders.ts";
 import type { Environment } from "../../host/program.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
 import { readEditedJson } from "../config/edited-json.ts";
-import { keyOfCheckout } from "./project-key.ts";
+import { settingsKey } from "./project-key.ts";
 
 export interface McpApprovals {
   enableAllProjectMcpServers?: boolean;
@@ -102,10 +102,7 @@ export function localSettingsPath(root: string): string {
 
 /** What the person has answered about the repo's own MCP servers, in files that a worktree does not have. */
 export function mcpApprovals(root: string, env: Environment): McpApprovals {
-  const sources: McpApprovals[] = [
-    projectEntry(keyOfCheckout(root), env),
-    readEditedJson(localSettingsPath(root)) ?? {},
-  ];
+  const sources: McpApprovals[] = [projectEntry(settingsKey(root), env), readEditedJson(localSettingsPath(root)) ?? {}];
   return {
     enableAllProjectMcpServers: sources.some((source) => source.enableAllProjectMcpServers) || undefined,
     enabledMcpjsonServers: sources.flatMap((source) => source.enabledMcpjsonServers ?? []),

@@ -17,6 +17,7 @@ import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts"
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
+import { warnOfSurroundings, warnOfUnseenFiles } from "../workflow/cautions.ts";
 import { type Creation, createWorkflow, discardWorkflow } from "../workflow/create.ts";
 import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
 import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
@@ -25,7 +26,7 @@ import { sight, viewWorkflow } from "../workflow/views.ts";
 import { followToRest } from "../workflow/wait.ts";
 import type { Caller, Handlers } from "./handler.ts";
 
-type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan">;
+type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
 
 /** Hands a changed workflow to its supervisor, and returns it as it stands. */
 export async function handOver(caller: Caller, store: WorkflowStore): Promise<Workflow> {
@@ -61,7 +62,7 @@ export function addPhase(
 async function launchWorkflow(
   caller: Caller,
   options: LaunchOptions,
-  creation: Pick<Creation, "purpose" | "prepare">,
+  creation: Pick<Creation, "purpose" | "prepare"> & { text: string },
 ): Promise<Workflow> {
   const repo = await locateRepo(caller, options.repo);
   let isNew = false;
@@ -70,6 +71,8 @@ async function launchWorkflow(
     purpose: creation.purpose,
     launches: true,
     async prepare(record, created) {
+      await warnOfSurroundings(caller, repo, record);
+      await warnOfUnseenFiles(caller, repo, record.base, creation.text);
       if (options.trust) await grantTrust(repo);
       amend(record, { review: options.land === false, started_at: now() });
       await creation.prepare?.(record, created);
@@ -92,6 +95,7 @@ async function launchWorkflow(
 export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchOptions): Promise<Workflow> {
   return launchWorkflow(caller, options, {
     purpose,
+    text: phases.map(({ brief }) => brief).join("\n"),
     prepare(record, store) {
       for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);
       record.phases = phases.map(({ phase, slug, after = [] }) => ({
@@ -118,24 +122,32 @@ async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promis
   return record.main?.session ?? claimName(runtime, await runtime.tmux.listPanes());
 }
 
+export async function startGoal(
+  caller: Caller,
+  { prompt, plan_only = false, ...options }: InputOf<"workflow_start"> & LaunchOptions,
+): Promise<Workflow> {
+  checkSize("prompt", prompt);
+  return launchWorkflow(caller, options, {
+    purpose: purposeOf(prompt),
+    text: prompt,
+    async prepare(record, store) {
+      store.writeDocument("prompts", "goal", prompt);
+      const main = newTask(await mainSessionName(new Runtime(caller, store), record), false);
+      amend(record, { status: "planning", plan_only, main });
+    },
+  });
+}
+
 export const startingHandlers: Handlers<
   "workflow_create" | "workflow_start" | "workflow_submit" | "workflow_feedback" | "phase_add"
 > = {
   async workflow_create(input, caller) {
-    return handOver(caller, await createWorkflow(await locateRepo(caller, input.repo), input));
+    const store = await createWorkflow(await locateRepo(caller, input.repo), input);
+    await warnOfSurroundings(caller, store.repo, store.read());
+    return handOver(caller, store);
   },
 
-  async workflow_start({ prompt, plan_only = false, ...options }, caller) {
-    checkSize("prompt", prompt);
-    return launchWorkflow(caller, options, {
-      purpose: purposeOf(prompt),
-      async prepare(record, store) {
-        store.writeDocument("prompts", "goal", prompt);
-        const main = newTask(await mainSessionName(new Runtime(caller, store), record), false);
-        amend(record, { status: "planning", plan_only, main });
-      },
-    });
-  },
+  workflow_start: (input, caller) => startGoal(caller, input),
 
   async workflow_submit({ plan, ...options }, caller) {
     return submitPlan(caller, parsePlan(plan), options);
@@ -183,6 +195,7 @@ export const startingHandlers: Handlers<
         amend(record, { status: "open", reason: undefined, released: false });
       }
     });
+    await warnOfUnseenFiles(caller, store.repo, store.read().base, input.brief);
     const added = (await handOver(caller, store)).phases.find(({ phase }) => phase === input.phase);
     if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);
     return added;

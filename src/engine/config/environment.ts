@@ -32,17 +32,23 @@ export function checkoutsOf(env: Environment, checkout: string): string[] {
 }
 
 /** A key or a database is not code, and a worktree that has no copy still needs it. */
-function isDataFile(path: string): boolean {
+export function isDataFile(path: string): boolean {
   const stats = existsSync(path) ? statSync(path) : undefined;
   if (!stats || stats.isDirectory()) return false;
   const isProgram = stats.isFile() && (stats.mode & 0o111) !== 0;
   return !isProgram && !CODE_FILE.test(basename(path));
 }
 
+/** Where a path lies among a checkout's files. The git folder is every worktree's. */
+export function placeOf(path: string, checkouts: string[]): string | undefined {
+  const place = checkouts.map((checkout) => placeIn(checkout, path)).find((each) => each !== undefined);
+  return /^\.git(\/|$)/.test(place ?? "") ? undefined : place;
+}
+
 function moved(path: string, checkouts: string[], worktree: string): string {
   if (isWithin(worktree, path)) return path;
-  const place = checkouts.map((checkout) => placeIn(checkout, path)).find((each) => each !== undefined);
-  if (place === undefined || /^\.git(\/|$)/.test(place)) return path;
+  const place = placeOf(path, checkouts);
+  if (place === undefined) return path;
   const twin = join(worktree, place, path.endsWith("/") ? "/" : "");
   return isDataFile(path) && !existsSync(twin) ? path : twin;
 }
@@ -71,6 +77,12 @@ function withOwnVenv(env: Environment, venv: string, checkouts: string[], worktr
   return { ...inactive, PATH, ...(made && { VIRTUAL_ENV: made }) };
 }
 
+/** A venv that setup made is active, so that an agent's `pip install` and a test's subprocess use it too. */
+function withVenvActive(env: Environment, venv: string): Environment {
+  if (!isVenv(venv) || env.VIRTUAL_ENV === venv) return env;
+  return { ...env, VIRTUAL_ENV: venv, PATH: [join(venv, "bin"), ...(env.PATH ? [env.PATH] : [])].join(":") };
+}
+
 /** The environment for work in a worktree: whatever led into the user's checkout leads to the same place here. */
 export function environmentFor(env: Environment, { checkout, worktree }: Places): Environment {
   const checkouts = checkoutsOf(env, checkout);
@@ -86,5 +98,5 @@ export function environmentFor(env: Environment, { checkout, worktree }: Places)
   }
   // Go fails on a GOWORK that is not there, and go.work is often not committed.
   if (result.GOWORK !== env.GOWORK && !existsSync(result.GOWORK ?? "")) delete result.GOWORK;
-  return result;
+  return withVenvActive(result, join(worktree, OWN_VENV));
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isDamagedJson } from "../../host/files.ts";
 import { xdgFolder } from "../../host/folders.ts";
 import { Git } from "../../host/git/git.ts";
 import { currentBranch } from "../../host/git/refs.ts";
@@ -36,7 +37,9 @@ export function answerPath(repo: Repo): string {
 }
 
 function readSharedFile(repo: Repo): ConfigFile | undefined {
-  return readConfigFile(configPaths(repo).shared) ?? readConfigFile(answerPath(repo));
+  // An answer that a power cut emptied would read as a no.
+  const answer = isDamagedJson(answerPath(repo)) ? undefined : readConfigFile(answerPath(repo));
+  return readConfigFile(configPaths(repo).shared) ?? answer;
 }
 
 export function readConfigFiles(repo: Repo): (ConfigFile | undefined)[] {

@@ -1,15 +1,17 @@
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { readText } from "../../host/files.ts";
+import type { Commands } from "./config.ts";
 import { readEditedJson } from "./edited-json.ts";
+import { proposePip, proposePipIfTested, proposePoetry, proposeUv } from "./propose-python.ts";
 
 export interface Proposal {
-  setup?: string[];
+  setup?: string[] | Commands;
   gate?: string[];
 }
 
 /** In order of preference: the first file found names the toolchain. */
-const TOOLCHAINS: [file: string, proposal: Proposal][] = [
+const TOOLCHAINS: [file: string, proposal: Proposal | ((root: string) => Proposal)][] = [
   ["bun.lock", { setup: ["bun", "install", "--frozen-lockfile"], gate: ["bun", "run", "test"] }],
   ["bun.lockb", { setup: ["bun", "install", "--frozen-lockfile"], gate: ["bun", "run", "test"] }],
   ["pnpm-lock.yaml", { setup: ["pnpm", "install", "--frozen-lockfile"], gate: ["pnpm", "test"] }],
@@ -18,17 +20,20 @@ const TOOLCHAINS: [file: string, proposal: Proposal][] = [
   ["package.json", { setup: ["npm", "install", "--no-package-lock"], gate: ["npm", "test"] }],
   ["Cargo.toml", { gate: ["cargo", "test"] }],
   ["go.mod", { setup: ["go", "mod", "download"], gate: ["go", "test", "./..."] }],
-  ["uv.lock", { setup: ["uv", "sync"], gate: ["uv", "run", "pytest"] }],
-  ["poetry.lock", { setup: ["poetry", "install"], gate: ["poetry", "run", "pytest"] }],
-  ["pyproject.toml", { gate: ["python3", "-m", "pytest"] }],
-  ["pytest.ini", { gate: ["python3", "-m", "pytest"] }],
+  ["uv.lock", proposeUv],
+  ["poetry.lock", proposePoetry],
+  ["pyproject.toml", proposePip],
+  ["pytest.ini", proposePip],
   ["Gemfile", { setup: ["bundle", "install"], gate: ["bundle", "exec", "rake"] }],
   ["gradlew", { gate: ["./gradlew", "check"] }],
   ["pom.xml", { gate: ["mvn", "--batch-mode", "verify"] }],
   ["mix.exs", { setup: ["mix", "deps.get"], gate: ["mix", "test"] }],
+  ["setup.py", proposePipIfTested],
+  ["requirements.txt", proposePipIfTested],
 ];
 
-const OTHER_MANIFESTS = /\.lock$|^go\.sum$|^requirements.*\.txt$|^build\.gradle(\.kts)?$|^\.gitmodules$/;
+const OTHER_MANIFESTS =
+  /\.lock$|^go\.(sum|work)$|^setup\.cfg$|^Pipfile$|requirements.*\.txt$|^build\.gradle(\.kts)?$|^\.gitmodules$/;
 const NODE_CLIENTS = ["bun", "pnpm", "yarn", "npm"];
 
 /** A change to such a file can change what setup installs. */
@@ -49,7 +54,7 @@ function withRealTestScript(root: string, proposal: Proposal): Proposal {
 /** A setup and a gate, guessed from the repo's lockfiles and manifests. */
 export function proposeCommands(root: string): Proposal {
   const found = TOOLCHAINS.filter(([file]) => existsSync(join(root, file))).map(([, each]) =>
-    withRealTestScript(root, each),
+    typeof each === "function" ? each(root) : withRealTestScript(root, each),
   );
   const chosen = found.find(({ gate }) => gate) ?? found[0];
   const target = readText(join(root, "Makefile"))?.match(/^(check|test)\s*:/m)?.[1];

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, readText } from "../../host/files.ts";
 import { isWithin } from "./paths.ts";
@@ -6,7 +7,7 @@ import { isWithin } from "./paths.ts";
 export const OWN_VENV = ".venv";
 
 export function isVenv(folder: string): boolean {
-  return readText(join(folder, "pyvenv.cfg")) !== undefined;
+  return existsSync(join(folder, "pyvenv.cfg"));
 }
 
 /** The folder of the interpreter that a virtual environment was made from. */

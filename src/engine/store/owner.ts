@@ -64,16 +64,20 @@ export function cosawProgram(env: Environment): string[] {
   return named ? [Bun.which(named, { PATH: env.PATH }) ?? resolve(named)] : ownCommand();
 }
 
+export function worktreesFolder({ env, home, root, gitDir }: Repo): string {
+  const repoFolder = `${basename(root).replace(/[^\w.-]/g, "_")}-${shortHash(gitDir)}`;
+  return resolve(env.COSAW_WORKTREES || join(home, "worktrees"), repoFolder);
+}
+
 export function currentOwner(repo: Repo): Owner {
-  const { env, home, root } = repo;
-  const repoFolder = `${basename(root).replace(/[^\w.-]/g, "_")}-${shortHash(repo.gitDir)}`;
+  const { env, home } = repo;
   return {
     host: hostname(),
     home_id: homeId(home),
     repo_mark: shortHash(repo.gitDir),
     socket: env.COSAW_TMUX_SOCKET || "cosaw",
     socket_folder: env.TMUX_TMPDIR,
-    worktrees: resolve(env.COSAW_WORKTREES || join(home, "worktrees"), repoFolder),
+    worktrees: worktreesFolder(repo),
     program: cosawProgram(env),
   };
 }

@@ -6,9 +6,10 @@ import type { Environment } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { findClaude, refusalAsRoot } from "../agent/installation.ts";
 import { withoutParentSession } from "../agent/wiring.ts";
-import type { Config } from "../config/config.ts";
+import { type Config, DEFAULT_CONFIG, overlay } from "../config/config.ts";
 import { STARTED_IN } from "../config/environment.ts";
 import { loadConfigFor } from "../config/load.ts";
+import type { Proposal } from "../config/propose.ts";
 import { newId } from "../contract/names.ts";
 import { targetTip } from "../landing/upstream.ts";
 import { keepEnvironment, takeOwnership } from "../store/owner.ts";
@@ -59,6 +60,8 @@ export interface Creation {
   target?: string;
   /** It is about to launch agents, so it is refused now if they could not start. */
   launches?: boolean;
+  /** Stands in for the repo's config file, if it has none. */
+  proposal?: Proposal;
   /** Fills in the new record, and its documents, before anything can see it. */
   prepare?(record: WorkflowRecord, store: WorkflowStore): void | Promise<void>;
 }
@@ -72,7 +75,7 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
     creation.target || defaultTarget(repo),
     creation.launches ? workflowEnvironment(repo) : undefined,
   ]);
-  const config = await loadConfigFor(repo, target);
+  const config = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, creation.proposal ?? {}));
   const base = await targetTip(git, { target, config });
   if (creation.launches) checkCanLaunch(config, repo.env);
 

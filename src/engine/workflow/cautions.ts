@@ -1,0 +1,60 @@
+import { join } from "node:path";
+import { Git } from "../../host/git/git.ts";
+import { messageOf } from "../../host/refusal.ts";
+import type { Caution } from "../caution.ts";
+import type { Config } from "../config/config.ts";
+import { checkoutsOf, environmentFor, STARTED_IN } from "../config/environment.ts";
+import { findLeaks } from "../config/leaks.ts";
+import { findLostPrograms } from "../config/lost-programs.ts";
+import { findPythonLeaks } from "../config/python-leaks.ts";
+import { lostThresholds } from "../context/thresholds.ts";
+import type { Engine } from "../runtime.ts";
+import { worktreesFolder } from "../store/owner.ts";
+import type { WorkflowRecord } from "../store/record.ts";
+import type { Repo } from "../store/repo.ts";
+import { personalFiles } from "../worktree/furnish.ts";
+import { findUnseenFiles } from "./unseen-files.ts";
+
+/** These checks only advise, so one that breaks stops nothing. But it must not pass for one that found nothing. */
+function unchecked(error: unknown): Caution[] {
+  return [
+    { detail: `A check of the repo could not be made (${messageOf(error)}).`, remedy: "Put that right to have it." },
+  ];
+}
+
+/** What would make a gate in a worktree test the person's checkout, or miss a program that the person has. */
+export async function isolationCautions(repo: Repo, config: Config, base: string): Promise<Caution[]> {
+  if (config.gate.length + config.task_gate.length + config.setup.length === 0) return [];
+  const theirs = { ...repo.env, [STARTED_IN]: repo.checkout };
+  const worktree = join(worktreesFolder(repo), "new");
+  const env = environmentFor(theirs, { checkout: repo.root, worktree });
+  const checkouts = checkoutsOf(theirs, repo.root);
+  const surroundings = { git: new Git(repo.checkout, repo.env), base, config, checkouts, worktree, env };
+  const found = [findLeaks(surroundings), findPythonLeaks(surroundings), findLostPrograms(surroundings, theirs)];
+  return (await Promise.all(found).catch(unchecked)).flat();
+}
+
+async function tell({ warn, env }: Engine, find: () => Promise<Caution[]>): Promise<void> {
+  // A main session writes its briefs in a worktree, about what it sees there.
+  if (!warn || env.COSAW_SESSION) return;
+  const cautions = await find().catch(unchecked);
+  for (const { detail, remedy } of cautions) warn(`Warning: ${detail.replace(/\p{Cc}/gu, " ")} ${remedy}`);
+}
+
+export function warnOfUnseenFiles(engine: Engine, repo: Repo, base: string, text: string): Promise<void> {
+  return tell(engine, async () => {
+    const copied = await personalFiles(new Git(repo.root, repo.env));
+    return findUnseenFiles(new Git(repo.checkout, repo.env), { text, base, copied });
+  });
+}
+
+export function warnOfSurroundings(
+  engine: Engine,
+  repo: Repo,
+  { config, base }: Pick<WorkflowRecord, "config" | "base">,
+): Promise<void> {
+  return tell(engine, async () => {
+    const thresholds = lostThresholds(repo.home);
+    return [...(await isolationCautions(repo, config, base)), ...(thresholds ? [thresholds] : [])];
+  });
+}
