@@ -65,6 +65,12 @@ describe.concurrent("ways back into the checkout", () => {
     expect(await cautionsIn(box, { gate: plain, setup: ["pip", "install", "-e", "."] })).toEqual(saying("all share"));
   });
 
+  test("so is a venv that is copied into each worktree", async () => {
+    const box = await plainRepo({ ".gitignore": ".venv/\n", ".worktreeinclude": ".venv/\n" });
+    writeFiles(box.root, { ".venv/pyvenv.cfg": "" });
+    expect(await cautionsIn(box, { gate })).toEqual(saying("copies the venv .venv"));
+  });
+
   test("a program that only the checkout has is named, unless it is committed or setup may install it", async () => {
     const box = await plainRepo({ ".gitignore": "tools/\n", "bin/check": "#!/bin/sh\n" });
     writeFiles(box.root, { "tools/lint": "#!/bin/sh\n" });

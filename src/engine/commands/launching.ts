@@ -23,6 +23,7 @@ import { releaseSessionName } from "../store/sessions.ts";
 import { liveStores, type WorkflowStore } from "../store/workflow-store.ts";
 import { ensureSupervisor } from "../supervisor/presence.ts";
 import { performStep } from "../supervisor/steps.ts";
+import { warnOfSurroundings, warnOfUnseenFiles } from "../workflow/cautions.ts";
 import { createWorkflow, discardWorkflow } from "../workflow/create.ts";
 import { locateRepo, locateWorkflow, ownWorkflowId } from "../workflow/locate.ts";
 import { isMerged } from "../workflow/phases.ts";
@@ -156,6 +157,8 @@ export const launchingHandlers: Handlers<"task_launch"> = {
         launches: true,
       }));
     const runtime = found ? await takeUp(caller, store, { launches: true }) : new Runtime(caller, store);
+    if (!found) await warnOfSurroundings(caller, repo, store.read());
+    await warnOfUnseenFiles(caller, repo, base ?? store.read().base, launch.brief);
     if (launch.trust) await grantTrust(repo);
     if (caller.viaTool) markDriven(store);
 

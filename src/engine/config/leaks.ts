@@ -17,6 +17,8 @@ export interface Surroundings {
   base: string;
   config: Config;
   checkouts: string[];
+  /** What .worktreeinclude has copied into each worktree. */
+  included: string[];
   /** A worktree that is yet to be made, and the environment that it would get. */
   worktree: string;
   env: Environment;
@@ -103,6 +105,15 @@ function inLinks({ env, checkouts }: Surroundings): Caution[] {
   return [{ detail: `${link} is a link into your checkout, as npm link makes, ${FALSE_PASS}`, remedy }];
 }
 
+/** A copy of a venv still runs the original's programs, and imports what that did. */
+function inCopies({ included }: Surroundings): Caution[] {
+  const venvs = included.filter((file) => basename(file) === "pyvenv.cfg").map((file) => dirname(file));
+  return venvs.map((venv) => ({
+    detail: `.worktreeinclude copies the venv ${venv}, which is bound to your checkout, ${FALSE_PASS}`,
+    remedy: "Take it out, and have setup make one.",
+  }));
+}
+
 function inPlacement({ worktree, checkouts }: Surroundings): Caution[] {
   const around = checkouts.find((checkout) => isWithin(checkout, worktree));
   if (!around) return [];
@@ -112,6 +123,6 @@ function inPlacement({ worktree, checkouts }: Surroundings): Caution[] {
 
 export async function findLeaks(surroundings: Surroundings): Promise<Caution[]> {
   if (surroundings.checkouts.length === 0) return [];
-  const found = [inCommands, inGoWorkspace, inLinks, inPlacement].flatMap((find) => find(surroundings));
+  const found = [inCommands, inGoWorkspace, inLinks, inCopies, inPlacement].flatMap((find) => find(surroundings));
   return [...found, ...(await inCommit(surroundings))];
 }

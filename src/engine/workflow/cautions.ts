@@ -12,7 +12,7 @@ import type { Engine } from "../runtime.ts";
 import { worktreesFolder } from "../store/owner.ts";
 import type { WorkflowRecord } from "../store/record.ts";
 import type { Repo } from "../store/repo.ts";
-import { personalFiles } from "../worktree/furnish.ts";
+import { includedFiles, personalFiles } from "../worktree/furnish.ts";
 import { findUnseenFiles } from "./unseen-files.ts";
 
 /** These checks only advise, so one that breaks stops nothing. But it must not pass for one that found nothing. */
@@ -29,7 +29,9 @@ export async function isolationCautions(repo: Repo, config: Config, base: string
   const worktree = join(worktreesFolder(repo), "new");
   const env = environmentFor(theirs, { checkout: repo.root, worktree });
   const checkouts = checkoutsOf(theirs, repo.root);
-  const surroundings = { git: new Git(repo.checkout, repo.env), base, config, checkouts, worktree, env };
+  const git = new Git(repo.checkout, repo.env);
+  const included = await includedFiles(git.in(repo.root));
+  const surroundings = { git, base, config, checkouts, included, worktree, env };
   const found = [findLeaks(surroundings), findPythonLeaks(surroundings), findLostPrograms(surroundings, theirs)];
   return (await Promise.all(found).catch(unchecked)).flat();
 }

@@ -9,7 +9,7 @@ import { environmentFor } from "../config/environment.ts";
 import { MARK } from "../runtime.ts";
 import { shortHash, worktreesFolder } from "../store/owner.ts";
 import type { Repo } from "../store/repo.ts";
-import { copyFromCheckout, personalFiles, submoduleCommands } from "../worktree/furnish.ts";
+import { copyFromCheckout, includedFiles, submoduleCommands } from "../worktree/furnish.ts";
 import { claimSlot, slotVariables } from "../worktree/slots.ts";
 import { workflowEnvironment } from "./create.ts";
 
@@ -50,7 +50,7 @@ export async function tryGate(
     claimSlot(repo.home, worktree, false);
     const limits = { gitDir: repo.gitDir, timeoutMs: timeouts.setup * 1000, signal };
     await addWorktree(git, worktree, { detachedAt: base }, limits);
-    copyFromCheckout({ git }, worktree, await personalFiles(git));
+    copyFromCheckout({ git }, worktree, await includedFiles(git));
     return (await attempt("setup", [...submoduleCommands(worktree), ...setup])) ?? (await attempt("gate", gate));
   } finally {
     await clear();

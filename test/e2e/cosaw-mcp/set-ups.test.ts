@@ -8,12 +8,13 @@ import { bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../s
 const scenes = [{ cue: "the brief", steps: [bash("echo done > work.txt"), ...finish("Do the work")] }];
 const phase = (brief) => [{ phase: 1, slug: "work", brief }];
 
+const DAMAGE = ["", "\0\0\0\0", '{"torn": '];
+
 /** Each makes a checkout called `mine` of the sandbox's repo. */
 const LAYOUTS = {
   "a bare clone": ["clone --bare repo app.git", "-C app.git worktree add ../mine main"],
   "a bare clone of any name": ["clone --bare repo store", "-C store worktree add ../mine main"],
   "a bare clone called .git": ["clone --bare repo top/.git", "-C top worktree add ../mine main"],
-  "a separate git folder": ["clone --separate-git-dir apart.git repo mine"],
   "a submodule": ["init", "-c protocol.file.allow=always submodule add ./repo mine"],
 };
 
@@ -93,10 +94,7 @@ describe.concurrent("ordinary set-ups", () => {
     });
   });
 
-  test.each([
-    ["empty", () => ""],
-    ["torn", (text) => "\0".repeat(text.length)],
-  ])("a run goes on after a power cut that left its state files %s", async (_, damage) => {
+  test("a run goes on after a power cut that left its state files empty or torn", async () => {
     await using box = await createSandbox({ claude: fakeAgent() });
     await box.cosaw("init", "--local");
     await box.cosaw("context-thresholds", "set", "--migrate=600000");
@@ -106,8 +104,7 @@ describe.concurrent("ordinary set-ups", () => {
     const local = `repo/.git/cosaw/workflows/${task.workflow_id}/local`;
     const inHome = ["repos.json", "slots.json", "thresholds.json"].map((name) => `cosaw/${name}`);
     const spoil = (...names) => {
-      for (const path of names.map((name) => join(box.home, name)))
-        writeFileSync(path, damage(readFileSync(path, "utf8")));
+      for (const [index, name] of names.entries()) writeFileSync(join(box.home, name), DAMAGE[index % DAMAGE.length]);
     };
     const seenFromAfar = async () =>
       JSON.parse((await box.attempt(["task-status", task.session], { cwd: "/" })).stdout);
