@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { readText, writeAtomically } from "../../host/files.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
-import { Bus, formatMessages, MAIN } from "../bus/bus.ts";
 import { recordReading, takeWarnings } from "../context/readings.ts";
 import { effectiveThresholds, levelOf, readThresholds } from "../context/thresholds.ts";
 import { fold } from "../session/fold.ts";
@@ -11,8 +10,8 @@ import { trackContext } from "../session/intake.ts";
 import { type Signals, updateSignals } from "../session/signals.ts";
 import { makeHome, type Repo } from "../store/repo.ts";
 import { readSessionEntry, sessionFolder, writeSessionEntry } from "../store/sessions.ts";
-import type { WorkflowStore } from "../store/workflow-store.ts";
 import { drivenStores, keepDriving } from "./driven.ts";
+import { takeOwnMessages } from "./inbox.ts";
 
 /** A person's own Claude, once `init` has wired it. COSAW watches and advises, but never types into their terminal. */
 
@@ -63,11 +62,6 @@ function advice(repo: Repo, { context }: Signals): string | undefined {
   return `${size} It has been compacted once already: ask Claude to call cosaw_session_migrate.`;
 }
 
-function takeMessages(stores: readonly WorkflowStore[]): string | undefined {
-  const messages = stores.flatMap((store) => new Bus(store.folder).take(MAIN).messages);
-  return formatMessages(messages) || undefined;
-}
-
 function takeHandoff(repo: Repo): string | undefined {
   const notes = readText(handoffPath(repo));
   rmSync(handoffPath(repo), { force: true });
@@ -94,7 +88,7 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
       event.type === "tool" ? undefined : advice(repo, signals),
     ].filter(Boolean);
     return {
-      context: isSpeaking ? takeMessages(driven) : undefined,
+      context: isSpeaking ? takeOwnMessages(driven, signals, event) : undefined,
       notice: notices.map((text) => `COSAW: ${text}`).join("\n") || undefined,
     };
   });

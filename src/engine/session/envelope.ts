@@ -23,6 +23,11 @@ export function closing(id: string): string {
   return `[end of cosaw delivery ${id}]`;
 }
 
+/** Heads the messages that a hook adds to the context, so that they can be found in the transcript. */
+export function messagesMark(id: string): string {
+  return `[cosaw messages ${id}]`;
+}
+
 /** Control bytes could end the paste early and press keys, so they become their visible symbols. */
 export function neutralise(text: string): string {
   return text

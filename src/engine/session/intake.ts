@@ -9,7 +9,7 @@ import { INSTRUCTIONS } from "../prompts/instructions.ts";
 import { repoAt, wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
-import { closing, deliveryIn, newDeliveryId } from "./envelope.ts";
+import { closing, deliveryIn, messagesMark, newDeliveryId } from "./envelope.ts";
 import { fold, noteBeingTold, noteConversation } from "./fold.ts";
 import { closeExpected, type Handover, type OnceStored, type Signals, updateSignals } from "./signals.ts";
 
@@ -110,7 +110,7 @@ function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): 
   const text = formatMessages(unread.messages);
   if (text.length > LONGEST_HOOK_CONTEXT && unread.messages.some(wantsAttention)) return INSTRUCTIONS.longMessage();
   const id = newDeliveryId();
-  const mark = `[cosaw messages ${id}]`;
+  const mark = messagesMark(id);
   handOverMessages(self, signals, unread, { id, mark }, onceStored);
   // First, so that it shows even in the preview of a long run of reports.
   return `${mark}\n\n${text}`;

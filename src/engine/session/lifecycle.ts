@@ -154,7 +154,8 @@ export async function close(runtime: Runtime, session: string): Promise<void> {
   );
   if (kept) releaseAgent(store.repo.home, runtime.worktreeOf(session));
   bus.register(session, undefined);
-  const unread = describeUnread(unreceived(bus, inboxOf(store.read(), session), runtime.folderOf(session)));
+  const left = unreceived(bus, inboxOf(store.read(), session), runtime.folderOf(session));
+  const unread = describeUnread(left, store.id);
   if (unread) store.log({ type: "delivery", session, status: "unread", detail: unread });
   store.log({ type: "closed", session, detail: kept });
   store.updateTask(session, (task) => {

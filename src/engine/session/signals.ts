@@ -81,6 +81,8 @@ export interface Signals {
   handoff?: string;
   /** Of a person's own session: the last message that it was woken for. */
   woken_for?: string;
+  /** Of a person's own session: the messages that went with its last prompt, and where each workflow's began. */
+  sent_with_prompt?: { mark: string; transcript: string; offset: number; inboxes: Record<string, number> };
   context: ContextState;
   cost_usd: number;
   process_cost_usd?: number;

@@ -101,6 +101,10 @@ describe.concurrent("a person's own machine", () => {
         { cue: "Report (complete)", steps: [say("Time to merge.")] },
       ],
     });
+    const guard = { type: "command", command: "! grep -q FORBIDDEN || exit 2" };
+    writeFiles(box.home, {
+      ".claude/settings.json": JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks: [guard] }] } }),
+    });
     await box.cosaw("init");
     const command = [box.claude, "--allowedTools", "mcp__cosaw"];
     const claude = await openTerminal(box, command);
@@ -132,6 +136,14 @@ describe.concurrent("a person's own machine", () => {
     await bystander.prompt("Look again");
     await bystander.shows("Looked twice.");
     expect(["Which database?", "A late report"].map((text) => box.timesTold(text, "Look again"))).toEqual([0, 0]);
+
+    // It goes with a prompt that their own hook blocks, and so again with the next.
+    await claude.prompt("FORBIDDEN");
+    await claude.shows("blocked by hook");
+    await claude.press("C-u");
+    await claude.prompt("Look again");
+    await claude.shows("Looked twice.");
+    expect(box.timesTold("A late report", "Stand by")).toBe(1);
   });
 
   test.each([[[]], [["--local"]]])(

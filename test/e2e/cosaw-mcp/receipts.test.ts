@@ -60,7 +60,7 @@ describe.concurrent("a receipt means that the model has the message, once", () =
     await box.taskBecomes(SESSION, "complete");
     expect(["hunter2", "OTHER WORDS"].map((text) => box.timesTold(text, "OTHER WORDS"))).toEqual([0, 1]);
     const { reason } = await box.cosaw("task-close", SESSION, "--force");
-    expect(reason).toContain('It never read the message from user ("Use hunter2"), nor 1 more.');
+    expect(reason).toMatch(/It never read the message from user of \S+, nor 1 more/);
   });
 
   test("an agent that is killed while the model answers holds the message once, however it came", async () => {
@@ -122,7 +122,8 @@ describe.concurrent("a receipt means that the model has the message, once", () =
     await box.cosaw("task-send", SESSION, "SECOND");
 
     const closed = await box.cosaw("task-close", SESSION, "--force");
-    expect(closed.reason).toContain('It never read the message from user ("SECOND").');
+    const { at } = (await box.cosaw("bus-read", task.workflow_id, SESSION)).at(-1);
+    expect(closed.reason).toContain(`It never read the message from user of ${at} (see bus-read`);
     expect((await steps(box, task)).at(-1)).toBe("unread");
 
     await box.cosaw("task-retry", SESSION);
