@@ -1,7 +1,7 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { keysFor } from "../agent/keybindings.ts";
-import { KEYS, readScreen, type Screen } from "../agent/screen.ts";
+import { KEYS, readScreen, type Screen, SLASH_COMMANDS } from "../agent/screen.ts";
 import type { Runtime } from "../runtime.ts";
 import { isOurDraft } from "./envelope.ts";
 import { isReady, updateSignals } from "./signals.ts";
@@ -9,6 +9,8 @@ import { isReady, updateSignals } from "./signals.ts";
 const SETTLE_MS = 60;
 const MAX_LOOKS = 40;
 const LINES_CLEARED_AT_ONCE = 20;
+/** One of these is left in the composer by a supervisor that dies between the paste and Enter. */
+const OUR_COMMANDS: readonly string[] = Object.values(SLASH_COMMANDS);
 
 /** An agent's terminal. Nothing is typed through it without a look at the screen first. */
 export class Terminal {
@@ -59,7 +61,7 @@ export class Terminal {
       }
       if (screen.kind === "composer") {
         if (!screen.draft) return true;
-        ours ||= isOurDraft(screen.draft);
+        ours ||= isOurDraft(screen.draft) || OUR_COMMANDS.includes(screen.draft);
         if (ours) await this.press(...Array.from({ length: LINES_CLEARED_AT_ONCE }, () => KEYS.clearLine).flat());
         else if (!stashed) await this.pressFor("stashDraft");
         stashed = true;

@@ -173,7 +173,11 @@ describe.concurrent("a receipt means that the model has the message, once", () =
     rmSync(join(box.home, ".claude/keybindings.json"));
     await box.cosaw("task-retry", SESSION);
     await box.taskBecomes(SESSION, "complete");
+    const { id } = await paneOf(box);
+    await box.tmux.pasteText(id, "/quit");
+    await until("the leftover command", async () => (await box.tmux.capture(id)).includes("/quit"));
     await box.cosaw("task-merge", SESSION);
+    expect(readFileSync(signalsOf(box).transcript, "utf8")).not.toContain("/quit");
     await box.cosaw("workflow-wait", task.workflow_id);
 
     for (const recipient of [SESSION, "main"]) {
