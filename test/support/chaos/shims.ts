@@ -53,9 +53,9 @@ function tmuxWords(args: string[]) {
 }
 
 function gitWords(args: string[]) {
-  // It is given the record's files, which differ from run to run.
-  if (args.includes("hash-object")) return ["hash-object"];
+  // The files after `--` differ from run to run.
   return args
+    .slice(0, args.includes("--") ? args.indexOf("--") : undefined)
     .filter((arg, index) => arg !== "-c" && args[index - 1] !== "-c")
     .map((arg) => (arg.startsWith("/") ? basename(arg) : arg));
 }
