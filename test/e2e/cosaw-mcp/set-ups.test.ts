@@ -15,6 +15,7 @@ const LAYOUTS = {
   "a bare clone": ["clone --bare repo app.git", "-C app.git worktree add ../mine main"],
   "a bare clone of any name": ["clone --bare repo store", "-C store worktree add ../mine main"],
   "a bare clone called .git": ["clone --bare repo top/.git", "-C top worktree add ../mine main"],
+  "a separate git folder": ["clone --separate-git-dir apart.git repo mine"],
   "a submodule": ["init", "-c protocol.file.allow=always submodule add ./repo mine"],
 };
 
