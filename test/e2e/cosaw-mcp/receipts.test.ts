@@ -143,6 +143,26 @@ describe.concurrent("a receipt means that the model has the message, once", () =
     ]);
   });
 
+  test("so does one on another host, where the session has another name", async () => {
+    await using origin = await createSandbox({ claude: fakeAgent() });
+    await using other = await createSandbox({ claude: fakeAgent() });
+    const { id } = await origin.startPlan([{ phase: 1, slug: "a", brief: "STAY\nBLOCK" }]);
+    await origin.taskBecomes(SESSION, "needs_input");
+    await origin.cosaw("task-send", SESSION, "A CORRECTION", "--wait");
+    await origin.cosaw("workflow-checkpoint", id);
+
+    rmSync(other.repo, { recursive: true });
+    await other.gitIn(other.home, "clone", "-q", origin.repo, other.repo);
+    await other.tmux.newSession({ name: SESSION, cwd: other.home, owner: "", command: ["cat", "-"] });
+    const { session } = (await other.cosaw("workflow-resume", id)).phases[0];
+    await other.taskBecomes(session, "needs_input");
+    const { transcript } = readSignals(join(other.env.COSAW_HOME, "sessions", session));
+    expect([session === SESSION, readFileSync(transcript, "utf8").match(/A CORRECTION/g)]).toEqual([
+      false,
+      ["A CORRECTION"],
+    ]);
+  });
+
   test("neither rebound keys, nor a view left open, nor a lack of transcripts holds a message up", async () => {
     await using box = await createSandbox({ script: () => DONE, env: { CLAUDE_CODE_SKIP_PROMPT_HISTORY: "1" } });
     const bindings = [{ context: "Chat", bindings: { enter: "chat:newline", "ctrl+enter": "chat:submit" } }];
