@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { type OrchestratorAddress, sharedFiles } from "../engine/contract/home.ts";
-import { readJson, writeJson } from "../host/files.ts";
+import { readJsonIfWhole, writeJson } from "../host/files.ts";
 import { type Lock, tryLock } from "../host/flock.ts";
 import type { Environment } from "../host/program.ts";
 import { messageOf, Refusal } from "../host/refusal.ts";
@@ -19,7 +19,7 @@ export interface Serving extends AsyncDisposable {
 function claimHome(home: string): Lock {
   const lock = tryLock(join(home, "orchestrator.lock"));
   if (lock) return lock;
-  const url = readJson<OrchestratorAddress>(sharedFiles(home).orchestrator)?.url;
+  const url = readJsonIfWhole<OrchestratorAddress>(sharedFiles(home).orchestrator)?.url;
   throw new Refusal(
     "conflict",
     `An orchestrator already serves ${home}${url ? `, at ${url}` : ""}. Use that one, or set another COSAW_HOME.`,
