@@ -10,7 +10,7 @@ test("screens, messages, metrics and cancellation reach the right agent on the r
   const options = { COSAW_WORKER_SLOTS: "1", COSAW_NATS_TOKEN: "made-up-secret" };
   const workers = { a: await fleet.worker("a", options), b: await fleet.worker("b", options) };
   // It appends, since the agent runs its lines again at each message, and may be cancelled in the middle of that.
-  const brief = ["env >> env.txt", signals.note("told"), "STAY"];
+  const brief = ["env | grep -v ANTHROPIC_API_KEY >> env.txt", signals.note("told"), "STAY"];
   const ids = [await fleet.submit({ same: brief }), await fleet.submit({ same: brief })];
   const [one, other] = await Promise.all(ids.map((id) => fleet.becomes(id, ({ phases }) => phases[0].session)));
   await until("both agents", () => new Set(signals.lines("told")).size === 2);
