@@ -8,7 +8,7 @@ import { COMMANDS } from "./project.ts";
 /** Only turns a hang into a message. */
 export const PATIENCE = "--timeout=150";
 const ADVICE = /cosaw-mcp (workflow-run|workflow-land|task-retry|task-merge) ([\w-]+)/;
-const UNREAD = /never read the message from \w+ \("(.*?)"\)(, nor)?/;
+const UNREAD = /never read the message from \w+ of [^\s,]+(?:, nor (\d+) more)?/;
 
 export const sessionOf = (phase: string) => `phase-${phase}-chaos`;
 export const briefMark = (phase: string) => `This is brief ${phase}.`;
@@ -97,11 +97,10 @@ export class Person {
   /** Only the last word counts, since a retry must bring back what a cancelled agent never read. */
   private isDisowned(message: Sent, workflow) {
     const { reason } = workflow?.phases.find(({ phase }) => briefMark(phase) === message.recipient) ?? {};
-    const [, quoted, andLater] = reason?.match(UNREAD) ?? [];
-    const first = this.sent.findIndex(({ text }) => text === quoted);
-    return (
-      message.disowned || message.text === quoted || (andLater && first >= 0 && this.sent.indexOf(message) > first)
-    );
+    const [admission, more = 0] = reason?.match(UNREAD) ?? [];
+    const accepted = this.sent.filter(({ recipient, disowned }) => recipient === message.recipient && !disowned);
+    const unread = admission ? accepted.slice(-1 - Number(more)) : [];
+    return message.disowned || unread.includes(message);
   }
 
   /** Every promise that was broken, the promise to finish among them. */
