@@ -56,6 +56,8 @@ if [ -n "$entry" ] && [ "$(grep -c "^$phase|untracked" "$here/written")" -ge 3 ]
   git stash apply -q "$entry"
   [ -e "stashed-$phase" ] && git stash drop -q "$entry"
 fi
+# A fault can leave the task's own gate without its stale build, and the work then comes back.
+[ -e "$here/began-$phase-breaking" ] && echo mended > src/library
 for kind in "$@"; do
   [ -e "$here/began-$phase-$kind" ] && continue
   : > "$here/began-$phase-$kind"
