@@ -1,4 +1,4 @@
-import { ConfigFile } from "../../src/engine/config/schema.ts";
+import { ConfigFile } from "../../src/engine/contract/config-file.ts";
 import { commandOf } from "../../src/operation/arguments.ts";
 import { exampleOf, parameterRows, summaryOf, usageOf } from "../../src/operation/help.ts";
 import type { JsonSchema } from "../../src/operation/json-schema.ts";

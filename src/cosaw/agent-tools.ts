@@ -1,10 +1,11 @@
 import { Type } from "typebox";
-import { MAIN } from "../engine/bus/bus.ts";
 import { Message } from "../engine/contract/shapes.ts";
-import { SENTINEL } from "../engine/session/fold.ts";
+import { SENTINEL } from "../engine/model/fold.ts";
+import type { Signals } from "../engine/model/signals.ts";
 import { readInbox, type Self } from "../engine/session/intake.ts";
-import { patchSignals, type Signals } from "../engine/session/signals.ts";
+import { MAIN } from "../engine/store/bus.ts";
 import { wake } from "../engine/store/repo.ts";
+import { patchSignals } from "../engine/store/signals.ts";
 import { Refusal } from "../host/refusal.ts";
 import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";

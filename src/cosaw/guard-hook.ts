@@ -1,5 +1,5 @@
 import { readFileSync, writeSync } from "node:fs";
-import { type Guard, NO_OTHER_WORKTREE, refusalOf, type ToolCall } from "../engine/guard/guard.ts";
+import { type Guard, NO_OTHER_WORKTREE, refusalOf, type ToolCall } from "../engine/drivers/guard/guard.ts";
 
 /** Runs before each of an agent's writes and commands, so it opens no store and starts no program. Returns its status. */
 export function runGuard(guard: string): number {

@@ -5,9 +5,9 @@ import {
   parseHook,
   parseStatusline,
   type StatuslinePayload,
-} from "../engine/agent/hooks.ts";
-import { formatUsage } from "../engine/context/readings.ts";
+} from "../engine/drivers/claude-code/hooks.ts";
 import { openSelf, takeEvent, takeReading } from "../engine/session/intake.ts";
+import { formatUsage } from "../engine/store/readings.ts";
 import { reviveSupervisors } from "../engine/supervisor/presence.ts";
 
 /** What an agent's Claude Code runs, many times a minute. It loads no schema and starts nothing, unless the supervisor is gone. */

@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { takeOwnEvent, takeOwnReading } from "../engine/commands/user-session/hooks.ts";
+import { awaitNews } from "../engine/commands/user-session/listen.ts";
 import {
   formatHookReply,
   type HookPayload,
@@ -7,11 +9,9 @@ import {
   parseStatusline,
   type StatuslinePayload,
   WAKE_STATUS,
-} from "../engine/agent/hooks.ts";
-import { ownStatusline } from "../engine/agent/own-wiring.ts";
-import { formatUsage } from "../engine/context/readings.ts";
-import { awaitNews } from "../engine/own/listen.ts";
-import { takeOwnEvent, takeOwnReading } from "../engine/own/own-session.ts";
+} from "../engine/drivers/claude-code/hooks.ts";
+import { ownStatusline } from "../engine/drivers/claude-code/own-wiring.ts";
+import { formatUsage } from "../engine/store/readings.ts";
 import { type Repo, repoAt } from "../engine/store/repo.ts";
 import { reviveSupervisors } from "../engine/supervisor/presence.ts";
 import { run } from "../host/program.ts";

@@ -1,8 +1,8 @@
 import { TOOL_PREFIX } from "../engine/contract/commands/command.ts";
 import { openSelf } from "../engine/session/intake.ts";
-import { patchSignals, readSignals } from "../engine/session/signals.ts";
 import { wake } from "../engine/store/repo.ts";
 import { sessionFolder } from "../engine/store/sessions.ts";
+import { patchSignals, readSignals } from "../engine/store/signals.ts";
 import { cosawHome } from "../host/folders.ts";
 import { serveMcp } from "../operation/mcp.ts";
 

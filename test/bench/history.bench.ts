@@ -1,5 +1,5 @@
 /** The reading commands on a repo with 200 workflows and 100,000 logged events, against one with a tenth of each. */
-import { Bus } from "../../src/engine/bus/bus.ts";
+import { Bus } from "../../src/engine/store/bus.ts";
 import { openRepo } from "../../src/engine/store/repo.ts";
 import { WorkflowStore } from "../../src/engine/store/workflow-store.ts";
 import { fakeAgent } from "../support/fake-agent.ts";

@@ -1,8 +1,8 @@
 /** The calls that Claude Code makes many times a minute, against starting a compiled Bun program that does nothing. */
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readSignals } from "../../src/engine/session/signals.ts";
 import { sessionFolder } from "../../src/engine/store/sessions.ts";
+import { readSignals } from "../../src/engine/store/signals.ts";
 import { run } from "../../src/host/program.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { benchmark, compare, interleave, milliseconds } from "../support/measure.ts";

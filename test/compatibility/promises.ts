@@ -1,5 +1,5 @@
 import { PROGRAMS, TOOL_SERVERS } from "../../scripts/reference/surface.ts";
-import { ConfigFile } from "../../src/engine/config/schema.ts";
+import { ConfigFile } from "../../src/engine/contract/config-file.ts";
 import { commandOf, parametersOf } from "../../src/operation/arguments.ts";
 import { openApiDocument } from "../../src/orchestrator/http/openapi.ts";
 import { ROUTES } from "../../src/orchestrator/http/routes/index.ts";

@@ -2,12 +2,12 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { checkFilesystem } from "../../src/cosaw/cli/doctor.ts";
-import { parseResetTime } from "../../src/engine/agent/reset-time.ts";
-import { readScreen, remedyForExit, scrapeContext } from "../../src/engine/agent/screen.ts";
-import { tokensInTranscript } from "../../src/engine/agent/transcript.ts";
+import { parseResetTime } from "../../src/engine/drivers/claude-code/reset-time.ts";
+import { readScreen, remedyForExit, scrapeContext } from "../../src/engine/drivers/claude-code/screen.ts";
+import { tokensInTranscript } from "../../src/engine/drivers/claude-code/transcript.ts";
+import { fold } from "../../src/engine/model/fold.ts";
+import { freshSignals, hasFinished } from "../../src/engine/model/signals.ts";
 import { body, deliveryIn, leadIn, neutralise } from "../../src/engine/session/envelope.ts";
-import { fold } from "../../src/engine/session/fold.ts";
-import { freshSignals, hasFinished } from "../../src/engine/session/signals.ts";
 import { appendLine } from "../../src/host/json-lines.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

@@ -1,14 +1,14 @@
 import { expect, test } from "bun:test";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
-import { Bus } from "../../src/engine/bus/bus.ts";
+import { Bus } from "../../src/engine/store/bus.ts";
 import { start } from "../../src/host/program.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 /** Prints each message's number once `send` has returned. Large messages widen the window in which a kill tears one. */
 const WRITER = `
   import { writeSync } from "node:fs";
-  import { Bus } from ${JSON.stringify(join(import.meta.dir, "../../src/engine/bus/bus.ts"))};
+  import { Bus } from ${JSON.stringify(join(import.meta.dir, "../../src/engine/store/bus.ts"))};
   const [folder, from] = process.argv.slice(1);
   const bus = new Bus(folder);
   bus.register(from, { role: "task" });

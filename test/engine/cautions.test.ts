@@ -1,9 +1,9 @@
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_CONFIG, overlay } from "../../src/engine/config/config.ts";
-import { packageFoldersOf } from "../../src/engine/config/python-environment.ts";
-import { isolationCautions, warnOfUnseenFiles } from "../../src/engine/workflow/cautions.ts";
+import { isolationCautions, warnOfUnseenFiles } from "../../src/engine/commands/workflow/cautions.ts";
+import { DEFAULT_CONFIG, overlay } from "../../src/engine/model/config.ts";
+import { packageFoldersOf } from "../../src/engine/store/config/python-environment.ts";
 import { run } from "../../src/host/program.ts";
 import { plainRepo } from "../support/plain-repo.ts";
 import { writeFiles } from "../support/sandbox.ts";

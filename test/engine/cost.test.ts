@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { countCost, startMeter } from "../../src/engine/context/cost.ts";
-import { patchSignals, readSignals, updateSignals } from "../../src/engine/session/signals.ts";
+import { countCost, startMeter } from "../../src/engine/store/cost.ts";
+import { patchSignals, readSignals, updateSignals } from "../../src/engine/store/signals.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const start = (recorded, resumed) => (folder) => startMeter(folder, recorded, resumed);

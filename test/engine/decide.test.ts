@@ -1,16 +1,16 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { DEFAULT_CONFIG } from "../../src/engine/config/config.ts";
-import { DEFAULT_THRESHOLDS } from "../../src/engine/context/thresholds.ts";
 import { hasEnded } from "../../src/engine/contract/statuses.ts";
-import { fold } from "../../src/engine/session/fold.ts";
-import { freshSignals } from "../../src/engine/session/signals.ts";
+import { beginEnding } from "../../src/engine/integration/ending.ts";
+import { applyVerdicts, situationOf } from "../../src/engine/model/assess.ts";
+import { awakeSince } from "../../src/engine/model/clock.ts";
+import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
+import { decide } from "../../src/engine/model/decide.ts";
+import { fold } from "../../src/engine/model/fold.ts";
+import { judge } from "../../src/engine/model/judge.ts";
+import { freshSignals } from "../../src/engine/model/signals.ts";
+import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
 import { endTask, newTask, taskOf } from "../../src/engine/store/record.ts";
-import { applyVerdicts, situationOf } from "../../src/engine/supervisor/assess.ts";
-import { awakeSince } from "../../src/engine/supervisor/clock.ts";
-import { decide } from "../../src/engine/supervisor/decide.ts";
-import { judge } from "../../src/engine/supervisor/judge.ts";
-import { beginEnding } from "../../src/engine/workflow/ending.ts";
 
 /** A model of the world around `decide`: agents behave as the dice say, and actions are performed, or lost to a crash. */
 class Simulation {

@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { environmentFor, STARTED_IN } from "../../src/engine/config/environment.ts";
+import { environmentFor, STARTED_IN } from "../../src/engine/session/environment/environment.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

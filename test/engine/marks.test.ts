@@ -1,6 +1,6 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { Runtime } from "../../src/engine/runtime.ts";
+import { Runtime } from "../../src/engine/session/runtime.ts";
 import { currentOwner, shortHash } from "../../src/engine/store/owner.ts";
 import { repoAt } from "../../src/engine/store/repo.ts";
 import { WorkflowStore } from "../../src/engine/store/workflow-store.ts";

@@ -1,14 +1,14 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { Bus, MAIN } from "../../src/engine/bus/bus.ts";
-import { DEFAULT_CONFIG } from "../../src/engine/config/config.ts";
-import { DEFAULT_THRESHOLDS } from "../../src/engine/context/thresholds.ts";
+import { applyVerdicts, situationOf } from "../../src/engine/model/assess.ts";
+import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
+import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
 import { body, leadIn, newDeliveryId } from "../../src/engine/session/envelope.ts";
 import { takeEvent } from "../../src/engine/session/intake.ts";
 import { observe } from "../../src/engine/session/observe.ts";
-import { patchSignals, readSignals } from "../../src/engine/session/signals.ts";
+import { Bus, MAIN } from "../../src/engine/store/bus.ts";
 import { newTask } from "../../src/engine/store/record.ts";
-import { applyVerdicts, situationOf } from "../../src/engine/supervisor/assess.ts";
+import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const TASK = "phase-1-a";

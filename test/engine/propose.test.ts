@@ -1,7 +1,7 @@
 import { expect, test } from "bun:test";
-import { DEFAULT_CONFIG, describeCommands, overlay } from "../../src/engine/config/config.ts";
-import { formatForRepo } from "../../src/engine/config/json-style.ts";
-import { proposeCommands } from "../../src/engine/config/propose.ts";
+import { DEFAULT_CONFIG, describeCommands, overlay } from "../../src/engine/model/config.ts";
+import { formatForRepo } from "../../src/engine/store/config/json-style.ts";
+import { proposeCommands } from "../../src/engine/store/config/propose.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
 

@@ -1,13 +1,13 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
-import { keysFor } from "../../src/engine/agent/keybindings.ts";
-import { Bus } from "../../src/engine/bus/bus.ts";
+import { keysFor } from "../../src/engine/drivers/claude-code/keybindings.ts";
 import { body, leadIn } from "../../src/engine/session/envelope.ts";
 import { takeEvent } from "../../src/engine/session/intake.ts";
 import { confirmHandover, settleHandover } from "../../src/engine/session/receipt.ts";
-import { patchSignals, readSignals } from "../../src/engine/session/signals.ts";
 import { unreceived } from "../../src/engine/session/unread.ts";
+import { Bus } from "../../src/engine/store/bus.ts";
 import { newTask } from "../../src/engine/store/record.ts";
+import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
 import { WorkflowStore } from "../../src/engine/store/workflow-store.ts";
 import { appendLine } from "../../src/host/json-lines.ts";
 import { writeFiles } from "../support/sandbox.ts";

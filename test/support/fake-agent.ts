@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describeCommands } from "../../src/engine/config/config.ts";
+import { describeCommands } from "../../src/engine/model/config.ts";
 import { scratchFolder } from "./scratch.ts";
 
 /** The path of a program to use as COSAW_CLAUDE_BIN. See fake-agent-program.ts for what its briefs may say. */

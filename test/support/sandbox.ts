@@ -4,7 +4,7 @@ import { isolatedEnvironment } from "../../src/cosaw/demo/isolation.ts";
 import { pinnedClaude } from "../../src/cosaw/demo/pinned-claude.ts";
 import { play, type Scene } from "../../src/cosaw/demo/scenes.ts";
 import { type Script, startScriptedModel } from "../../src/cosaw/demo/scripted-model.ts";
-import { trust } from "../../src/engine/agent/user-config.ts";
+import { trust } from "../../src/engine/drivers/claude-code/user-config.ts";
 import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
 import { run, start } from "../../src/host/program.ts";
 import { Tmux } from "../../src/host/tmux.ts";

@@ -1,6 +1,6 @@
-import type { Engine } from "../../engine/runtime.ts";
+import { runtimeOfSession, type SessionAddress } from "../../engine/commands/workflow/locate.ts";
 import { findPane } from "../../engine/session/observe.ts";
-import { runtimeOfSession, type SessionAddress } from "../../engine/workflow/locate.ts";
+import type { Engine } from "../../engine/session/runtime.ts";
 import { runInteractively } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 

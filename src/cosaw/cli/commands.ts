@@ -19,7 +19,7 @@ function flag(description: string) {
 }
 
 async function repoOf(caller: Caller, folder: string | undefined) {
-  return (await import("../../engine/workflow/locate.ts")).locateRepo(caller, folder);
+  return (await import("../../engine/commands/workflow/locate.ts")).locateRepo(caller, folder);
 }
 
 const run = define({
@@ -125,7 +125,7 @@ const gc = define({
   }),
   cli: { example: "" },
   run: async ({ repo }, caller) =>
-    (await import("../../engine/workflow/gc.ts")).collectGarbage(caller, await repoOf(caller, repo)),
+    (await import("../../engine/commands/workflow/gc.ts")).collectGarbage(caller, await repoOf(caller, repo)),
 });
 
 function server(mode: "mcp" | "agent", description: string): Operation<Caller> {

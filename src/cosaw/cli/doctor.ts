@@ -1,18 +1,18 @@
 import { statfsSync } from "node:fs";
+import { isolationCautions } from "../../engine/commands/workflow/cautions.ts";
+import type { Caution } from "../../engine/contract/caution.ts";
 import {
   claudeVersion,
   INSTALL_COMMAND,
   isLoggedIn,
   refusalAsRoot,
   TESTED_VERSION,
-} from "../../engine/agent/installation.ts";
-import { trustsAgents } from "../../engine/agent/trust.ts";
-import type { Caution } from "../../engine/caution.ts";
-import { DEFAULT_CONFIG, describeCommands } from "../../engine/config/config.ts";
-import { loadConfig } from "../../engine/config/load.ts";
-import { lostThresholds } from "../../engine/context/thresholds.ts";
+} from "../../engine/drivers/claude-code/installation.ts";
+import { trustsAgents } from "../../engine/drivers/claude-code/trust.ts";
+import { DEFAULT_CONFIG, describeCommands } from "../../engine/model/config.ts";
+import { loadConfig } from "../../engine/store/config/load.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
-import { isolationCautions } from "../../engine/workflow/cautions.ts";
+import { lostThresholds } from "../../engine/store/thresholds.ts";
 import { cosawHome } from "../../host/folders.ts";
 import { Git } from "../../host/git/git.ts";
 import { resolveCommit } from "../../host/git/refs.ts";

@@ -1,8 +1,8 @@
-import { type Config, describeCommands, overlay } from "../../engine/config/config.ts";
-import { answerPath } from "../../engine/config/load.ts";
-import { type Proposal, proposeCommands } from "../../engine/config/propose.ts";
+import { tryGate } from "../../engine/commands/workflow/trial.ts";
+import { type Config, describeCommands, overlay } from "../../engine/model/config.ts";
+import { answerPath } from "../../engine/store/config/load.ts";
+import { type Proposal, proposeCommands } from "../../engine/store/config/propose.ts";
 import type { Repo } from "../../engine/store/repo.ts";
-import { tryGate } from "../../engine/workflow/trial.ts";
 import { writeJson } from "../../host/files.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { printable } from "./progress.ts";

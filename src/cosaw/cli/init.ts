@@ -1,20 +1,20 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { initNotePath } from "../../engine/contract/home.ts";
 import {
   mcpFilePath,
   registerForUser,
   registerInRepo,
   unwireMonitoring,
   wireMonitoring,
-} from "../../engine/agent/own-wiring.ts";
-import { grantTrust, trustsAgents, withdrawTrust } from "../../engine/agent/trust.ts";
-import { localSettingsPath } from "../../engine/agent/user-config.ts";
-import type { Commands } from "../../engine/config/config.ts";
-import { readEditedJson } from "../../engine/config/edited-json.ts";
-import { formatForRepo } from "../../engine/config/json-style.ts";
-import { configPaths, loadConfig } from "../../engine/config/load.ts";
-import { proposeCommands } from "../../engine/config/propose.ts";
-import { initNotePath } from "../../engine/contract/home.ts";
+} from "../../engine/drivers/claude-code/own-wiring.ts";
+import { grantTrust, trustsAgents, withdrawTrust } from "../../engine/drivers/claude-code/trust.ts";
+import { localSettingsPath } from "../../engine/drivers/claude-code/user-config.ts";
+import type { Commands } from "../../engine/model/config.ts";
+import { readEditedJson } from "../../engine/store/config/edited-json.ts";
+import { formatForRepo } from "../../engine/store/config/json-style.ts";
+import { configPaths, loadConfig } from "../../engine/store/config/load.ts";
+import { proposeCommands } from "../../engine/store/config/propose.ts";
 import { cosawProgram } from "../../engine/store/owner.ts";
 import { type Repo, rememberRepo } from "../../engine/store/repo.ts";
 import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../host/files.ts";

@@ -1,24 +1,24 @@
 import { statSync } from "node:fs";
-import { trustsAgents } from "../../engine/agent/trust.ts";
 import type { Caller } from "../../engine/commands/handler.ts";
 import { startGoal, submitPlan } from "../../engine/commands/starting.ts";
-import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/config/config.ts";
-import { hasRepoConfig, loadConfigFor } from "../../engine/config/load.ts";
-import type { Proposal } from "../../engine/config/propose.ts";
+import { checkCanLaunch, defaultTarget } from "../../engine/commands/workflow/create.ts";
+import { follow, progressOf } from "../../engine/commands/workflow/wait.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import { parsePlan } from "../../engine/contract/plan.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
 import { hasEnded } from "../../engine/contract/statuses.ts";
-import { targetTip } from "../../engine/landing/upstream.ts";
+import { trustsAgents } from "../../engine/drivers/claude-code/trust.ts";
+import { targetTip } from "../../engine/integration/landing/upstream.ts";
+import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/model/config.ts";
+import { startablePhases } from "../../engine/model/phases.ts";
+import { hasRepoConfig, loadConfigFor } from "../../engine/store/config/load.ts";
+import type { Proposal } from "../../engine/store/config/propose.ts";
 import { tasksOf, type WorkflowRecord } from "../../engine/store/record.ts";
 import { openRepo } from "../../engine/store/repo.ts";
 import { WorkflowStore } from "../../engine/store/workflow-store.ts";
-import { checkCanLaunch, defaultTarget } from "../../engine/workflow/create.ts";
-import { startablePhases } from "../../engine/workflow/phases.ts";
-import { type Sighting, viewWorkflow } from "../../engine/workflow/views.ts";
-import { follow, progressOf } from "../../engine/workflow/wait.ts";
+import { type Current, viewWorkflow } from "../../engine/supervisor/views.ts";
 import { readText } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -60,7 +60,7 @@ function isMoving(record: WorkflowRecord): boolean {
 }
 
 /** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
-function isOver({ record }: Sighting): boolean {
+function isOver({ record }: Current): boolean {
   return hasEnded(record.status) || (record.status === "needs_input" && !isMoving(record) && !process.stderr.isTTY);
 }
 
@@ -73,7 +73,7 @@ async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
     return viewWorkflow(
       await follow(caller, store, isOver, {
         signal: detached.signal,
-        onSight: progressOf(caller),
+        onUpdate: progressOf(caller),
       }),
     );
   } catch (error) {

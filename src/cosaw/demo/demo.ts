@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { findClaude } from "../../engine/agent/installation.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
+import { findClaude } from "../../engine/drivers/claude-code/installation.ts";
 import { cosawProgram } from "../../engine/store/owner.ts";
 import { writeAtomically } from "../../host/files.ts";
 import { identityFallback } from "../../host/git/commits.ts";

@@ -1,4 +1,4 @@
-import type { ConfigFile } from "../../engine/config/schema.ts";
+import type { ConfigFile } from "../../engine/contract/config-file.ts";
 import { bash, cosawTool, finish, type Scene, say } from "./scenes.ts";
 import type { Reply } from "./scripted-model.ts";
 

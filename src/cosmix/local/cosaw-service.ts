@@ -30,7 +30,7 @@ function notFound(what: string, listVerb: string): never {
 
 /** Workflows and tasks across the user's repos. No verb changes anything. */
 export function cosawService(env: Environment): LocalService {
-  const overview = () => import("../../engine/overview.ts");
+  const overview = () => import("../../engine/commands/overview.ts");
   const workflows = async () => (await overview()).listAllWorkflows(env);
   const tasks = async () => (await overview()).listAllTasks(env);
 

@@ -1,21 +1,23 @@
 import { cosawHome } from "../../host/folders.ts";
-import { scrapeContext } from "../agent/screen.ts";
-import { tokensInTranscript } from "../agent/transcript.ts";
-import { MAIN } from "../bus/bus.ts";
-import { readHistory } from "../context/readings.ts";
-import { effectiveThresholds, levelOf, readThresholds, setThresholds } from "../context/thresholds.ts";
 import type { ContextStatus } from "../contract/shapes.ts";
-import { latestOwnSession } from "../own/own-session.ts";
-import { type Engine, Runtime } from "../runtime.ts";
+import { scrapeContext } from "../drivers/claude-code/screen.ts";
+import { tokensInTranscript } from "../drivers/claude-code/transcript.ts";
+import type { Signals } from "../model/signals.ts";
+import { effectiveThresholds, levelOf } from "../model/thresholds.ts";
 import { findPane } from "../session/observe.ts";
-import { readSignals, type Signals } from "../session/signals.ts";
+import { type Engine, Runtime } from "../session/runtime.ts";
+import { MAIN } from "../store/bus.ts";
 import { localOwner } from "../store/owner.ts";
+import { readHistory } from "../store/readings.ts";
 import { taskOf } from "../store/record.ts";
 import { knownRepos, wake } from "../store/repo.ts";
 import { readSessionEntry, sessionFolder } from "../store/sessions.ts";
+import { readSignals } from "../store/signals.ts";
+import { readThresholds, setThresholds } from "../store/thresholds.ts";
 import { activeStores, type WorkflowStore } from "../store/workflow-store.ts";
-import { locateRepo, locateSession, type SessionAddress } from "../workflow/locate.ts";
 import type { Handlers } from "./handler.ts";
+import { latestOwnSession } from "./user-session/hooks.ts";
+import { locateRepo, locateSession, type SessionAddress } from "./workflow/locate.ts";
 
 interface Subject {
   session: string;

@@ -1,6 +1,6 @@
 import type { Call } from "../../operation/operation.ts";
 import type { CommandName, InputOf, OutputOf } from "../contract/commands/index.ts";
-import type { Engine } from "../runtime.ts";
+import type { Engine } from "../session/runtime.ts";
 
 export interface Caller extends Engine {
   /** It came as a tool call, from a main session. */

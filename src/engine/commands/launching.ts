@@ -5,34 +5,34 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { Alarm } from "../../host/watch.ts";
 import { quote } from "../../operation/validate.ts";
-import { grantTrust } from "../agent/trust.ts";
-import { mayBeLoggedOut } from "../agent/user-config.ts";
-import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
 import { hasEnded } from "../contract/statuses.ts";
-import { markDriven } from "../own/driven.ts";
-import { Runtime } from "../runtime.ts";
+import { grantTrust } from "../drivers/claude-code/trust.ts";
+import { mayBeLoggedOut } from "../drivers/claude-code/user-config.ts";
+import { amend } from "../model/amend.ts";
+import { isMerged } from "../model/phases.ts";
 import { close } from "../session/lifecycle.ts";
+import { claimName, reopenTask, taskFor } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
-import { readSignals } from "../session/signals.ts";
+import { Runtime } from "../session/runtime.ts";
 import { branchOf, endTask, phaseKey, taskOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { releaseSessionName } from "../store/sessions.ts";
+import { readSignals } from "../store/signals.ts";
 import { liveStores, type WorkflowStore } from "../store/workflow-store.ts";
 import { ensureSupervisor } from "../supervisor/presence.ts";
 import { performStep } from "../supervisor/steps.ts";
-import { warnOfSurroundings, warnOfUnseenFiles } from "../workflow/cautions.ts";
-import { createWorkflow, discardWorkflow } from "../workflow/create.ts";
-import { locateRepo, locateWorkflow, ownWorkflowId } from "../workflow/locate.ts";
-import { isMerged } from "../workflow/phases.ts";
-import { markUnderway, takeUp } from "../workflow/reopen.ts";
-import { claimName, reopenTask, taskFor } from "../workflow/start-task.ts";
-import { currentSituation, sight, viewTask } from "../workflow/views.ts";
-import { follow, followToRest } from "../workflow/wait.ts";
+import { currentSituation, readCurrent, viewTask } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
 import { addPhase } from "./starting.ts";
+import { markDriven } from "./user-session/driven.ts";
+import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
+import { createWorkflow, discardWorkflow } from "./workflow/create.ts";
+import { locateRepo, locateWorkflow, ownWorkflowId } from "./workflow/locate.ts";
+import { markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { follow, followToRest } from "./workflow/wait.ts";
 
 type Launch = InputOf<"task_launch">;
 
@@ -156,7 +156,7 @@ export const launchingHandlers: Handlers<"task_launch"> = {
         target: launch.target,
         launches: true,
       }));
-    const runtime = found ? await takeUp(caller, store, { launches: true }) : new Runtime(caller, store);
+    const runtime = found ? await prepareToContinue(caller, store, { launches: true }) : new Runtime(caller, store);
     if (!found) await warnOfSurroundings(caller, repo, store.read());
     await warnOfUnseenFiles(caller, repo, base ?? store.read().base, launch.brief);
     if (launch.trust) await grantTrust(repo);
@@ -192,9 +192,9 @@ export const launchingHandlers: Handlers<"task_launch"> = {
     }
     // Logged out, Claude Code takes the brief and only then says so.
     const hasSpoken = (): boolean => readSignals(runtime.folderOf(session)).turn === "stopped";
-    const sighting = await (mayBeLoggedOut(runtime.env)
+    const current = await (mayBeLoggedOut(runtime.env)
       ? follow(caller, store, hasSpoken, { timeout: LOGIN_CHECK_SECONDS })
-      : sight(caller, store));
-    return viewTask(sighting, taskOf(sighting.record, session));
+      : readCurrent(caller, store));
+    return viewTask(current, taskOf(current.record, session));
   },
 };

@@ -1,23 +1,23 @@
 import { Refusal } from "../../host/refusal.ts";
 import { didYouMean } from "../../operation/suggest.ts";
-import { amend } from "../amend.ts";
-import { Bus, MAIN } from "../bus/bus.ts";
 import { checkSize } from "../contract/fields.ts";
 import type { Message } from "../contract/shapes.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
-import { markDriven } from "../own/driven.ts";
+import { amend } from "../model/amend.ts";
 import { inboxOf } from "../session/observe.ts";
-import { readSignals } from "../session/signals.ts";
 import { unreceived } from "../session/unread.ts";
+import { Bus, MAIN } from "../store/bus.ts";
 import { type TaskRecord, taskOf, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { wake } from "../store/repo.ts";
 import { sessionFolder } from "../store/sessions.ts";
+import { readSignals } from "../store/signals.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
-import { locateSession, locateWorkflow } from "../workflow/locate.ts";
-import { type Sighting, sight } from "../workflow/views.ts";
-import { follow } from "../workflow/wait.ts";
+import { type Current, readCurrent } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
+import { markDriven } from "./user-session/driven.ts";
 import { taskIn } from "./watching.ts";
+import { locateSession, locateWorkflow } from "./workflow/locate.ts";
+import { follow } from "./workflow/wait.ts";
 
 function noAgent({ session, status }: TaskRecord): Refusal {
   return new Refusal(
@@ -70,7 +70,7 @@ function isReceived(store: WorkflowStore, session: string, message: Message): bo
 }
 
 /** Waiting longer would not get a message to it. */
-function isOutOfReach({ record }: Sighting, session: string): boolean {
+function isOutOfReach({ record }: Current, session: string): boolean {
   const { status, closed } = taskOf(record, session);
   return status === "needs_input" || (closed && (taskHasEnded(status) || status === "complete"));
 }
@@ -83,11 +83,11 @@ export const messagingHandlers: Handlers<"task_send" | "bus_send" | "bus_read"> 
     const message = send(store, caller, { to: session, text });
     if (caller.viaTool) markDriven(store);
 
-    const isOver = (seen: Sighting): boolean => isReceived(store, session, message) || isOutOfReach(seen, session);
-    const sighting = await (wait ? follow(caller, store, isOver, { timeout, signal }) : sight(caller, store));
-    const task = taskIn(sighting, session);
+    const isOver = (seen: Current): boolean => isReceived(store, session, message) || isOutOfReach(seen, session);
+    const current = await (wait ? follow(caller, store, isOver, { timeout, signal }) : readCurrent(caller, store));
+    const task = taskIn(current, session);
     const received = isReceived(store, session, message);
-    if (wait && !received && isOutOfReach(sighting, session)) {
+    if (wait && !received && isOutOfReach(current, session)) {
       const problem = `The message is queued, so do not send it again, but ${session} has not received it`;
       throw new Refusal("conflict", `${problem} and is ${task.status}. ${task.reason ?? ""}`.trim());
     }

@@ -1,9 +1,9 @@
-import { MAIN } from "../bus/bus.ts";
-import { keepOwnHandoff } from "../own/own-session.ts";
-import { patchSignals } from "../session/signals.ts";
-import { locateRepo } from "../workflow/locate.ts";
+import { MAIN } from "../store/bus.ts";
+import { patchSignals } from "../store/signals.ts";
 import { locateSubject } from "./context.ts";
 import type { Caller } from "./handler.ts";
+import { keepOwnHandoff } from "./user-session/hooks.ts";
+import { locateRepo } from "./workflow/locate.ts";
 
 const NO_NOTES = "It left no notes. Read the state of things with cosaw_workflow_list and cosaw_bus_read.";
 

@@ -2,17 +2,17 @@ import { statSync } from "node:fs";
 import { Git } from "../../host/git/git.ts";
 import { branchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { describeCommands } from "../config/config.ts";
 import type { Diff } from "../contract/shapes.ts";
-import { readGateRuns } from "../merge/gate.ts";
-import type { Engine } from "../runtime.ts";
+import { readGateRuns } from "../integration/queue/gate.ts";
+import { describeCommands } from "../model/config.ts";
+import type { Engine } from "../session/runtime.ts";
 import { integrationBranch, phaseKey } from "../store/record.ts";
 import { knownRepos } from "../store/repo.ts";
 import { allStores, liveStores, RECORD_FILE, type WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
-import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
-import { sight, sightAll, viewReport, viewWorkflow } from "../workflow/views.ts";
+import { readAllCurrent, readCurrent, viewReport, viewWorkflow } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
+import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
 
 const MAX_DIFF_LENGTH = 200_000;
 /** A model's context is dearer than a terminal. */
@@ -46,7 +46,7 @@ type Names =
 export const readingHandlers: Handlers<Names> = {
   async workflow_list({ all, repo }, caller) {
     const stores = all ? await everyLiveStore(caller) : allStores(await locateRepo(caller, repo));
-    return (await sightAll(caller, stores)).map(viewWorkflow);
+    return (await readAllCurrent(caller, stores)).map(viewWorkflow);
   },
 
   async workflow_changes({ since, repo }, caller) {
@@ -57,7 +57,7 @@ export const readingHandlers: Handlers<Names> = {
     const hasChanged = (store: WorkflowStore): boolean =>
       (statSync(store.path(RECORD_FILE), { throwIfNoEntry: false })?.mtimeMs ?? 0) + 50 >= from;
     return (
-      await sightAll(
+      await readAllCurrent(
         caller,
         stores.filter((store) => store.isActive() || hasChanged(store)),
       )
@@ -65,7 +65,7 @@ export const readingHandlers: Handlers<Names> = {
   },
 
   async workflow_get(input, caller) {
-    return viewWorkflow(await sight(caller, await locateWorkflow(caller, input)));
+    return viewWorkflow(await readCurrent(caller, await locateWorkflow(caller, input)));
   },
 
   async workflow_diff(input, caller) {
@@ -93,7 +93,7 @@ export const readingHandlers: Handlers<Names> = {
   },
 
   async phase_list(input, caller) {
-    return viewWorkflow(await sight(caller, await locateWorkflow(caller, input))).phases;
+    return viewWorkflow(await readCurrent(caller, await locateWorkflow(caller, input))).phases;
   },
 
   async phase_brief(input, caller) {

@@ -1,38 +1,38 @@
 import { join } from "node:path";
 import { messageOf, Refusal } from "../../host/refusal.ts";
-import { grantTrust } from "../agent/trust.ts";
-import { amend } from "../amend.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
 import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
-import { markDriven } from "../own/driven.ts";
-import { importWorkflow } from "../portable/resume.ts";
-import { Runtime } from "../runtime.ts";
+import { grantTrust } from "../drivers/claude-code/trust.ts";
+import { amend } from "../model/amend.ts";
+import { claimName } from "../session/names.ts";
 import { feedbackName } from "../session/opening.ts";
+import { Runtime } from "../session/runtime.ts";
 import { ownerOf } from "../store/owner.ts";
 import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
-import { warnOfSurroundings, warnOfUnseenFiles } from "../workflow/cautions.ts";
-import { type Creation, createWorkflow, discardWorkflow } from "../workflow/create.ts";
-import { locateRepo, locateWorkflow } from "../workflow/locate.ts";
-import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
-import { claimName } from "../workflow/start-task.ts";
-import { sight, viewWorkflow } from "../workflow/views.ts";
-import { followToRest } from "../workflow/wait.ts";
+import { readCurrent, viewWorkflow } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
+import { markDriven } from "./user-session/driven.ts";
+import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
+import { type Creation, createWorkflow, discardWorkflow } from "./workflow/create.ts";
+import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
+import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { importWorkflow } from "./workflow/resume.ts";
+import { followToRest } from "./workflow/wait.ts";
 
 type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
 
 /** Hands a changed workflow to its supervisor, and returns it as it stands. */
-export async function handOver(caller: Caller, store: WorkflowStore): Promise<Workflow> {
+export async function handToSupervisor(caller: Caller, store: WorkflowStore): Promise<Workflow> {
   if (caller.viaTool) markDriven(store);
   await reviveSupervisors(store.repo);
-  return viewWorkflow(await sight(caller, store));
+  return viewWorkflow(await readCurrent(caller, store));
 }
 
 /** Adding the same phase twice is harmless, so that a caller who lost the answer can ask again. */
@@ -89,7 +89,7 @@ async function launchWorkflow(
       `${messageOf(error)}. Nothing was started; check this host with: cosaw-mcp doctor`,
     );
   });
-  return handOver(caller, store);
+  return handToSupervisor(caller, store);
 }
 
 export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchOptions): Promise<Workflow> {
@@ -144,7 +144,7 @@ export const startingHandlers: Handlers<
   async workflow_create(input, caller) {
     const store = await createWorkflow(await locateRepo(caller, input.repo), input);
     await warnOfSurroundings(caller, store.repo, store.read());
-    return handOver(caller, store);
+    return handToSupervisor(caller, store);
   },
 
   workflow_start: (input, caller) => startGoal(caller, input),
@@ -158,7 +158,7 @@ export const startingHandlers: Handlers<
     const found = await locateWorkflow(caller, input);
     const store = found.isSnapshot ? await importWorkflow(caller, found.repo, found.id) : found;
     const before = store.read();
-    if (input.iteration !== undefined && before.iteration >= input.iteration) return handOver(caller, store);
+    if (input.iteration !== undefined && before.iteration >= input.iteration) return handToSupervisor(caller, store);
     if (!hasEnded(before.status) && !before.ending) {
       const instead = `Wait for it to end, or message its agents with task-send`;
       throw new Refusal(
@@ -166,7 +166,7 @@ export const startingHandlers: Handlers<
         `Workflow ${store.id} is ${before.status}, and feedback starts its next iteration. ${instead}.`,
       );
     }
-    const runtime = await takeUp(caller, store, { refresh: true, launches: true });
+    const runtime = await prepareToContinue(caller, store, { refresh: true, launches: true });
     await catchUp(runtime);
     const session = await mainSessionName(runtime, before);
     store.update((record) => {
@@ -180,7 +180,7 @@ export const startingHandlers: Handlers<
       const main = { ...newTask(session, false), cost_usd: record.main?.cost_usd ?? 0 };
       amend(record, { status: "planning", iteration, released: false, main });
     });
-    return handOver(caller, store);
+    return handToSupervisor(caller, store);
   },
 
   async phase_add(input, caller) {
@@ -196,7 +196,7 @@ export const startingHandlers: Handlers<
       }
     });
     await warnOfUnseenFiles(caller, store.repo, store.read().base, input.brief);
-    const added = (await handOver(caller, store)).phases.find(({ phase }) => phase === input.phase);
+    const added = (await handToSupervisor(caller, store)).phases.find(({ phase }) => phase === input.phase);
     if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);
     return added;
   },

@@ -1,36 +1,36 @@
 import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { grantTrust } from "../agent/trust.ts";
-import { amend } from "../amend.ts";
-import { describeCommands } from "../config/config.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
-import { remoteOf } from "../landing/upstream.ts";
-import { enqueue } from "../merge/queue.ts";
-import { writeCheckpoint } from "../portable/checkpoint.ts";
-import { adoptWorkflow, importWorkflow } from "../portable/resume.ts";
-import { Runtime } from "../runtime.ts";
+import { grantTrust } from "../drivers/claude-code/trust.ts";
+import { beginEnding } from "../integration/ending.ts";
+import { remoteOf } from "../integration/landing/upstream.ts";
+import { describeEnding } from "../integration/outcome.ts";
+import { writeCheckpoint } from "../integration/portable/checkpoint.ts";
+import { enqueue } from "../integration/queue/queue.ts";
+import { amend } from "../model/amend.ts";
+import { describeCommands } from "../model/config.ts";
+import { allSettled, currentPhases, isMerged } from "../model/phases.ts";
+import { Runtime } from "../session/runtime.ts";
 import { environmentOf, localOwner, ownerOf, requireOwner } from "../store/owner.ts";
 import { checkpointBranch, type Ending, integrationBranch, isHeld, type WorkflowRecord } from "../store/record.ts";
 import { needsSupervisor, WorkflowStore } from "../store/workflow-store.ts";
+import { reportUp } from "../supervisor/announce.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
-import { reportUp } from "../workflow/announce.ts";
-import { workflowEnvironment } from "../workflow/create.ts";
-import { beginEnding } from "../workflow/ending.ts";
-import { locateRepo, locateWorkflow, requireWorkflowId } from "../workflow/locate.ts";
-import { describeEnding } from "../workflow/outcome.ts";
-import { allSettled, currentPhases, isMerged } from "../workflow/phases.ts";
-import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
-import { retryTask } from "../workflow/retry.ts";
-import { type Sighting, sight, viewReport, viewWorkflow } from "../workflow/views.ts";
-import { follow, followToRest, progressOf, type WaitOptions } from "../workflow/wait.ts";
+import { type Current, readCurrent, viewReport, viewWorkflow } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
-import { handOver } from "./starting.ts";
+import { handToSupervisor } from "./starting.ts";
+import { workflowEnvironment } from "./workflow/create.ts";
+import { locateRepo, locateWorkflow, requireWorkflowId } from "./workflow/locate.ts";
+import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { adoptWorkflow, importWorkflow } from "./workflow/resume.ts";
+import { retryTask } from "./workflow/retry.ts";
+import { follow, followToRest, progressOf, type WaitOptions } from "./workflow/wait.ts";
 
 async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
-  const isOver = ({ record }: Sighting): boolean => hasEnded(record.status) || record.status === "needs_input";
-  return viewWorkflow(await follow(caller, store, isOver, { ...options, onSight: progressOf(caller) }));
+  const isOver = ({ record }: Current): boolean => hasEnded(record.status) || record.status === "needs_input";
+  return viewWorkflow(await follow(caller, store, isOver, { ...options, onUpdate: progressOf(caller) }));
 }
 
 /** What `workflow-run` and `workflow-resume` retry: whatever ended without merging, or waits for a person's fix. */
@@ -44,7 +44,7 @@ function stuckSessions(record: WorkflowRecord): string[] {
 
 async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> {
   const before = store.read();
-  if (before.status === "merged") return handOver(caller, store);
+  if (before.status === "merged") return handToSupervisor(caller, store);
   if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
     throw new Refusal("conflict", `Workflow ${store.id} has no phases to run. Add them with phase-add first.`);
   }
@@ -56,7 +56,7 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
     before.status === "cancelled" ||
     before.halt !== undefined ||
     stuckSessions(before).length > 0;
-  const runtime = await takeUp(caller, store, { refresh: isRetry, launches: true });
+  const runtime = await prepareToContinue(caller, store, { refresh: isRetry, launches: true });
   if (isRetry) await catchUp(runtime);
   const stuck = stuckSessions(store.read());
   // Waiting tasks hold the workflow open, so it cannot fail again between one retry and the next.
@@ -70,7 +70,7 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
     for (const { task } of stored.phases) if (task) task.auto_merge = true;
   });
   for (const { task } of record.phases) if (task?.stage === "complete") enqueue(runtime, task.session);
-  return handOver(caller, store);
+  return handToSupervisor(caller, store);
 }
 
 function checkCanLand(record: WorkflowRecord): void {
@@ -115,10 +115,10 @@ export const steeringHandlers: Handlers<Names> = {
 
   async workflow_land(input, caller, { signal }) {
     const store = await locateWorkflow(caller, input);
-    if (store.read().status === "merged") return handOver(caller, store);
+    if (store.read().status === "merged") return handToSupervisor(caller, store);
     checkCanLand(store.read());
     if (caller.env.COSAW_SESSION) checkAgentMayLand(store.read());
-    await takeUp(caller, store, { refresh: store.read().halt !== undefined });
+    await prepareToContinue(caller, store, { refresh: store.read().halt !== undefined });
     store.update((record) => {
       if (record.status === "merged") return;
       markUnderway(record);
@@ -152,7 +152,7 @@ export const steeringHandlers: Handlers<Names> = {
     await writeCheckpoint(runtime);
     const branches = [checkpointBranch(store.id), integrationBranch(store.id)];
     const push = describeCommands([["git", "push", await remoteOf(runtime.git, store.read().target), ...branches]]);
-    return { ...viewWorkflow(await sight(caller, store)), branches, push };
+    return { ...viewWorkflow(await readCurrent(caller, store)), branches, push };
   },
 
   async workflow_resume(input, caller) {
@@ -164,11 +164,11 @@ export const steeringHandlers: Handlers<Names> = {
     const store = await importWorkflow(caller, repo, id);
     const { status, released, main } = store.read();
     const isPlanning = main !== undefined && !released && !hasEnded(status);
-    return status === "ready" || isPlanning ? handOver(caller, store) : release(caller, store);
+    return status === "ready" || isPlanning ? handToSupervisor(caller, store) : release(caller, store);
   },
 
   async workflow_report(input, caller) {
     const store = await locateWorkflow(caller, input);
-    return reportUp(store.repo.home, caller.env, viewReport(await sight(caller, store)));
+    return reportUp(store.repo.home, caller.env, viewReport(await readCurrent(caller, store)));
   },
 };

@@ -1,24 +1,24 @@
 import { childLoad } from "../../host/processes/index.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { amend } from "../amend.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
-import { enqueue } from "../merge/queue.ts";
-import { markDriven } from "../own/driven.ts";
-import { Runtime } from "../runtime.ts";
+import { enqueue } from "../integration/queue/queue.ts";
+import { amend } from "../model/amend.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
-import { patchSignals, readSignals } from "../session/signals.ts";
+import { Runtime } from "../session/runtime.ts";
 import { Terminal } from "../session/terminal.ts";
 import { endTask, isOutstanding, taskOf } from "../store/record.ts";
 import { wake } from "../store/repo.ts";
+import { patchSignals, readSignals } from "../store/signals.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
-import { locateSession, runtimeOfSession } from "../workflow/locate.ts";
-import { catchUp, markUnderway, takeUp } from "../workflow/reopen.ts";
-import { retryTask } from "../workflow/retry.ts";
-import type { Sighting } from "../workflow/views.ts";
-import { follow, followToRest } from "../workflow/wait.ts";
+import type { Current } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
+import { markDriven } from "./user-session/driven.ts";
 import { currentTask, isWorking, taskIn } from "./watching.ts";
+import { locateSession, runtimeOfSession } from "./workflow/locate.ts";
+import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { retryTask } from "./workflow/retry.ts";
+import { follow, followToRest } from "./workflow/wait.ts";
 
 /** The share of a core above which an agent's children are doing real work. */
 const BUSY_LOAD = 0.5;
@@ -58,19 +58,16 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
         `${session} is ${task.role === "main" ? "a main session" : task.status}, and only a finished task can merge. Nothing was changed.`,
       );
     }
-    const runtime = await takeUp(caller, store, {});
+    const runtime = await prepareToContinue(caller, store, {});
     if (caller.viaTool) markDriven(store);
     enqueue(runtime, session);
     store.update(markUnderway);
-    const isOver = ({ record }: Sighting): boolean => {
+    const isOver = ({ record }: Current): boolean => {
       const { status, closed } = taskOf(record, session);
       return taskHasEnded(status) ? closed : status !== "merging";
     };
-    const sighting = await follow(caller, store, isOver, { ...input, signal });
-    return taskIn(
-      taskHasEnded(taskIn(sighting, session).status) ? await followToRest(caller, store) : sighting,
-      session,
-    );
+    const current = await follow(caller, store, isOver, { ...input, signal });
+    return taskIn(taskHasEnded(taskIn(current, session).status) ? await followToRest(caller, store) : current, session);
   },
 
   async task_retry(input, caller) {
@@ -80,7 +77,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     if (!["failed", "cancelled", "needs_input", "idle"].includes(status)) {
       throw new Refusal("conflict", `${session} is ${status}, so there is nothing to retry.`);
     }
-    const runtime = await takeUp(caller, store, { refresh: true, launches: true });
+    const runtime = await prepareToContinue(caller, store, { refresh: true, launches: true });
     if (caller.viaTool) markDriven(store);
     if (taskOf(store.read(), session).stage === "merging") await catchUp(runtime);
     await retryTask(runtime, session);

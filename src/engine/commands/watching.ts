@@ -2,28 +2,28 @@ import { Git } from "../../host/git/git.ts";
 import { branchTip } from "../../host/git/refs.ts";
 import type { Task } from "../contract/shapes.ts";
 import { type TaskStatus, taskHasEnded } from "../contract/statuses.ts";
-import { type Engine, Runtime } from "../runtime.ts";
 import { briefOf } from "../session/opening.ts";
 import { lastScreen } from "../session/process.ts";
-import { readSignals } from "../session/signals.ts";
+import { type Engine, Runtime } from "../session/runtime.ts";
+import { commitUnfinished } from "../session/worktree/save.ts";
+import { openWorktree } from "../session/worktree/task-worktree.ts";
 import { localOwner } from "../store/owner.ts";
 import { branchOf, integrationBranch, phaseKey, phaseOf, taskOf } from "../store/record.ts";
 import { sessionFolder } from "../store/sessions.ts";
+import { readSignals } from "../store/signals.ts";
 import { allStores, type WorkflowStore } from "../store/workflow-store.ts";
-import { locateRepo, locateSession, locateWorkflow, ownWorkflowId } from "../workflow/locate.ts";
-import { type Sighting, sight, sightAll, viewReport, viewTask } from "../workflow/views.ts";
-import { follow } from "../workflow/wait.ts";
-import { commitUnfinished } from "../worktree/save.ts";
-import { openWorktree } from "../worktree/task-worktree.ts";
+import { type Current, readAllCurrent, readCurrent, viewReport, viewTask } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
 import { diffOf } from "./reading.ts";
+import { locateRepo, locateSession, locateWorkflow, ownWorkflowId } from "./workflow/locate.ts";
+import { follow } from "./workflow/wait.ts";
 
-export function taskIn(sighting: Sighting, session: string): Task {
-  return viewTask(sighting, taskOf(sighting.record, session));
+export function taskIn(current: Current, session: string): Task {
+  return viewTask(current, taskOf(current.record, session));
 }
 
 export async function currentTask(engine: Engine, store: WorkflowStore, session: string): Promise<Task> {
-  return taskIn(await sight(engine, store), session);
+  return taskIn(await readCurrent(engine, store), session);
 }
 
 export function isWorking(status: TaskStatus): boolean {
@@ -34,25 +34,25 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
   async task_list(input, caller) {
     const isOne = input.workflow_id ?? ownWorkflowId(caller);
     const stores = isOne ? [await locateWorkflow(caller, input)] : allStores(await locateRepo(caller, input.repo));
-    return (await sightAll(caller, stores))
-      .flatMap((sighting) => viewReport(sighting).tasks)
+    return (await readAllCurrent(caller, stores))
+      .flatMap((current) => viewReport(current).tasks)
       .filter(({ role }) => role === "task");
   },
 
   async task_status(input, caller) {
     const { session, colour } = input;
     const store = await locateSession(caller, input);
-    const sighting = await sight(caller, store);
-    const pane = sighting.observations?.get(session)?.pane;
+    const current = await readCurrent(caller, store);
+    const pane = current.observations?.get(session)?.pane;
     const live = pane && (await new Runtime(caller, store).tmux.capture(pane.id, { colour }));
     const screen = live ?? lastScreen(sessionFolder(store.repo.home, session));
-    return { ...taskIn(sighting, session), screen: (colour ? screen : Bun.stripANSI(screen)).trimEnd() };
+    return { ...taskIn(current, session), screen: (colour ? screen : Bun.stripANSI(screen)).trimEnd() };
   },
 
   async task_brief(input, caller) {
     const { session } = input;
     const store = await locateSession(caller, input);
-    const { record } = await sight(caller, store);
+    const { record } = await readCurrent(caller, store);
     const phase = phaseOf(record, session);
     const document = (kind: "knowledge" | "reports"): string | undefined =>
       phase && store.readDocument(kind, phaseKey(phase));
@@ -69,7 +69,7 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
 
   async task_wait(input, caller, { signal }) {
     const { session } = input;
-    const isOver = ({ record }: Sighting): boolean => {
+    const isOver = ({ record }: Current): boolean => {
       const { status, auto_merge, closed } = taskOf(record, session);
       return taskHasEnded(status) ? closed : !isWorking(status) && !(status === "complete" && auto_merge);
     };
@@ -86,8 +86,7 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
     const branch = branchOf(record, session);
     const runtime = localOwner(store) && new Runtime(caller, store);
     const open = runtime && openWorktree(runtime, session);
-    const tip =
-      (open ? await commitUnfinished(open.git, branch, open.furnishings) : await branchTip(git, branch)) ?? base;
+    const tip = (open ? await commitUnfinished(open.git, branch, open.leaveOut) : await branchTip(git, branch)) ?? base;
     // Other phases' work may have been merged into its worktree, and is not its own.
     const from = (await git.ask(["merge-base", tip, base, integrationBranch(store.id)])) ?? base;
     return diffOf(git, from, tip, caller.viaTool);

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import { closed } from "../../operation/closed.ts";
 import { quote, validate } from "../../operation/validate.ts";
 import { Brief, checkSize, PhaseId, Purpose, Slug } from "./fields.ts";
-import { pointOutSlip, YAML_SLIPS } from "./slips.ts";
+import { likelyCause, YAML_MISTAKES } from "./parse-hints.ts";
 
 const MAX_PHASES = 200;
 
@@ -85,7 +85,7 @@ function parseYaml(text: string, source: string): unknown {
   try {
     return Bun.YAML.parse(text);
   } catch (error) {
-    const hint = pointOutSlip(text, YAML_SLIPS);
+    const hint = likelyCause(text, YAML_MISTAKES);
     throw new Refusal(
       "invalid",
       `${source} is not valid YAML or JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,

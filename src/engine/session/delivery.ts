@@ -4,16 +4,18 @@ import { writeAtomically } from "../../host/files.ts";
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { Alarm } from "../../host/watch.ts";
-import { keybindingsPath, keysFor } from "../agent/keybindings.ts";
-import { formatMessages, isFromPerson } from "../bus/bus.ts";
-import { fill, paragraphs } from "../prompts/compose.ts";
-import type { Runtime } from "../runtime.ts";
+import { keybindingsPath, keysFor } from "../drivers/claude-code/keybindings.ts";
+import type { Handover } from "../model/signals.ts";
+import { closeExpected } from "../model/signals.ts";
+import { formatMessages, isFromPerson } from "../store/bus.ts";
 import { WAKE_FILE } from "../store/repo.ts";
+import { readSignals, updateSignals } from "../store/signals.ts";
 import { body, isOurDraft, leadIn, newDeliveryId } from "./envelope.ts";
 import { inboxOf } from "./observe.ts";
 import { briefOf, openingPrompt } from "./opening.ts";
+import { fill, paragraphs } from "./prompts/compose.ts";
 import { confirmHandover, haltDelivery } from "./receipt.ts";
-import { closeExpected, type Handover, readSignals, updateSignals } from "./signals.ts";
+import type { Runtime } from "./runtime.ts";
 import { Terminal } from "./terminal.ts";
 
 /** How long to wait for a receipt before each look at the screen. A busy host takes two seconds. */

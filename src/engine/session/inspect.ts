@@ -1,7 +1,8 @@
 import type { Pane } from "../../host/tmux.ts";
-import { amend } from "../amend.ts";
-import type { Runtime } from "../runtime.ts";
-import { hasFinished, isReady, readSignals, updateSignals } from "./signals.ts";
+import { amend } from "../model/amend.ts";
+import { hasFinished, isReady } from "../model/signals.ts";
+import { readSignals, updateSignals } from "../store/signals.ts";
+import type { Runtime } from "./runtime.ts";
 import { Terminal } from "./terminal.ts";
 
 /** Longer than a frame of the spinner and a tick of its timer. */

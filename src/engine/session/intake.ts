@@ -1,17 +1,19 @@
 import { basename, join } from "node:path";
-import type { AgentEvent, HookReply, Reading } from "../agent/events.ts";
-import { LONGEST_HOOK_CONTEXT } from "../agent/hooks.ts";
-import { endOfTranscript, tokensInTranscript } from "../agent/transcript.ts";
-import { Bus, formatMessages, MAIN, type Unread, wantsAttention } from "../bus/bus.ts";
-import { recordReading, recordTokens, takeWarnings } from "../context/readings.ts";
 import type { Message } from "../contract/shapes.ts";
-import { INSTRUCTIONS } from "../prompts/instructions.ts";
+import { LONGEST_HOOK_CONTEXT } from "../drivers/claude-code/hooks.ts";
+import { endOfTranscript, tokensInTranscript } from "../drivers/claude-code/transcript.ts";
+import type { AgentEvent, HookReply, Reading } from "../model/agent-events.ts";
+import { fold, noteBeingTold, noteConversation } from "../model/fold.ts";
+import type { Handover, Signals } from "../model/signals.ts";
+import { closeExpected } from "../model/signals.ts";
+import { Bus, formatMessages, MAIN, type Unread, wantsAttention } from "../store/bus.ts";
+import { recordReading, recordTokens, takeWarnings } from "../store/readings.ts";
 import { repoAt, wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
+import { type OnceStored, updateSignals } from "../store/signals.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 import { closing, deliveryIn, messagesMark, newDeliveryId } from "./envelope.ts";
-import { fold, noteBeingTold, noteConversation } from "./fold.ts";
-import { closeExpected, type Handover, type OnceStored, type Signals, updateSignals } from "./signals.ts";
+import { INSTRUCTIONS } from "./prompts/instructions.ts";
 
 /** A session as its own hooks and tools see it: from its folder alone, without starting git or tmux. */
 export interface Self {

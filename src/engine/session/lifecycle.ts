@@ -1,24 +1,26 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { lostItsConversation, remedyForExit } from "../agent/screen.ts";
-import { canResume } from "../agent/transcript.ts";
-import { amend } from "../amend.ts";
-import { ENGINE } from "../bus/bus.ts";
-import { recordTokens } from "../context/readings.ts";
-import { gatherKnowledge } from "../knowledge.ts";
-import { INSTRUCTIONS } from "../prompts/instructions.ts";
-import type { Runtime } from "../runtime.ts";
+import { lostItsConversation, remedyForExit } from "../drivers/claude-code/screen.ts";
+import { canResume } from "../drivers/claude-code/transcript.ts";
+import { amend } from "../model/amend.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Signals } from "../model/signals.ts";
+import { isAtRest, isReady } from "../model/signals.ts";
+import { ENGINE } from "../store/bus.ts";
+import { recordTokens } from "../store/readings.ts";
 import { endTask, phaseOf, taskOf } from "../store/record.ts";
-import { LIMITS } from "../supervisor/limits.ts";
-import { retireWorktree } from "../worktree/retire.ts";
-import { releaseAgent } from "../worktree/slots.ts";
-import { clearStaleLock, ensureWorktree } from "../worktree/task-worktree.ts";
+import { patchSignals, readSignals, updateSignals } from "../store/signals.ts";
+import { releaseAgent } from "../store/slots.ts";
+import { gatherKnowledge } from "./knowledge.ts";
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
 import { startProcess, stopProcess } from "./process.ts";
+import { INSTRUCTIONS } from "./prompts/instructions.ts";
 import { settleHandover } from "./receipt.ts";
-import { isAtRest, isReady, patchSignals, readSignals, type Signals, updateSignals } from "./signals.ts";
+import type { Runtime } from "./runtime.ts";
 import { describeUnread, unreceived } from "./unread.ts";
+import { retireWorktree } from "./worktree/retire.ts";
+import { clearStaleLock, ensureWorktree } from "./worktree/task-worktree.ts";
 
 /** The engine speaks over the bus like anyone else, so what it says is audited and survives a crash. */
 export function instruct({ bus, store }: Runtime, session: string, text: string, output?: string): void {

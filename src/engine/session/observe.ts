@@ -1,20 +1,10 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { wantsAttention } from "../bus/bus.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Observation, Observations } from "../model/observation.ts";
+import { wantsAttention } from "../store/bus.ts";
 import type { WorkflowRecord } from "../store/record.ts";
-import { readSignals, type Signals } from "./signals.ts";
-
-/** What can be seen of one open session at one moment. */
-export interface Observation {
-  pane?: Pane;
-  signals: Signals;
-  /** It has messages that it should be woken for. */
-  unread: boolean;
-  toolsLost?: boolean;
-}
-
-export type Observations = ReadonlyMap<string, Observation>;
+import { readSignals } from "../store/signals.ts";
+import type { Runtime } from "./runtime.ts";
 
 export function inboxOf(record: WorkflowRecord, session: string): string {
   return record.main?.session === session ? "main" : session;

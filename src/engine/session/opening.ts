@@ -1,5 +1,3 @@
-import { fill, gateSentence, paragraphs } from "../prompts/compose.ts";
-import type { Runtime } from "../runtime.ts";
 import {
   branchOf,
   type PhaseRecord,
@@ -9,9 +7,11 @@ import {
   taskOf,
   type WorkflowRecord,
 } from "../store/record.ts";
-import { commitUnfinished } from "../worktree/save.ts";
-import { slotVariables } from "../worktree/slots.ts";
-import { openWorktree } from "../worktree/task-worktree.ts";
+import { slotVariables } from "../store/slots.ts";
+import { fill, gateSentence, paragraphs } from "./prompts/compose.ts";
+import type { Runtime } from "./runtime.ts";
+import { commitUnfinished } from "./worktree/save.ts";
+import { openWorktree } from "./worktree/task-worktree.ts";
 
 const MAX_DIFF_LENGTH = 40_000;
 
@@ -39,7 +39,7 @@ function earlierReports({ store }: Runtime, record: WorkflowRecord, phase: Phase
 async function diffSoFar(runtime: Runtime, record: WorkflowRecord, task: TaskRecord): Promise<string | undefined> {
   const open = openWorktree(runtime, task.session);
   if (!open || !task.base) return undefined;
-  const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.furnishings);
+  const tip = await commitUnfinished(open.git, branchOf(record, task.session), open.leaveOut);
   const diff = await open.git.run(["diff", "--no-color", "--no-ext-diff", "--stat", "--patch", task.base, tip]);
   if (!diff) return undefined;
   const rest = diff.length > MAX_DIFF_LENGTH && `That is cut short; \`git diff ${task.base}\` shows the rest.`;

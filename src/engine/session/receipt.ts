@@ -1,14 +1,15 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { canResume, type Trace, traceInTranscript } from "../agent/transcript.ts";
-import { amend } from "../amend.ts";
-import { isFromPerson } from "../bus/bus.ts";
-import type { Runtime } from "../runtime.ts";
+import { canResume, type Trace, traceInTranscript } from "../drivers/claude-code/transcript.ts";
+import { amend } from "../model/amend.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Handover, Signals } from "../model/signals.ts";
+import { isFromPerson } from "../store/bus.ts";
 import { now } from "../store/record.ts";
-import { LIMITS } from "../supervisor/limits.ts";
+import { readSignals, updateSignals } from "../store/signals.ts";
 import { inspect } from "./inspect.ts";
 import { inboxOf } from "./observe.ts";
-import { type Handover, readSignals, type Signals, updateSignals } from "./signals.ts";
+import type { Runtime } from "./runtime.ts";
 import { Terminal } from "./terminal.ts";
 
 /** A hook can only hand text to the agent's program. The conversation's transcript shows whether the model has it. */

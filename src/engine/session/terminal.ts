@@ -1,10 +1,11 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { keysFor } from "../agent/keybindings.ts";
-import { KEYS, readScreen, type Screen, SLASH_COMMANDS } from "../agent/screen.ts";
-import type { Runtime } from "../runtime.ts";
+import { keysFor } from "../drivers/claude-code/keybindings.ts";
+import { KEYS, readScreen, type Screen, SLASH_COMMANDS } from "../drivers/claude-code/screen.ts";
+import { isReady } from "../model/signals.ts";
+import { updateSignals } from "../store/signals.ts";
 import { isOurDraft } from "./envelope.ts";
-import { isReady, updateSignals } from "./signals.ts";
+import type { Runtime } from "./runtime.ts";
 
 const SETTLE_MS = 60;
 const MAX_LOOKS = 40;

@@ -1,6 +1,6 @@
-import { type Bus, isFromPerson } from "../bus/bus.ts";
 import type { Message } from "../contract/shapes.ts";
-import { readSignals } from "./signals.ts";
+import { type Bus, isFromPerson } from "../store/bus.ts";
+import { readSignals } from "../store/signals.ts";
 
 /** The messages that a session's model cannot yet be shown to have: in its inbox, on their way, or set aside. */
 export function unreceived(bus: Bus, inbox: string, folder: string): Message[] {

@@ -1,6 +1,6 @@
-import { amend } from "../amend.ts";
-import type { Config } from "../config/config.ts";
 import type { TaskStatus, WorkflowStatus } from "../contract/statuses.ts";
+import { amend } from "../model/amend.ts";
+import type { Config } from "../model/config.ts";
 
 /** The version of everything in a workflow's folder. */
 export const RECORD_FORMAT = 1;

@@ -1,7 +1,7 @@
-import type { Runtime } from "../runtime.ts";
-import { isNewsworthy, notify, reportUp } from "../workflow/announce.ts";
-import { viewReport } from "../workflow/views.ts";
-import type { Situation } from "./assess.ts";
+import type { Situation } from "../model/assess.ts";
+import type { Runtime } from "../session/runtime.ts";
+import { isNewsworthy, notify, reportUp } from "./announce.ts";
+import { viewReport } from "./views.ts";
 
 /** How long a last report may keep the supervisor from leaving. */
 const PARTING_MS = 250;

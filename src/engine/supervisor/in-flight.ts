@@ -1,8 +1,8 @@
 import { messageOf } from "../../host/refusal.ts";
-import type { Runtime } from "../runtime.ts";
+import type { Action } from "../model/decide.ts";
+import { LIMITS } from "../model/limits.ts";
+import type { Runtime } from "../session/runtime.ts";
 import { tasksOf, type WorkflowRecord } from "../store/record.ts";
-import type { Action } from "./decide.ts";
-import { LIMITS } from "./limits.ts";
 import { type Basis, giveUp, perform } from "./perform.ts";
 
 const FIRST_PAUSE_MS = 500;

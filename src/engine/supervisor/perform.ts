@@ -2,25 +2,25 @@ import { rmdirSync } from "node:fs";
 import { tryLock } from "../../host/flock.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { amend } from "../amend.ts";
-import { land } from "../landing/land.ts";
-import { mergeTask } from "../merge/queue.ts";
-import { removeScratch } from "../merge/scratch.ts";
-import type { Runtime } from "../runtime.ts";
+import { beginEnding, finish } from "../integration/ending.ts";
+import { land } from "../integration/landing/land.ts";
+import { mergeTask } from "../integration/queue/queue.ts";
+import { removeScratch } from "../integration/queue/scratch.ts";
+import { amend } from "../model/amend.ts";
+import type { Action } from "../model/decide.ts";
+import { isWaiting } from "../model/phases.ts";
 import { inspect } from "../session/inspect.ts";
 import { failTask, haltTask } from "../session/lifecycle.ts";
+import { claimName, taskFor } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
+import type { Runtime } from "../session/runtime.ts";
 import { forgetEnvironment } from "../store/owner.ts";
 import { taskOf, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
-import { beginEnding, finish } from "../workflow/ending.ts";
-import { isWaiting } from "../workflow/phases.ts";
-import { writePlan } from "../workflow/plan-file.ts";
-import { claimName, taskFor } from "../workflow/start-task.ts";
-import { currentSituation } from "../workflow/views.ts";
-import { claimSlot } from "../worktree/slots.ts";
-import type { Action } from "./decide.ts";
+import { claimSlot } from "../store/slots.ts";
+import { writePlan } from "./plan-file.ts";
 import { performStep } from "./steps.ts";
+import { currentSituation } from "./views.ts";
 
 /** What the decision rested on. */
 export interface Basis {

@@ -1,16 +1,16 @@
-import { SLASH_COMMANDS } from "../agent/screen.ts";
-import { enqueue } from "../merge/queue.ts";
-import { INSTRUCTIONS } from "../prompts/instructions.ts";
-import type { Runtime } from "../runtime.ts";
+import { SLASH_COMMANDS } from "../drivers/claude-code/screen.ts";
+import { enqueue } from "../integration/queue/queue.ts";
+import type { Situation } from "../model/assess.ts";
+import type { Step } from "../model/judge.ts";
+import type { Observation } from "../model/observation.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
-import type { Observation } from "../session/observe.ts";
+import { INSTRUCTIONS } from "../session/prompts/instructions.ts";
 import { confirmHandover } from "../session/receipt.ts";
-import { patchSignals, updateSignals } from "../session/signals.ts";
+import type { Runtime } from "../session/runtime.ts";
 import { Terminal } from "../session/terminal.ts";
-import type { Situation } from "./assess.ts";
-import type { Step } from "./judge.ts";
+import { patchSignals, updateSignals } from "../store/signals.ts";
 
 function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: Observation): void {
   const forTask = signals.claim ? INSTRUCTIONS.nudgeBackground : INSTRUCTIONS.nudge;

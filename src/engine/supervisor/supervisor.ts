@@ -3,37 +3,38 @@ import { acquireLock, type Lock, tryLock } from "../../host/flock.ts";
 import { appendLine } from "../../host/json-lines.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
-import { amend } from "../amend.ts";
-import { readThresholds } from "../context/thresholds.ts";
-import { endQueueProcesses } from "../merge/scratch.ts";
-import { type Engine, Runtime } from "../runtime.ts";
+import { endQueueProcesses } from "../integration/queue/scratch.ts";
+import { amend } from "../model/amend.ts";
+import { applyVerdicts, type Situation, situationOf } from "../model/assess.ts";
+import { TICK_MS } from "../model/clock.ts";
+import { decide } from "../model/decide.ts";
 import { observe } from "../session/observe.ts";
 import { stopProcess } from "../session/process.ts";
+import { type Engine, Runtime } from "../session/runtime.ts";
+import { tickClock } from "../store/clock.ts";
 import { localOwner, ownerKey } from "../store/owner.ts";
 import { now, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
+import { tasksOnHost } from "../store/slots.ts";
+import { readThresholds } from "../store/thresholds.ts";
 import { activeStores } from "../store/workflow-store.ts";
-import { rescueStranded } from "../workflow/stranded.ts";
-import { tasksOnHost } from "../worktree/slots.ts";
 import { Announcer } from "./announcer.ts";
-import { applyVerdicts, type Situation, situationOf } from "./assess.ts";
-import { TICK_MS, tickClock } from "./clock.ts";
-import { decide } from "./decide.ts";
 import { InFlight } from "./in-flight.ts";
 import { supervisorFiles } from "./presence.ts";
+import { rescueStranded } from "./stranded.ts";
 
 /** Commands test the lock by taking it for an instant, so one refusal does not mean that there is a supervisor. */
 const ELECTION_MS = 300;
 /** While an agent boots, a dialog or a death gives no event. */
 const BOOTING_TICK_MS = 400;
 
-interface Charge {
+interface Supervised {
   runtime: Runtime;
   record: WorkflowRecord;
 }
 
 /** Its record has been deleted, perhaps with the whole repo, so no work can merge. Its agents stop costing money; their worktrees stay. */
-async function abandon({ runtime, record }: Charge): Promise<void> {
+async function abandon({ runtime, record }: Supervised): Promise<void> {
   await Promise.all([
     endQueueProcesses(runtime),
     ...tasksOf(record).map(({ session }) => stopProcess(runtime, session)),
@@ -55,7 +56,7 @@ class Supervisor {
     this.announcer = new Announcer(() => alarm.ring());
   }
 
-  charges(): Charge[] {
+  supervised(): Supervised[] {
     return activeStores(this.repo).flatMap((store) => {
       try {
         const owner = localOwner(store);
@@ -85,12 +86,12 @@ class Supervisor {
   }
 
   /** Returns how long it may sleep. */
-  private async pass(charges: Charge[], { runtime: first }: Charge): Promise<number> {
+  private async pass(supervised: Supervised[], { runtime: first }: Supervised): Promise<number> {
     const panes = await first.tmux.listPanes();
     const clock = tickClock(supervisorFiles(this.repo, first.owner).clock);
     const surroundings = { clock, thresholds: readThresholds(this.repo.home) };
-    const current = new Map<string, Charge>();
-    const situations = charges.map(({ runtime, record }) => {
+    const current = new Map<string, Supervised>();
+    const situations = supervised.map(({ runtime, record }) => {
       const situation = situationOf(record, observe(runtime, record, panes), surroundings);
       this.inFlight.abortOvertaken(record);
       if (runtime.store.exists() && this.publish(runtime, situation)) {
@@ -100,9 +101,9 @@ class Supervisor {
       return situation;
     });
     for (const action of decide({ situations, clock, tasksOnHost: tasksOnHost(this.repo.home) })) {
-      const charge = current.get(action.workflow);
+      const workflow = current.get(action.workflow);
       const mustWait = action.type === "retire" && this.announcer.isBusyWith(action.workflow);
-      if (charge && !mustWait) this.inFlight.begin(charge.runtime, action, { record: charge.record, panes });
+      if (workflow && !mustWait) this.inFlight.begin(workflow.runtime, action, { record: workflow.record, panes });
     }
     const isBooting = situations.some(({ verdicts }) =>
       [...verdicts.values()].some(({ status }) => status === "starting"),
@@ -112,13 +113,13 @@ class Supervisor {
 
   /** Until nothing is live. */
   async run(log: string): Promise<void> {
-    let known: Charge[] = [];
+    let known: Supervised[] = [];
     while (existsSync(this.repo.live)) {
-      const charges = this.charges();
-      const [first] = charges;
-      if (first) known = charges;
+      const supervised = this.supervised();
+      const [first] = supervised;
+      if (first) known = supervised;
       if (!first && this.inFlight.isEmpty) break;
-      const pause = await (first ? this.pass(charges, first) : Promise.resolve(BOOTING_TICK_MS)).catch((error) => {
+      const pause = await (first ? this.pass(supervised, first) : Promise.resolve(BOOTING_TICK_MS)).catch((error) => {
         if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
         return Bun.sleep(TICK_MS).then(() => 0);
       });
@@ -133,7 +134,7 @@ class Supervisor {
 export async function supervise(engine: Engine, repo: Repo, key: string): Promise<void> {
   using alarm = new Alarm(repo.live, WAKE_FILE);
   const supervisor = new Supervisor(engine, repo, key, alarm);
-  const [first] = supervisor.charges();
+  const [first] = supervisor.supervised();
   if (!first) return;
   const files = supervisorFiles(repo, first.runtime.owner);
   let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(() => undefined);
@@ -141,6 +142,6 @@ export async function supervise(engine: Engine, repo: Repo, key: string): Promis
     await supervisor.run(files.log);
     lock[Symbol.dispose]();
     // A command adds its work before it tests the lock, so either it starts a successor or this sees the work.
-    lock = supervisor.charges().length > 0 ? tryLock(files.lock) : undefined;
+    lock = supervisor.supervised().length > 0 ? tryLock(files.lock) : undefined;
   }
 }

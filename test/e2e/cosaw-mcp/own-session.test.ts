@@ -1,8 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { readScreen } from "../../../src/engine/agent/screen.ts";
-import { Bus } from "../../../src/engine/bus/bus.ts";
+import { readScreen } from "../../../src/engine/drivers/claude-code/screen.ts";
+import { Bus } from "../../../src/engine/store/bus.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, cosawTool, createSandbox, finish, say, writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { readSignals } from "../../../src/engine/session/signals.ts";
+import { readSignals } from "../../../src/engine/store/signals.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, cosawTool, createSandbox, say, writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";

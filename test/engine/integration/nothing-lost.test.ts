@@ -3,7 +3,8 @@ import { rmSync } from "node:fs";
 import { createWorkbench, sh } from "../../support/workbench.ts";
 
 const commit = (file) => `echo ${file} > ${file}; git add -A; git commit -qm 'Add ${file}'`;
-const isOnARef = async (bench, file) => (await bench.shell(`git log --all --full-history --format=%h -- ${file}`)) !== "";
+const isOnARef = async (bench, file) =>
+  (await bench.shell(`git log --all --full-history --format=%h -- ${file}`)) !== "";
 
 describe.concurrent("saved work", () => {
   test("stays on its branch when it breaks setup, and the next agent is started and told", async () => {

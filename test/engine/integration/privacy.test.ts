@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
-import { DEFAULT_CONFIG } from "../../../src/engine/config/config.ts";
-import { requireKnownGate, withLocalSettings } from "../../../src/engine/portable/private-config.ts";
-import { secretsIn } from "../../../src/engine/portable/private-values.ts";
+import { requireKnownGate, withLocalSettings } from "../../../src/engine/integration/portable/private-config.ts";
+import { secretsIn } from "../../../src/engine/integration/portable/private-values.ts";
+import { DEFAULT_CONFIG } from "../../../src/engine/model/config.ts";
 import { createWorkbench, sh } from "../../support/workbench.ts";
 
 const files = {

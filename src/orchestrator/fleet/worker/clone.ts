@@ -1,19 +1,19 @@
 import { join } from "node:path";
-import { grantTrust } from "../../../engine/agent/trust.ts";
 import type { Handler } from "../../../engine/commands/handler.ts";
 import { HANDLERS } from "../../../engine/commands/index.ts";
-import { loadConfig } from "../../../engine/config/load.ts";
+import { importWorkflow } from "../../../engine/commands/workflow/resume.ts";
 import type { Command } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
-import { writeCheckpoint } from "../../../engine/portable/checkpoint.ts";
-import { importWorkflow } from "../../../engine/portable/resume.ts";
-import { type Engine, Runtime } from "../../../engine/runtime.ts";
+import { grantTrust } from "../../../engine/drivers/claude-code/trust.ts";
+import { beginEnding } from "../../../engine/integration/ending.ts";
+import { writeCheckpoint } from "../../../engine/integration/portable/checkpoint.ts";
+import { type Engine, Runtime } from "../../../engine/session/runtime.ts";
+import { loadConfig } from "../../../engine/store/config/load.ts";
 import { forgetEnvironment } from "../../../engine/store/owner.ts";
 import { checkpointBranch, integrationBranch, tasksOf, type WorkflowRecord } from "../../../engine/store/record.ts";
 import { repoAt } from "../../../engine/store/repo.ts";
 import { WorkflowStore } from "../../../engine/store/workflow-store.ts";
-import { beginEnding } from "../../../engine/workflow/ending.ts";
-import { type Sighting, sight, viewReport } from "../../../engine/workflow/views.ts";
+import { type Current, readCurrent, viewReport } from "../../../engine/supervisor/views.ts";
 import { Git } from "../../../host/git/git.ts";
 import { branchTip, setBranch } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
@@ -44,8 +44,8 @@ export class Clone {
     return new Runtime(this.engine, this.store);
   }
 
-  sight(): Promise<Sighting> {
-    return sight(this.engine, this.store);
+  readCurrent(): Promise<Current> {
+    return readCurrent(this.engine, this.store);
   }
 
   async start({ goal, target, land = true }: Launch): Promise<void> {

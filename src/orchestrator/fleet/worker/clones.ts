@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { WorkflowId } from "../../../engine/contract/fields.ts";
-import { NETWORK_TIMEOUT_MS } from "../../../engine/landing/upstream.ts";
-import type { Engine } from "../../../engine/runtime.ts";
+import { NETWORK_TIMEOUT_MS } from "../../../engine/integration/landing/upstream.ts";
+import type { Engine } from "../../../engine/session/runtime.ts";
 import { currentOwner } from "../../../engine/store/owner.ts";
 import { checkpointBranch, tasksOf } from "../../../engine/store/record.ts";
 import { releaseSessionName } from "../../../engine/store/sessions.ts";

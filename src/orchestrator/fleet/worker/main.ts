@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { findClaude } from "../../../engine/agent/installation.ts";
-import { describeCommands } from "../../../engine/config/config.ts";
-import type { Engine } from "../../../engine/runtime.ts";
+import { findClaude } from "../../../engine/drivers/claude-code/installation.ts";
+import { describeCommands } from "../../../engine/model/config.ts";
+import type { Engine } from "../../../engine/session/runtime.ts";
 import { makeHome } from "../../../engine/store/repo.ts";
 import { writeAtomically } from "../../../host/files.ts";
 import { type Lock, tryLock } from "../../../host/flock.ts";

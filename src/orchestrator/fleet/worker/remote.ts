@@ -1,4 +1,4 @@
-import { NETWORK_TIMEOUT_MS } from "../../../engine/landing/upstream.ts";
+import { NETWORK_TIMEOUT_MS } from "../../../engine/integration/landing/upstream.ts";
 import { checkpointBranch } from "../../../engine/store/record.ts";
 import { commitTree } from "../../../host/git/commits.ts";
 import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";

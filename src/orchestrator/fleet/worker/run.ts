@@ -1,10 +1,10 @@
-import { loadConfig } from "../../../engine/config/load.ts";
 import type { Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
+import { loadConfig } from "../../../engine/store/config/load.ts";
 import { WAKE_FILE } from "../../../engine/store/repo.ts";
+import { runNotifyCommands } from "../../../engine/supervisor/announce.ts";
 import { reviveSupervisors } from "../../../engine/supervisor/presence.ts";
-import { runNotifyCommands } from "../../../engine/workflow/announce.ts";
-import { viewReport } from "../../../engine/workflow/views.ts";
+import { viewReport } from "../../../engine/supervisor/views.ts";
 import { messageOf } from "../../../host/refusal.ts";
 import { Alarm } from "../../../host/watch.ts";
 import type { Log } from "../../log.ts";
@@ -64,11 +64,11 @@ export class Run {
   }
 
   private async report(): Promise<Entry> {
-    const sighting = await this.clone.sight();
-    const { record } = sighting;
+    const current = await this.clone.readCurrent();
+    const { record } = current;
     // First, so that a phase which anybody sees as merged is one that no worker will do again.
     if (!record.ending && !hasEnded(record.status)) await this.pushes.checkpointIfDue(record);
-    const report = viewReport(sighting);
+    const report = viewReport(current);
     this.tasks = report.tasks;
     return this.parts.lease.update((entry) => withReport(this.withCheckpoint(entry), report));
   }
@@ -108,7 +108,7 @@ export class Run {
   }
 
   private async settle(): Promise<Entry> {
-    const report = viewReport(await this.clone.sight());
+    const report = viewReport(await this.clone.readCurrent());
     const entry = await this.parts.lease.end((held) => withReport(settled(this.withCheckpoint(held)), report));
     await this.notify(entry);
     return entry;

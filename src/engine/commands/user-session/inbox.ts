@@ -1,0 +1,37 @@
+import { endOfTranscript, traceInTranscript } from "../../drivers/claude-code/transcript.ts";
+import type { AgentEvent } from "../../model/agent-events.ts";
+import type { Signals } from "../../model/signals.ts";
+import { messagesMark, newDeliveryId } from "../../session/envelope.ts";
+import { Bus, formatMessages, MAIN } from "../../store/bus.ts";
+import type { WorkflowStore } from "../../store/workflow-store.ts";
+
+/** Messages that came with a prompt are dropped with it, if another of the person's hooks blocks that prompt. */
+function takeBackBlocked(stores: readonly WorkflowStore[], { sent_with_prompt: sent }: Signals): void {
+  if (!sent) return;
+  const trace = traceInTranscript(sent.transcript, { ...sent, pasted: true });
+  if (trace.kind !== "refused" || trace.kept) return;
+  for (const store of stores) {
+    const from = sent.inboxes[store.id];
+    if (from !== undefined) new Bus(store.folder).moveCursor(MAIN, from);
+  }
+}
+
+/** What the agents of the workflows that a person's own window drives have said, for its hook to hand over. */
+export function takeOwnMessages(
+  stores: readonly WorkflowStore[],
+  signals: Signals,
+  event: AgentEvent,
+): string | undefined {
+  takeBackBlocked(stores, signals);
+  signals.sent_with_prompt = undefined;
+  const taken = stores.map(({ id, folder }) => ({ id, ...new Bus(folder).take(MAIN) }));
+  const text = formatMessages(taken.flatMap(({ messages }) => messages));
+  if (!text) return undefined;
+  const mark = messagesMark(newDeliveryId());
+  if (event.type === "prompt" && event.transcript) {
+    const { transcript } = event;
+    const inboxes = Object.fromEntries(taken.map(({ id, from }) => [id, from]));
+    signals.sent_with_prompt = { mark, transcript, offset: endOfTranscript(transcript), inboxes };
+  }
+  return `${mark}\n\n${text}`;
+}

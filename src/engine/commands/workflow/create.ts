@@ -1,0 +1,122 @@
+import { acquireLock } from "../../../host/flock.ts";
+import { identityFallback } from "../../../host/git/commits.ts";
+import { Git, withoutGitLocation } from "../../../host/git/git.ts";
+import { branchTip, currentBranch, deleteBranch } from "../../../host/git/refs.ts";
+import type { Environment } from "../../../host/program.ts";
+import { Refusal } from "../../../host/refusal.ts";
+import { newId } from "../../contract/names.ts";
+import { findClaude, refusalAsRoot } from "../../drivers/claude-code/installation.ts";
+import { withoutParentSession } from "../../drivers/claude-code/wiring.ts";
+import { targetTip } from "../../integration/landing/upstream.ts";
+import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
+import { STARTED_IN } from "../../session/environment/environment.ts";
+import { loadConfigFor } from "../../store/config/load.ts";
+import type { Proposal } from "../../store/config/propose.ts";
+import { keepEnvironment, takeOwnership } from "../../store/owner.ts";
+import { integrationBranch, now, RECORD_FORMAT, type WorkflowRecord } from "../../store/record.ts";
+import { type Repo, rememberRepo } from "../../store/repo.ts";
+import { WorkflowStore } from "../../store/workflow-store.ts";
+
+/** They describe the caller's own place, or are the orchestrator's secrets. None is any agent's business. */
+const CALLER_VARIABLES =
+  /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|NATS_\w+|SLOT|PORT_BASE|WORKFLOW_ID))$/;
+
+/** Refuses, before anything is made, a launch that could only fail. */
+export function checkCanLaunch(config: Config, env: Environment): void {
+  if (!Bun.which("tmux", { PATH: env.PATH })) {
+    throw new Refusal(
+      "unavailable",
+      "tmux was not found, and agents run in it. Install it (apt install tmux, or brew install tmux).",
+    );
+  }
+  findClaude(env);
+  const refusal = refusalAsRoot(config.agent, env);
+  if (refusal) throw new Refusal("unavailable", refusal);
+}
+
+/** The caller's environment, as the workflow keeps it. `environmentFor` fits it to each worktree. */
+export async function workflowEnvironment(repo: Repo): Promise<Environment> {
+  const inherited = Object.entries(withoutGitLocation(withoutParentSession(repo.env)));
+  const env = Object.fromEntries(inherited.filter(([name]) => !CALLER_VARIABLES.test(name)));
+  return { ...env, [STARTED_IN]: repo.checkout, ...(await identityFallback(new Git(repo.root, env))) };
+}
+
+const OUR_BRANCH = /^cosaw\/[^/]+\/(integration$|checkpoint$|main$|task\/)/;
+
+export async function defaultTarget(repo: Repo): Promise<string> {
+  for (const folder of new Set([repo.checkout, repo.root])) {
+    const branch = await currentBranch(new Git(folder, repo.env));
+    if (branch && !OUR_BRANCH.test(branch)) return branch;
+  }
+  throw new Refusal(
+    "invalid",
+    `No branch is checked out in ${repo.checkout}. Switch to one, or name the target with --target.`,
+  );
+}
+
+export interface Creation {
+  purpose: string;
+  id?: string;
+  target?: string;
+  /** It is about to launch agents, so it is refused now if they could not start. */
+  launches?: boolean;
+  /** Stands in for the repo's config file, if it has none. */
+  proposal?: Proposal;
+  /** Fills in the new record, and its documents, before anything can see it. */
+  prepare?(record: WorkflowRecord, store: WorkflowStore): void | Promise<void>;
+}
+
+/** Freezes the config and the target into a new workflow. With an id that exists, returns that workflow. */
+export async function createWorkflow(repo: Repo, creation: Creation): Promise<WorkflowStore> {
+  const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose, "workflow"));
+  if (store.exists()) return store;
+  const git = new Git(repo.root, repo.env);
+  const [target, env] = await Promise.all([
+    creation.target || defaultTarget(repo),
+    creation.launches ? workflowEnvironment(repo) : undefined,
+  ]);
+  const config = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, creation.proposal ?? {}));
+  const base = await targetTip(git, { target, config });
+  if (creation.launches) checkCanLaunch(config, repo.env);
+
+  using _lock = await acquireLock(store.localPath("create.lock"));
+  if (store.exists()) return store;
+  const record: WorkflowRecord = {
+    format: RECORD_FORMAT,
+    id: store.id,
+    purpose: creation.purpose,
+    status: "open",
+    target,
+    base,
+    config,
+    iteration: 1,
+    released: false,
+    review: false,
+    plan_only: false,
+    created_at: now(),
+    updated_at: now(),
+    phases: [],
+  };
+  try {
+    await git.run(["branch", "--no-track", "--force", integrationBranch(store.id), base]);
+    takeOwnership(store);
+    if (env) keepEnvironment(store, env);
+    await creation.prepare?.(record, store);
+  } catch (error) {
+    await discardWorkflow(store);
+    if (!(await branchTip(git, "cosaw"))) throw error;
+    throw new Refusal(
+      "conflict",
+      "A branch named cosaw keeps git from making any under cosaw/. Rename it: git branch -m cosaw try-cosaw",
+    );
+  }
+  rememberRepo(repo);
+  store.create(record);
+  return store;
+}
+
+/** Only for a workflow in which no work has been done. */
+export async function discardWorkflow(store: WorkflowStore): Promise<void> {
+  store.remove();
+  await deleteBranch(new Git(store.repo.root, store.repo.env), integrationBranch(store.id));
+}

@@ -1,0 +1,81 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { listFolder } from "../../../host/files.ts";
+import { branchTip, deleteBranch, isAncestor, listRefs } from "../../../host/git/refs.ts";
+import { endMarked } from "../../../host/processes/index.ts";
+import { removeScratch } from "../../integration/queue/scratch.ts";
+import { findPane } from "../../session/observe.ts";
+import { stopProcess } from "../../session/process.ts";
+import { type Engine, MARK, Runtime } from "../../session/runtime.ts";
+import { retireWorktree } from "../../session/worktree/retire.ts";
+import { localOwner } from "../../store/owner.ts";
+import { tasksOf } from "../../store/record.ts";
+import type { Repo } from "../../store/repo.ts";
+import { liveStores } from "../../store/workflow-store.ts";
+import { rescueStranded } from "../../supervisor/stranded.ts";
+import { workflowEnvironment } from "./create.ts";
+
+export interface Collected {
+  worktrees: string[];
+  branches: string[];
+  processes: number[];
+  /** What was left, and why. */
+  kept: string[];
+}
+
+/** What a closed session no longer needs. Its index entry, last screen and context history stay. */
+const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig"];
+
+async function collectSessions(runtime: Runtime, collected: Collected): Promise<void> {
+  for (const { session } of tasksOf(runtime.store.read()).filter(({ closed }) => closed)) {
+    await runtime.holding(session, async () => {
+      if (!tasksOf(runtime.store.read()).some((task) => task.session === session && task.closed)) return;
+      collected.processes.push(...(await endMarked(MARK, runtime.markOf(session))));
+      if (await findPane(runtime, session)) await stopProcess(runtime, session);
+      for (const file of SPENT_FILES) rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
+      const worktree = runtime.worktreeOf(session);
+      if (!existsSync(worktree)) return;
+      const why = await retireWorktree(runtime, session);
+      if (why) collected.kept.push(`${session}: ${why}`);
+      else collected.worktrees.push(worktree);
+    });
+  }
+}
+
+async function collectBranches({ git, store }: Runtime, collected: Collected): Promise<void> {
+  const { target, status, config } = store.read();
+  const landed = await branchTip(git, target);
+  for (const ref of await listRefs(git, `refs/heads/cosaw/${store.id}/`)) {
+    const branch = ref.slice("refs/heads/".length);
+    const isRecord = config.record === "branch" && branch.endsWith("/checkpoint");
+    // An open workflow needs its integration branch, however empty.
+    if (status !== "open" && !isRecord && landed && (await isAncestor(git, ref, landed))) {
+      await deleteBranch(git, branch);
+    }
+    if (await branchTip(git, branch)) {
+      collected.kept.push(`${branch}: it is not merged into ${target}, or is still in use.`);
+    } else collected.branches.push(branch);
+  }
+}
+
+/** Removes what this host's ended workflows left behind. It never removes work, a record, or another host's things. */
+export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collected> {
+  const collected: Collected = { worktrees: [], branches: [], processes: [], kept: [] };
+  const env = await workflowEnvironment(repo);
+  for (const store of liveStores(repo).filter((each) => each.readIfAble())) {
+    if (!localOwner(store)) {
+      const { processes, kept } = await rescueStranded({ ...engine, env }, store);
+      collected.processes.push(...processes);
+      collected.kept.push(...kept);
+      continue;
+    }
+    const runtime = new Runtime({ ...engine, env }, store);
+    await collectSessions(runtime, collected);
+    if (store.isActive()) continue;
+    await removeScratch(runtime);
+    await collectBranches(runtime, collected);
+    const spent = listFolder(store.localPath()).filter((name) => name === "logs" || name.startsWith("snapshot-"));
+    for (const name of spent) rmSync(store.localPath(name), { recursive: true, force: true });
+  }
+  return collected;
+}

@@ -1,0 +1,91 @@
+import { mergeTrees } from "../../../host/git/commits.ts";
+import { Git } from "../../../host/git/git.ts";
+import { branchTip, fastForward, isAncestor, setBranch } from "../../../host/git/refs.ts";
+import { hasEnded } from "../../contract/statuses.ts";
+import { fetchBranch, remoteOf, targetTip } from "../../integration/landing/upstream.ts";
+import { requireKnownGate } from "../../integration/portable/private-config.ts";
+import { commitForHistory } from "../../integration/queue/commit.ts";
+import { amend } from "../../model/amend.ts";
+import { type Engine, Runtime } from "../../session/runtime.ts";
+import { loadConfigFor } from "../../store/config/load.ts";
+import { environmentOf, keepEnvironment, requireOwner, takeOwnership } from "../../store/owner.ts";
+import { integrationBranch, now, tasksOf, type WorkflowRecord } from "../../store/record.ts";
+import type { WorkflowStore } from "../../store/workflow-store.ts";
+import { checkCanLaunch, workflowEnvironment } from "./create.ts";
+import { followToRest } from "./wait.ts";
+
+export interface Reopening {
+  /** A person's explicit retry: read the config and the environment again. */
+  refresh?: boolean;
+  launches?: boolean;
+}
+
+/** Readies a workflow for more work, whether it is running, has ended, or has never started. */
+export async function prepareToContinue(
+  engine: Engine,
+  store: WorkflowStore,
+  { refresh, launches }: Reopening,
+): Promise<Runtime> {
+  store.requireLive();
+  if (store.isActive()) requireOwner(store);
+  if (store.read().ending) await followToRest(engine, store);
+  const { repo } = store;
+  const record = store.read();
+  // An agent's retry is not a person's: it must not be able to loosen the gate, or pass on its own environment.
+  const rereads = refresh && !engine.env.COSAW_SESSION;
+  // Until an agent has started, how agents start may still be put right.
+  const current =
+    rereads || tasksOf(record).length === 0 ? await loadConfigFor(repo, record.target, record.config) : record.config;
+  const config = rereads ? current : { ...record.config, agent: current.agent };
+  const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
+  const env = kept ?? (await workflowEnvironment(repo));
+  requireKnownGate(config);
+  if (launches) checkCanLaunch(config, env);
+
+  if (!store.isActive()) takeOwnership(store);
+  const git = new Git(repo.root, env);
+  const branch = integrationBranch(store.id);
+  // It is deleted once it has landed, and further work starts from the target.
+  const restart = (await branchTip(git, branch)) ? undefined : await targetTip(git, record);
+  if (restart) await setBranch(git, branch, restart);
+  keepEnvironment(store, env);
+  store.update((stored) => {
+    stored.config = config;
+    if (restart) amend(stored, { base: restart, gated: undefined, told_of_rewrite: undefined });
+  });
+  return new Runtime(engine, store);
+}
+
+/** Call within the update that gives the workflow something to do. */
+export function markUnderway(record: WorkflowRecord): void {
+  if (record.status === "open" || hasEnded(record.status)) {
+    amend(record, { status: "running", reason: undefined, started_at: now() });
+  }
+  record.halt = undefined;
+}
+
+async function mergeIn(runtime: Runtime, commit: string, message: string): Promise<void> {
+  const { git, store } = runtime;
+  const branch = integrationBranch(store.id);
+  const tip = await branchTip(git, branch);
+  if (!tip || (await isAncestor(git, commit, tip))) return;
+  if (await isAncestor(git, tip, commit)) {
+    await fastForward(git, branch, commit);
+    return;
+  }
+  const { tree, conflicts } = await mergeTrees(git, tip, commit);
+  // A conflict is left for landing, which starts a repair.
+  if (conflicts.length === 0) {
+    await fastForward(git, branch, await commitForHistory(runtime, { tree, parents: [tip, commit], message }));
+  }
+}
+
+/** Brings in what people have done meanwhile: a fix on the target, or a reviewer's commits on the pull request. */
+export async function catchUp(runtime: Runtime): Promise<void> {
+  const { git, store } = runtime;
+  const record = store.read();
+  const reviewed =
+    record.pr_url && (await fetchBranch(git, await remoteOf(git, record.target), integrationBranch(record.id))).tip;
+  if (reviewed) await mergeIn(runtime, reviewed, "Merge the pull request's branch");
+  await mergeIn(runtime, await targetTip(git, record), `Merge ${record.target} into workflow ${record.id}`);
+}

@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { acquireLock } from "../../../host/flock.ts";
+import { Git } from "../../../host/git/git.ts";
+import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
+import { runLogged } from "../../../host/logged-command.ts";
+import { endMarked } from "../../../host/processes/index.ts";
+import type { Commands, Config } from "../../model/config.ts";
+import { environmentFor } from "../../session/environment/environment.ts";
+import { MARK } from "../../session/runtime.ts";
+import { copyFromCheckout, includedFiles, submoduleCommands } from "../../session/worktree/set-up.ts";
+import { shortHash, worktreesFolder } from "../../store/owner.ts";
+import type { Repo } from "../../store/repo.ts";
+import { claimSlot, slotVariables } from "../../store/slots.ts";
+import { workflowEnvironment } from "./create.ts";
+
+export interface TrialFailure {
+  step: "setup" | "gate";
+  /** The command that failed, and how. */
+  problem: string;
+  log: string;
+}
+
+/** Runs setup and gate on a commit, in a checkout made for that and then removed. Returns why they failed, if they did. */
+export async function tryGate(
+  repo: Repo,
+  { setup, gate, timeouts }: Config,
+  base: string,
+  signal: AbortSignal,
+): Promise<TrialFailure | undefined> {
+  const worktree = join(worktreesFolder(repo), "trial");
+  const log = join(repo.live, "trial.log");
+  const mark = `${shortHash(worktree)}-trial`;
+  const inherited = { ...(await workflowEnvironment(repo)), [MARK]: mark };
+  const git = new Git(repo.root, inherited);
+  const clear = async (): Promise<void> => {
+    await endMarked(MARK, mark);
+    await removeWorktree(git, worktree);
+  };
+  const attempt = async (step: TrialFailure["step"], commands: Commands): Promise<TrialFailure | undefined> => {
+    const fitted = environmentFor(inherited, { checkout: repo.root, worktree });
+    const env = { ...fitted, ...slotVariables(repo.home, worktree), PWD: worktree };
+    const { ok, tail } = await runLogged(commands, { cwd: worktree, env, log, timeoutSeconds: timeouts[step], signal });
+    return ok ? undefined : { step, problem: tail.match(/\[(.*)\]$/)?.[1] ?? "it failed", log };
+  };
+
+  using _lock = await acquireLock(join(repo.live, "trial.lock"), signal);
+  // One that was killed has left its checkout.
+  await clear();
+  try {
+    claimSlot(repo.home, worktree, false);
+    const limits = { gitDir: repo.gitDir, timeoutMs: timeouts.setup * 1000, signal };
+    await addWorktree(git, worktree, { detachedAt: base }, limits);
+    copyFromCheckout({ git }, worktree, await includedFiles(git));
+    return (await attempt("setup", [...submoduleCommands(worktree), ...setup])) ?? (await attempt("gate", gate));
+  } finally {
+    await clear();
+  }
+}

@@ -1,0 +1,201 @@
+import { join } from "node:path";
+import { acquireLock } from "../../../host/flock.ts";
+import { mergeTrees } from "../../../host/git/commits.ts";
+import { fastForward, isAncestor, requireBranchTip } from "../../../host/git/refs.ts";
+import { Refusal } from "../../../host/refusal.ts";
+import { amend } from "../../model/amend.ts";
+import { type Config, describeCommands } from "../../model/config.ts";
+import { allSettled, currentPhases, isMerged } from "../../model/phases.ts";
+import type { Runtime } from "../../session/runtime.ts";
+import { type Ending, type Gated, integrationBranch, type WorkflowRecord } from "../../store/record.ts";
+import { beginEnding } from "../ending.ts";
+import { writeCheckpoint } from "../portable/checkpoint.ts";
+import { asEnded } from "../portable/snapshot.ts";
+import { commitForHistory, NeedsPerson } from "../queue/commit.ts";
+import { describeRed, type GateVerdict } from "../queue/gate.ts";
+import { endQueueProcesses } from "../queue/scratch.ts";
+import { LastGate } from "./last-gate.ts";
+import { moveTarget } from "./move-target.ts";
+import { publish } from "./pull-request.ts";
+import { type Breakage, startRepair } from "./repair.ts";
+import { targetTip } from "./upstream.ts";
+
+/** How often the target may move during the gate before a person is told. */
+const ROUNDS = 10;
+
+function wayOf({ config, review, land_requested, unseen_repair }: WorkflowRecord): Config["land"] {
+  if (!land_requested) return review ? "branch" : config.land;
+  if (config.land === "pr") return "pr";
+  return unseen_repair ? "branch" : "merge";
+}
+
+function sentences(...parts: (string | false | undefined)[]): string | undefined {
+  return parts.filter(Boolean).join(" ") || undefined;
+}
+
+/** One attempt to land on the target as it stands now. */
+class Landing {
+  private readonly record: WorkflowRecord;
+  private readonly way: Config["land"];
+  private readonly finalRecord: WorkflowRecord;
+  private readonly lastGate: LastGate;
+
+  constructor(
+    private readonly runtime: Runtime,
+    /** The target's tip. */
+    private readonly onto: string,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.record = runtime.store.read();
+    this.way = wayOf(this.record);
+    this.finalRecord = asEnded(this.record, this.way === "merge" ? "merged" : "ready");
+    this.lastGate = new LastGate(runtime, this.finalRecord, onto, signal);
+  }
+
+  /** The target is the first parent, so that its first-parent history holds only gated commits. */
+  private async withTarget(tip: string): Promise<string | Breakage> {
+    const { runtime, onto, record } = this;
+    if (await isAncestor(runtime.git, onto, tip)) return tip;
+    const { tree, conflicts } = await mergeTrees(runtime.git, onto, tip);
+    if (conflicts.length === 0) {
+      const message = `Merge workflow ${record.id}`;
+      return commitForHistory(runtime, { tree, parents: [onto, tip], message }, this.signal);
+    }
+    return {
+      target: onto,
+      summary: `${record.target} has moved, and conflicts with the workflow's work.`,
+      conflicts,
+      evidence: `There are conflict markers in:\n\n- ${conflicts.join("\n- ")}`,
+    };
+  }
+
+  private async breakage(verdict: GateVerdict): Promise<Breakage> {
+    const { onto, record } = this;
+    const where = record.config.landing_gate === "warm" ? "" : " in a clean checkout";
+    const base = await this.lastGate.run(onto, "base");
+    if (!base.passed) {
+      const remedy = `Fix it (the output: cosaw-mcp workflow-gates ${record.id})`;
+      throw new NeedsPerson(
+        `${describeRed(base)} on ${record.target} by itself${where}: the base is red already. ${remedy}`,
+      );
+    }
+    return {
+      target: onto,
+      summary: `${describeRed(verdict)}${where}, on the workflow's work together with ${record.target}.`,
+      evidence: `<output>\n$ ${describeCommands(record.config.gate)}\n${verdict.output}\n</output>`,
+    };
+  }
+
+  private async gate(tip: string): Promise<Gated | Breakage> {
+    const { record, onto, way } = this;
+    const before = record.gated;
+    // A landing that was held up goes on with the very same commit, if that still passes.
+    if (before?.commit === tip && before.onto === onto && before.way === way && (await this.lastGate.run(tip)).passed) {
+      return before;
+    }
+    const merged = await this.withTarget(tip);
+    if (typeof merged !== "string") return merged;
+    const { commit, verdict, withoutRecord, notes } = await this.lastGate.find(merged);
+    if (!verdict.passed) return this.breakage(verdict);
+    return { commit, onto, way, work: tip, without_record: withoutRecord || undefined, notes };
+  }
+
+  private async deliver(gated: Gated): Promise<Ending | undefined> {
+    const { runtime, record, way, onto } = this;
+    const { git, store } = runtime;
+    const ready = (reason: string): Ending => ({ status: "ready", reason: sentences(...(gated.notes ?? []), reason) });
+    const landIt = `cosaw-mcp workflow-land ${record.id}`;
+    if (way === "branch") {
+      const repaired = record.unseen_repair ? "It needed a repair, which you have not seen, so it did not land. " : "";
+      return ready(`${repaired}${integrationBranch(record.id)} is ready for review. To land it, run: ${landIt}`);
+    }
+    if (way === "pr") {
+      const url = await publish(runtime, record, gated.notes ?? [], this.signal);
+      store.update((stored) => amend(stored, { pr_url: url }));
+      return ready(`The pull request is open: ${url}`);
+    }
+    const obstacle = await moveTarget(git, {
+      target: record.target,
+      from: onto,
+      to: gated.commit,
+      journal: store.localPath("checkout.json"),
+      limits: { timeoutMs: record.config.timeouts.setup * 1000 },
+    });
+    if (!obstacle) return this.merged(gated);
+    if ((await targetTip(git, record)) !== onto) return undefined;
+    return ready(`${obstacle.cause} ${obstacle.remedy}, then run: ${landIt}`);
+  }
+
+  private rewritten(): Ending {
+    const { id, target, base } = this.record;
+    this.runtime.store.update((stored) => amend(stored, { told_of_rewrite: true }));
+    const lost = `git log ${this.onto.slice(0, 12)}..${base.slice(0, 12)}`;
+    const problem = `${target} was rewritten after this workflow began, and landing would bring back the commits that it dropped (${lost})`;
+    return { status: "ready", reason: `${problem}. To land all the same, run: cosaw-mcp workflow-land ${id}` };
+  }
+
+  private merged({ notes = [] }: Gated): Ending {
+    const left = currentPhases(this.record).filter((phase) => !isMerged(phase));
+    const without = left.length > 0 && `It landed without phase ${left.map(({ phase }) => phase).join(", ")}.`;
+    const ungated =
+      this.record.config.gate.length === 0 && "It was ungated: no gate is configured, so nothing checked it.";
+    return { status: "merged", reason: sentences(...notes, without, ungated) };
+  }
+
+  /** Undefined if the target moved meanwhile, and all must be done again. */
+  async attempt(): Promise<Ending | Breakage | undefined> {
+    const { runtime, onto, record } = this;
+    const { git, store } = runtime;
+    const branch = integrationBranch(record.id);
+    const tip = await requireBranchTip(git, branch);
+    // It landed just before a crash, or somebody merged the branch for themselves.
+    if (record.gated?.commit === tip && (await isAncestor(git, tip, onto))) return this.merged(record.gated);
+
+    const acceptsRewrite = this.way === "branch" || (record.land_requested && record.told_of_rewrite);
+    if (!acceptsRewrite && !(await isAncestor(git, record.base, onto))) return this.rewritten();
+
+    const gated = await this.gate(tip);
+    if (!("commit" in gated)) return gated;
+    if (this.way === "merge" && (await targetTip(git, record)) !== onto) return undefined;
+
+    // A cancellation, or a phase that was added during the gate, wins.
+    this.signal?.throwIfAborted();
+    const current = store.update((stored) => amend(stored, { gated }));
+    if (current.ending || !allSettled(current)) return undefined;
+    const objection = await fastForward(git, branch, gated.commit);
+    if (objection && (await requireBranchTip(git, branch)) !== tip) return undefined;
+    if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
+    if (record.config.record === "branch" || gated.without_record) await writeCheckpoint(runtime, this.finalRecord);
+    return this.deliver(gated);
+  }
+}
+
+async function landInRounds(runtime: Runtime, signal?: AbortSignal): Promise<void> {
+  const { store, git } = runtime;
+  for (let round = 0; round < ROUNDS; round++) {
+    const record = store.read();
+    if (record.ending || !allSettled(record)) return;
+    const outcome = await new Landing(runtime, await targetTip(git, record), signal).attempt();
+    if (!outcome) continue;
+    if (!("status" in outcome)) return startRepair(runtime, outcome);
+    // A cancellation that came too late to keep the target from moving must not hide that it has.
+    store.update((stored) => (!stored.ending || outcome.status === "merged") && beginEnding(stored, outcome));
+    return;
+  }
+  throw new NeedsPerson(`The target moved during each of ${ROUNDS} gate runs. Wait until it is quiet`);
+}
+
+/** Serial for the whole repo, across supervisors too. The target only ever moves forward, to a tree that passed the gate. */
+export async function land(runtime: Runtime, signal?: AbortSignal): Promise<void> {
+  const { store } = runtime;
+  using _lock = await acquireLock(join(store.repo.live, "landing.lock"), signal);
+  await endQueueProcesses(runtime);
+  try {
+    await landInRounds(runtime, signal);
+  } catch (error) {
+    if (!(error instanceof NeedsPerson || error instanceof Refusal)) throw error;
+    await endQueueProcesses(runtime);
+    const halt = `${error.message.replace(/\.$/, "")}, then run: cosaw-mcp workflow-run ${store.id}`;
+    store.update((record) => amend(record, { halt }));
+  }
+}

@@ -1,0 +1,87 @@
+import { run } from "../../../host/program.ts";
+import { messageOf } from "../../../host/refusal.ts";
+import { describeCommands } from "../../model/config.ts";
+import { paragraphs } from "../../session/prompts/compose.ts";
+import type { Runtime } from "../../session/runtime.ts";
+import { integrationBranch, phaseKey, type WorkflowRecord } from "../../store/record.ts";
+import { isPrivate } from "../portable/private-config.ts";
+import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
+import { NeedsPerson } from "../queue/commit.ts";
+import { NETWORK_TIMEOUT_MS, remoteOf } from "./upstream.ts";
+
+/** GitHub takes 65,536 characters, and one argument 128 KiB. */
+const LONGEST_BODY = 30_000;
+const LONGEST_TITLE = 200;
+const PULL_REQUEST_URL = /https?:\/\/\S+\/pull\/\d+/;
+
+async function bodyOf(runtime: Runtime, record: WorkflowRecord, notes: readonly string[]): Promise<string> {
+  const { gate } = record.config;
+  const reports = record.phases.flatMap((phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? []);
+  const named = isPrivate(record.config, "gate") ? "The gate" : `\`${describeCommands(gate)}\``;
+  const checked = gate.length > 0 ? `${named} passed on this tree.` : "It is ungated: no check ran.";
+  const body = paragraphs(
+    ...reports.map((report) => `#${report.trimEnd()}`),
+    `---\nMade by the COSAW workflow \`${record.id}\`. ${checked}`,
+    ...notes,
+  );
+  return withoutPaths(runtime)((await withoutSecrets(runtime))(body)).slice(0, LONGEST_BODY);
+}
+
+async function gh({ store, env }: Runtime, args: string[], signal?: AbortSignal): Promise<string> {
+  const options = {
+    cwd: store.repo.root,
+    env: { ...env, GH_PROMPT_DISABLED: "1" },
+    timeoutMs: NETWORK_TIMEOUT_MS,
+    signal,
+  };
+  const { code, stdout, stderr } = await run(["gh", ...args], options).catch((error) => ({
+    code: 1,
+    stdout: "",
+    stderr: messageOf(error),
+  }));
+  // A pull request that was opened just before a crash: gh names it in its complaint.
+  if (code === 0 || /already exists/.test(stderr)) return stdout + stderr;
+  throw new NeedsPerson(
+    `The branch is pushed, but gh ${args[0]} ${args[1]} failed: ${stderr.trim().split("\n")[0]} Put that right (gh auth status)`,
+  );
+}
+
+/** Feedback may come after the pull request was merged or closed, and then needs a new one. */
+async function isOpen(runtime: Runtime, url: string, signal?: AbortSignal): Promise<boolean> {
+  const state = await gh(runtime, ["pr", "view", url, "--json", "state"], signal).catch(() => "");
+  return !/"(MERGED|CLOSED)"/.test(state);
+}
+
+/** Pushes the gated branch, never by force, and opens its pull request or brings that up to date. Returns its address. */
+export async function publish(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  notes: readonly string[],
+  signal?: AbortSignal,
+): Promise<string> {
+  const { git } = runtime;
+  const branch = integrationBranch(record.id);
+  const remote = await remoteOf(git, record.target);
+  const pushed = await git.attempt(["push", "--quiet", "--", remote, `refs/heads/${branch}:refs/heads/${branch}`], {
+    timeoutMs: NETWORK_TIMEOUT_MS,
+    signal,
+  });
+  if (pushed.code !== 0) {
+    throw new NeedsPerson(
+      `Pushing ${branch} to ${remote} failed: ${pushed.stderr.trim() || "it timed out."} Put that right`,
+    );
+  }
+
+  const body = ["--body", await bodyOf(runtime, record, notes)];
+  if (record.pr_url && (await isOpen(runtime, record.pr_url, signal))) {
+    await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
+    return record.pr_url;
+  }
+  const title = (await withoutSecrets(runtime))(record.purpose).replace(/\s+/g, " ").slice(0, LONGEST_TITLE);
+  const said = await gh(
+    runtime,
+    ["pr", "create", "--base", record.target, "--head", branch, "--title", title, ...body],
+    signal,
+  );
+  return said.match(PULL_REQUEST_URL)?.[0] ?? said.trim();
+}

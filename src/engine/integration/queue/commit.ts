@@ -1,0 +1,39 @@
+import { commitTree, type NewCommit, signsCommits } from "../../../host/git/commits.ts";
+import { GitError, type GitOptions } from "../../../host/git/git.ts";
+import type { RunResult } from "../../../host/program.ts";
+import type { Runtime } from "../../session/runtime.ts";
+import { queueMark } from "./scratch.ts";
+
+/** Something that no agent can put right and no retry will: the task or workflow waits for a person. */
+export class NeedsPerson extends Error {}
+
+const SIGNING_FAILURE =
+  /failed to sign|failed to write commit object|gpg failed|user\.signingkey|Couldn't load public key/i;
+
+export function commitLimits(runtime: Runtime, signal?: AbortSignal): GitOptions {
+  return { timeoutMs: runtime.store.read().config.timeouts.commit * 1000, signal, env: queueMark(runtime) };
+}
+
+/** Throws if a commit failed for want of a person: a prompt that nobody answered, or a key that is not there. */
+export function checkForPrompt({ timedOut, stderr }: RunResult): void {
+  const remedy = "The work is saved. Unlock or fix the signing key";
+  if (timedOut) {
+    throw new NeedsPerson(
+      `A commit timed out, on a signing prompt or a slow hook. ${remedy}, or raise timeouts.commit`,
+    );
+  }
+  if (SIGNING_FAILURE.test(stderr)) {
+    throw new NeedsPerson(`Signing a commit failed: ${stderr.trim().split("\n")[0]} ${remedy}`);
+  }
+}
+
+/** For merges and the record, which will be part of the target's history: signed, if the repo signs. */
+export async function commitForHistory(runtime: Runtime, commit: NewCommit, signal?: AbortSignal): Promise<string> {
+  const { git } = runtime;
+  try {
+    return await commitTree(git, { ...commit, sign: await signsCommits(git) }, commitLimits(runtime, signal));
+  } catch (error) {
+    if (error instanceof GitError) checkForPrompt(error.result);
+    throw error;
+  }
+}

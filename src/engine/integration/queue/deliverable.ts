@@ -1,0 +1,189 @@
+import { changedFiles } from "../../../host/git/commits.ts";
+import { Git, GitError } from "../../../host/git/git.ts";
+import { currentBranch, isAncestor, readRef, setBranch } from "../../../host/git/refs.ts";
+import { identicalFiles, stageEverything, stageFrom } from "../../../host/git/trees.ts";
+import { amend } from "../../model/amend.ts";
+import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
+import { listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
+import type { Runtime } from "../../session/runtime.ts";
+import { commitUnfinished, reopenUnfinished, savedHead } from "../../session/worktree/save.ts";
+import { copyFromCheckout, environmentIn, generatedHooks } from "../../session/worktree/set-up.ts";
+import type { TaskWorktree } from "../../session/worktree/task-worktree.ts";
+import { branchOf, sideRef, type TaskRecord } from "../../store/record.ts";
+import { LeakFinder } from "../portable/leaks.ts";
+import { checkForPrompt, commitLimits } from "./commit.ts";
+import { abandonedWork, misplacedHead, type Setback } from "./left-out.ts";
+
+const OUTPUT_TAIL = 6000;
+
+export interface Deliverable {
+  task: TaskRecord;
+  worktree: TaskWorktree;
+  /** The integration branch's tip. */
+  onto: string;
+  /** For a repair: the target, whose changes are not the task's own. */
+  repairs?: string;
+  message(): Promise<string>;
+}
+
+async function unresolved(git: Git, files: readonly string[]): Promise<string[]> {
+  if (files.length === 0) return [];
+  const markers = ["--literal-pathspecs", "grep", "--cached", "-l", "-z", "-E", "^(<{7}|>{7}) ", "--", ...files];
+  const result = await git.attempt(markers);
+  if (result.code > 1) throw new GitError(markers, result);
+  return result.stdout.split("\0").filter(Boolean);
+}
+
+/** Repos that were made inside the worktree, as some scaffolders do. Git would commit a dead link in place of their files. */
+async function nestedRepos(git: Git, onto: string): Promise<string[]> {
+  const added = await git.fields(["diff", "--cached", "--raw", "--no-renames", "--diff-filter=A", "-z", onto]);
+  const links = added.filter((_, index) => index % 2 === 1 && added[index - 1]?.startsWith(":000000 160000"));
+  if (links.length === 0) return [];
+  const declared = await git.ask(["config", "--file=.gitmodules", "-z", "--get-regexp", "\\.path$"]);
+  return links.filter((path) => !declared?.includes(`\n${path}\0`));
+}
+
+function startingPoints({ task, onto, repairs }: Deliverable): string[] {
+  return [...new Set([task.base, onto, repairs].filter((each) => each !== undefined))];
+}
+
+/** A file under .cosaw/ is the task's own change only if it matches none of the commits that the task builds on. */
+async function recordChanges(deliverable: Deliverable, tree: string): Promise<string[]> {
+  let files: string[] | undefined;
+  for (const commit of startingPoints(deliverable)) {
+    const differing = await changedFiles(deliverable.worktree.git, commit, tree, "--", ".cosaw");
+    files = files?.filter((file) => differing.includes(file)) ?? differing;
+    if (files.length === 0) break;
+  }
+  return files ?? [];
+}
+
+/** Stages the work, and returns its tree. */
+async function stage({ git, leaveOut }: TaskWorktree): Promise<string> {
+  await stageEverything(git, leaveOut);
+  // An earlier record may be stored without a filter, such as LFS, that the repo's attributes ask for.
+  const records = await git.fields(["diff", "--cached", "--name-only", "-z", "HEAD", "--", ".cosaw"]);
+  await stageFrom(git, "HEAD", await identicalFiles(git, "HEAD", records));
+  return git.run(["write-tree"]);
+}
+
+/** The files that may hold conflict markers. Staging marks a conflict as resolved, so they are noted first. */
+async function noteConflicts({ store }: Runtime, { task, worktree: { git } }: Deliverable): Promise<string[]> {
+  const [unmerged, saved] = await Promise.all([
+    git.fields(["diff", "--name-only", "--diff-filter=U", "-z"]),
+    savedHead(git),
+  ]);
+  const inSavedMerge = saved ? await changedFiles(git, `${saved.commit}^`, saved.commit, "-G^(<{7}|>{7}) ") : [];
+  const conflicts = [...new Set([...(task.conflicts ?? []), ...unmerged, ...inSavedMerge])];
+  if (conflicts.length > 0) store.updateTask(task.session, (stored) => amend(stored, { conflicts }));
+  return conflicts;
+}
+
+async function faultIn(
+  deliverable: Deliverable,
+  tree: string,
+  conflicts: string[],
+  finder: LeakFinder,
+): Promise<Setback | undefined> {
+  const { task, worktree, onto } = deliverable;
+  const [marked, nested, touched, leaks] = await Promise.all([
+    unresolved(worktree.git, conflicts),
+    nestedRepos(worktree.git, onto),
+    recordChanges(deliverable, tree),
+    finder.inTree(task.base ?? onto, tree),
+  ]);
+  if (marked.length > 0) {
+    return { reason: `It left a conflict in ${marked.join(", ")}.`, instruction: INSTRUCTIONS.unresolved(marked) };
+  }
+  if (nested.length > 0) {
+    return {
+      reason: `It left a git repository in ${nested.join(", ")}.`,
+      instruction: INSTRUCTIONS.nestedRepo(nested),
+    };
+  }
+  if (touched.length > 0) {
+    const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? onto);
+    return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
+  }
+  if (leaks.length === 0) return undefined;
+  const findings = [...new Set(leaks.map(({ file, what }) => `${file} ${what}`))];
+  return {
+    reason: `Its work is not fit to commit: ${listed(findings)}.`,
+    instruction: SEND_BACKS.privateValues(findings),
+  };
+}
+
+/** Turns the agent's own commits back into staged changes, so that what they once held never lands. */
+async function flatten({ task, worktree: { git }, onto, repairs }: Deliverable, holder: string): Promise<void> {
+  const shared = await git.run(["merge-base", "HEAD", onto]);
+  const start = task.base && !(await isAncestor(git, task.base, shared)) ? task.base : shared;
+  if (repairs) await git.run(["update-ref", "MERGE_HEAD", repairs]);
+  await git.run(["update-ref", holder, "HEAD"]);
+  await git.run(["update-ref", "-m", "cosaw: drop commits that hold private values", "HEAD", start]);
+}
+
+async function commitWithHooks(
+  runtime: Runtime,
+  deliverable: Deliverable,
+  signal?: AbortSignal,
+): Promise<Setback | undefined> {
+  const { task, worktree } = deliverable;
+  const limits = commitLimits(runtime, signal);
+  const git = new Git(worktree.git.folder, environmentIn(runtime, task.session));
+  // The agent may have cleaned them away.
+  copyFromCheckout(runtime, worktree.git.folder, await generatedHooks(runtime.git));
+  const commit = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
+  const result = await git.attempt(commit, { ...limits, input: await deliverable.message() });
+  if (result.code === 0) return undefined;
+  try {
+    checkForPrompt(result);
+  } catch (error) {
+    const branch = branchOf(runtime.store.read(), task.session);
+    await setBranch(runtime.git, branch, await commitUnfinished(worktree.git, branch, worktree.leaveOut));
+    await worktree.git.attempt(["reset", "--quiet"]);
+    throw error;
+  }
+  const output = Bun.stripANSI(result.stdout + result.stderr)
+    .trim()
+    .slice(-OUTPUT_TAIL);
+  return { reason: "A commit hook rejected its work.", instruction: INSTRUCTIONS.rejectedCommit(), output };
+}
+
+/** Commits what the agent left, as a person would: through the repo's hooks, and signed if it signs. */
+export async function commitDeliverable(
+  runtime: Runtime,
+  deliverable: Deliverable,
+  signal?: AbortSignal,
+): Promise<string | Setback> {
+  const { task, worktree } = deliverable;
+  const { git } = worktree;
+  const record = runtime.store.read();
+  const branch = branchOf(record, task.session);
+  const holder = sideRef(record, task.session, "reopened");
+  const [misplaced, checkedOut, conflicts, finder] = await Promise.all([
+    misplacedHead(git, branch),
+    currentBranch(git),
+    noteConflicts(runtime, deliverable),
+    LeakFinder.open(runtime, startingPoints(deliverable)),
+  ]);
+  if (misplaced) return misplaced;
+  // An agent may have switched to a branch of the user's, even the target. Nothing is ever committed there.
+  if (checkedOut !== branch) {
+    await git.run(["update-ref", "-m", "cosaw: catch up with HEAD", `refs/heads/${branch}`, "HEAD"]);
+    await git.run(["symbolic-ref", "-m", "cosaw: return to the task's branch", "HEAD", `refs/heads/${branch}`]);
+  }
+  await reopenUnfinished(git, holder);
+  const tree = await stage(worktree);
+  const [fault, hasLeaked] = await Promise.all([
+    faultIn(deliverable, tree, conflicts, finder),
+    git.run(["rev-parse", "HEAD"]).then((head) => finder.inHistory(head)),
+  ]);
+  if (fault) return fault;
+  if (hasLeaked) await flatten(deliverable, holder);
+
+  const [headTree, merging] = await Promise.all([git.run(["rev-parse", "HEAD^{tree}"]), readRef(git, "MERGE_HEAD")]);
+  const rejection = tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
+  if (rejection) return rejection;
+  const work = await git.run(["rev-parse", "HEAD"]);
+  return (await abandonedWork(git, branch, work, task.warned ?? [])) ?? work;
+}

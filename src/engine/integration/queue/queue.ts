@@ -1,0 +1,250 @@
+import { mergeTrees } from "../../../host/git/commits.ts";
+import { WITHOUT_HOOKS } from "../../../host/git/git.ts";
+import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
+import { amend } from "../../model/amend.ts";
+import { type Commands, describeCommands } from "../../model/config.ts";
+import { creditSkills, learnFrom } from "../../session/knowledge.ts";
+import { haltTask, instruct } from "../../session/lifecycle.ts";
+import { paragraphs } from "../../session/prompts/compose.ts";
+import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
+import { SEND_BACKS } from "../../session/prompts/send-backs.ts";
+import type { Runtime } from "../../session/runtime.ts";
+import { ignoredWorkIn } from "../../session/worktree/retire.ts";
+import { unsavedSubmodules } from "../../session/worktree/save.ts";
+import {
+  beginMerge,
+  clearStaleLock,
+  ensureWorktree,
+  type TaskWorktree,
+  undoSetupEdits,
+} from "../../session/worktree/task-worktree.ts";
+import { wantsAttention } from "../../store/bus.ts";
+import {
+  endTask,
+  integrationBranch,
+  now,
+  type PhaseRecord,
+  phaseKey,
+  phaseOf,
+  type TaskRecord,
+  taskOf,
+} from "../../store/record.ts";
+import { readSignals } from "../../store/signals.ts";
+import { withoutSecrets } from "../portable/scrub.ts";
+import { commitForHistory, NeedsPerson } from "./commit.ts";
+import { commitDeliverable } from "./deliverable.ts";
+import { describeRed, FLAKY_NOTE, type GateVerdict, runGate } from "./gate.ts";
+import { ignoredFiles, type Setback } from "./left-out.ts";
+import { commitMessage } from "./message.ts";
+import { changesBetween, composeReport, notesOnTests } from "./report.ts";
+import { endQueueProcesses, scratchName } from "./scratch.ts";
+
+export function enqueue(runtime: Runtime, session: string): void {
+  const report = readSignals(runtime.folderOf(session)).claim?.report;
+  runtime.store.updateTask(session, (task) => {
+    if (task.stage !== "live" && task.stage !== "complete") return;
+    amend(task, {
+      stage: "merging",
+      status: "merging",
+      auto_merge: true,
+      queued_at: now(),
+      report: report ?? task.report,
+    });
+  });
+}
+
+/** One task's turn at the head of its workflow's queue. Nothing moves until the last step, so a crash costs only time. */
+class MergeAttempt {
+  private readonly task: TaskRecord;
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly phase: PhaseRecord,
+    private readonly session: string,
+    private readonly worktree: TaskWorktree,
+    /** The integration branch's tip. */
+    private readonly onto: string,
+    private readonly signal?: AbortSignal,
+  ) {
+    this.task = taskOf(runtime.store.read(), session);
+  }
+
+  /** A repair is there because the full gate failed, so only the full gate can accept it. */
+  private get gate(): Commands {
+    const { gate, task_gate } = this.runtime.store.read().config;
+    return task_gate.length > 0 && !this.phase.repairs ? task_gate : gate;
+  }
+
+  private async message(): Promise<string> {
+    const { runtime, phase, task } = this;
+    const [hideSecrets, message] = await Promise.all([
+      withoutSecrets(runtime),
+      commitMessage(runtime.git, runtime.store.read().base, phase.slug, task.report),
+    ]);
+    return hideSecrets(message);
+  }
+
+  /** A task's first warning costs it no attempt: what it left out may have been meant to be. */
+  private sendBack({ reason, instruction, output, warning }: Setback, alsoWarnedOf: string[] = []): void {
+    const { runtime, session, task } = this;
+    const { max_attempts } = runtime.store.read().config;
+    const cost = warning && !task.warned ? 0 : 1;
+    const isLast = task.attempts + cost > max_attempts;
+    const warned = [...(task.warned ?? []), ...(warning ?? []), ...alsoWarnedOf];
+    if (!isLast) instruct(runtime, session, instruction, output);
+    runtime.store.log({ type: "sent_back", session, detail: reason });
+    runtime.store.updateTask(session, (stored) => {
+      if (stored.stage !== "merging") return;
+      stored.setback = reason;
+      if (isLast) return endTask(stored, "failed", `${reason} That was attempt ${task.attempts} of ${max_attempts}.`);
+      if (warned.length > 0) stored.warned = warned;
+      amend(stored, { stage: "live", status: "running", attempts: task.attempts + cost });
+      stored.healing.nudges = 0;
+    });
+  }
+
+  private async onConflict(files: string[]): Promise<void> {
+    const { max_attempts } = this.runtime.store.read().config;
+    // First, so that no crash can leave markers that nothing looks for.
+    this.runtime.store.updateTask(this.session, (stored) => amend(stored, { conflicts: files }));
+    // A task that is about to fail keeps its branch as its agent left it.
+    if (this.task.attempts < max_attempts) {
+      await undoSetupEdits(this.worktree);
+      await beginMerge(this.worktree.git, this.onto);
+    }
+    this.sendBack({
+      reason: `Merge conflict in ${files.join(", ")}.`,
+      instruction: INSTRUCTIONS.conflict(files),
+    });
+  }
+
+  /** Asked just after a gate, whose worktree then shows which ignored files a build makes. */
+  private async ignoredFiles(): Promise<Setback | undefined> {
+    const { runtime, worktree, task } = this;
+    const { small, bulky } = await ignoredWorkIn(runtime, worktree, runtime.worktreeOf(scratchName(runtime)));
+    const files = [...small, ...bulky].filter((file) => !worktree.copied.includes(file));
+    return ignoredFiles(files, task.warned ?? []);
+  }
+
+  private async onRed(work: string, tree: string, verdict: GateVerdict): Promise<void> {
+    const { runtime, onto, signal, gate: commands } = this;
+    const ignored = await this.ignoredFiles();
+    // A repair is asked for because its base is broken.
+    const base = this.phase.repairs
+      ? undefined
+      : await runGate(runtime, { commit: onto, commands, subject: "base", signal });
+    if (base && !base.passed) {
+      const evidence = `cosaw-mcp workflow-gates ${runtime.store.id}`;
+      const remedy = `Fix the target branch or the gate (its output: ${evidence})`;
+      throw new NeedsPerson(
+        `${describeRed(base)} on the base too: it was red already, so this cost no attempt. ${remedy}`,
+      );
+    }
+    await creditSkills(runtime, this.task, false);
+    // So that the agent can reproduce the failure, which may lie in how its work meets the others'.
+    if (!(await isAncestor(runtime.git, onto, work))) {
+      const message = `Merge the other phases into phase ${this.phase.phase}`;
+      const merged = await commitForHistory(runtime, { tree, parents: [work, onto], message }, signal);
+      await undoSetupEdits(this.worktree);
+      await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
+    }
+    const reason = [`${describeRed(verdict)} on its merged work.`, ignored?.reason].filter(Boolean).join(" ");
+    const instruction = paragraphs(ignored?.instruction, INSTRUCTIONS.redGate(describeCommands(commands)));
+    this.sendBack({ reason, instruction, output: verdict.output }, ignored?.warning);
+  }
+
+  /** Someone spoke to it while its work was in the queue, so that work may not be its last word. */
+  private agentHasGoneOn(): boolean {
+    const { runtime, session } = this;
+    const hasUnread = runtime.bus.unread(session).messages.some(wantsAttention);
+    const { turn, handed } = readSignals(runtime.folderOf(session));
+    return hasUnread || turn === "working" || handed !== undefined;
+  }
+
+  private async accept(commit: string, work: string, flaky: boolean): Promise<void> {
+    const { runtime, phase, session, task, onto } = this;
+    const { store, git } = runtime;
+    const ignored = await this.ignoredFiles();
+    if (ignored)
+      return this.sendBack({ ...ignored, instruction: `${ignored.instruction} ${SEND_BACKS.finishAgain()}` });
+    if (this.agentHasGoneOn()) {
+      store.updateTask(session, (stored) => stored.stage === "merging" && amend(stored, { stage: "live" }));
+      return;
+    }
+    // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
+    const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
+    const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
+    const submodules = await unsavedSubmodules(this.worktree.git, work, onto);
+    const notes = [
+      ...(phase.repairs ? [] : notesOnTests(changes)),
+      ...submodules.map((path) => `Its work inside the submodule ${path} was not merged.`),
+      ...(flaky ? [FLAKY_NOTE] : []),
+    ];
+    store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
+    store.updateTask(session, (stored) => amend(stored, { merge }));
+    this.signal?.throwIfAborted();
+    const objection = await fastForward(git, integrationBranch(store.id), commit);
+    // A retry brought the target in during the gate. The task is still in the queue, and takes its turn again.
+    if (objection && (await requireBranchTip(git, integrationBranch(store.id))) !== onto) return;
+    if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
+    store.updateTask(session, (stored) => {
+      endTask(stored, "merged", notes.join(" ") || undefined);
+      amend(stored, { setback: undefined, conflicts: undefined, saved: undefined });
+    });
+    if (this.gate.length > 0) await creditSkills(runtime, task, true);
+    await learnFrom(runtime, phase, task);
+  }
+
+  async take(): Promise<void> {
+    const { runtime, phase, session, task, worktree, onto, signal } = this;
+    const { config } = runtime.store.read();
+    const work = await commitDeliverable(
+      runtime,
+      { task, worktree, onto, repairs: phase.repairs, message: () => this.message() },
+      signal,
+    );
+    if (typeof work !== "string") return this.sendBack(work);
+    const [{ tree, conflicts }, ontoTree] = await Promise.all([
+      mergeTrees(runtime.git, onto, work),
+      treeOfCommit(runtime.git, onto),
+    ]);
+    if (conflicts.length > 0) return this.onConflict(conflicts);
+    // A repair's point may be only to make the target an ancestor.
+    if (tree === ontoTree && !phase.repairs) return this.accept(onto, work, false);
+
+    const message = `Merge phase ${phase.phase}: ${phase.slug}`;
+    const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
+    // Stale build output may be what hid the fault that a repair is there to mend.
+    const clean = phase.repairs !== undefined && config.landing_gate !== "warm";
+    const verdict = await runGate(runtime, { commit: merged, commands: this.gate, subject: session, clean, signal });
+    if (!verdict.passed) return this.onRed(work, tree, verdict);
+    const squashes = config.squash && !phase.repairs;
+    const result = squashes
+      ? await commitForHistory(runtime, { tree, parents: [onto], message: await this.message() }, signal)
+      : merged;
+    return this.accept(result, work, verdict.flaky);
+  }
+}
+
+/** Commits a finished task, merges it, gates the merged tree, and only then moves the integration branch. */
+export async function mergeTask(runtime: Runtime, session: string, signal?: AbortSignal): Promise<void> {
+  const { store, git } = runtime;
+  const phase = phaseOf(store.read(), session);
+  if (!phase) throw new Error(`${session} is not a task.`);
+  await endQueueProcesses(runtime);
+  // A task that was closed when complete needs its worktree back, for the hooks and in case its work is returned.
+  store.updateTask(session, (task) => amend(task, { closed: false }));
+  const [worktree, onto] = await Promise.all([
+    ensureWorktree(runtime, session, signal),
+    requireBranchTip(git, integrationBranch(store.id)),
+  ]);
+  try {
+    // Its agent is at rest, so a lock can only be that of a git which was killed.
+    await clearStaleLock(worktree.git);
+    await new MergeAttempt(runtime, phase, session, worktree, onto, signal).take();
+  } catch (error) {
+    if (!(error instanceof NeedsPerson)) throw error;
+    await endQueueProcesses(runtime);
+    haltTask(runtime, session, `${error.message}, then run: cosaw-mcp task-retry <session>`);
+  }
+}

@@ -1,0 +1,156 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
+import { changedFiles } from "../../../host/git/commits.ts";
+import { type Git, WITHOUT_HOOKS } from "../../../host/git/git.ts";
+import { identicalFiles } from "../../../host/git/trees.ts";
+import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
+import type { LoggedResult } from "../../../host/logged-command.ts";
+import { endMarked } from "../../../host/processes/index.ts";
+import type { Commands, Config } from "../../model/config.ts";
+import { MARK, type Runtime } from "../../session/runtime.ts";
+import {
+  checkoutLimits,
+  copyFromCheckout,
+  includedFiles,
+  personalFiles,
+  runIn,
+  submoduleCommands,
+  tearDown,
+} from "../../session/worktree/set-up.ts";
+import { clearStaleLock } from "../../session/worktree/task-worktree.ts";
+import { isManifest } from "../../store/config/propose.ts";
+import { claimSlot } from "../../store/slots.ts";
+
+/** What was last set up in the scratch worktree. */
+interface ScratchSetup {
+  commit?: string;
+  setup: Commands;
+  /** Untracked files that setup made, which cleaning between gates must spare. */
+  keep: string[];
+}
+
+export function scratchName({ store }: Runtime): string {
+  return `gate-${store.id}`;
+}
+
+function setupNotePath({ store }: Runtime): string {
+  return store.localPath("scratch.json");
+}
+
+/** Gates and commits carry a mark of their own, so that ending their leftovers spares a service that setup started. */
+export function queueMark(runtime: Runtime): { [MARK]: string } {
+  return { [MARK]: runtime.markOf(`queue-${runtime.store.id}`) };
+}
+
+export async function endQueueProcesses(runtime: Runtime): Promise<void> {
+  await endMarked(MARK, queueMark(runtime)[MARK]);
+}
+
+async function needsSetup(git: Git, last: ScratchSetup, commit: string, setup: Commands): Promise<boolean> {
+  if (!last.commit || !Bun.deepEquals(last.setup, setup)) return true;
+  if (setup.length === 0) return false;
+  const setupText = setup.flat().join(" ");
+  return (await changedFiles(git, last.commit, commit)).some((file) => isManifest(file) || setupText.includes(file));
+}
+
+export interface ScratchRequest {
+  commit: string;
+  /** Start from nothing, as a fresh clone would. */
+  clean?: boolean;
+  signal?: AbortSignal;
+}
+
+async function create(
+  runtime: Runtime,
+  path: string,
+  { commit, clean, signal }: ScratchRequest,
+): Promise<ScratchSetup> {
+  const { git } = runtime;
+  await removeWorktree(git, path);
+  claimSlot(runtime.store.repo.home, path, false);
+  await addWorktree(git, path, { detachedAt: commit }, checkoutLimits(runtime, scratchName(runtime), signal));
+  // A clean gate gets only what the repo itself says that a checkout needs.
+  const last = {
+    setup: [],
+    keep: copyFromCheckout(runtime, path, await (clean ? includedFiles : personalFiles)(git)),
+  };
+  writeJson(setupNotePath(runtime), last, { durable: true });
+  return last;
+}
+
+/** The tracked files that are no longer as the commit has them. The record does not count. */
+export async function editedFiles(git: Git, commit: string): Promise<string[]> {
+  const diff = ["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", commit, "--", ":(exclude).cosaw"];
+  const differing = await git.fields(diff);
+  const identical = await identicalFiles(git, commit, differing);
+  return differing.filter((file) => !identical.includes(file));
+}
+
+async function reset(git: Git, commit: string, { keep }: ScratchSetup): Promise<void> {
+  await clearStaleLock(git);
+  await git.run([...WITHOUT_HOOKS, "checkout", "--quiet", "--force", "--detach", commit]);
+  const spared = keep.map((file) => `--exclude=/${file.replace(/[[\]*?\\]/g, "\\$&")}`);
+  await git.run(["clean", "-ffdq", ...spared]);
+}
+
+export interface Prepared {
+  /** Setup's result, if it failed. */
+  failure?: LoggedResult;
+  /** The tracked files that setup changed. */
+  edited: string[];
+}
+
+/**
+ * Puts the workflow's one scratch worktree at a commit. Unless it is to be clean, ignored files stay, so builds are
+ * warm, and setup runs again only if something that it reads has changed.
+ */
+export async function prepareScratch(runtime: Runtime, request: ScratchRequest, config: Config): Promise<Prepared> {
+  const { commit, clean, signal } = request;
+  const name = scratchName(runtime);
+  const path = runtime.worktreeOf(name);
+  const git = runtime.git.in(path);
+  if (clean) await removeScratch(runtime);
+  let last = existsSync(join(path, ".git")) ? readJsonIfWhole<ScratchSetup>(setupNotePath(runtime)) : undefined;
+  if (last) await reset(git, commit, last);
+  else last = await create(runtime, path, request);
+
+  const setup = (await needsSetup(git, last, commit, config.setup)) ? config.setup : undefined;
+  const commands = [...submoduleCommands(path), ...(setup ?? [])];
+  if (commands.length === 0) return { edited: [] };
+  if (setup) {
+    await endMarked(MARK, runtime.markOf(name));
+    writeJson(setupNotePath(runtime), { ...last, commit: undefined });
+  }
+  const result = await runIn(runtime, {
+    name,
+    purpose: "setup",
+    commands,
+    timeoutSeconds: config.timeouts.setup,
+    signal,
+  });
+  if (!result.ok) return { failure: result, edited: [] };
+  if (!setup) return { edited: [] };
+  const [keep, edited] = await Promise.all([
+    git.fields(["ls-files", "-z", "--others", "--exclude-standard", "--directory"]),
+    editedFiles(git, commit),
+  ]);
+  // The next checkout undoes such edits, so setup must then make them again.
+  writeJson(setupNotePath(runtime), {
+    commit: edited.length > 0 ? undefined : commit,
+    setup,
+    keep,
+  } satisfies ScratchSetup);
+  return { edited };
+}
+
+export async function removeScratch(runtime: Runtime): Promise<void> {
+  const name = scratchName(runtime);
+  const path = runtime.worktreeOf(name);
+  await endQueueProcesses(runtime);
+  if (!existsSync(path) && !existsSync(setupNotePath(runtime))) return;
+  if (listFolder(path).length > 0) await tearDown(runtime, name);
+  await endMarked(MARK, runtime.markOf(name));
+  rmSync(setupNotePath(runtime), { force: true });
+  await removeWorktree(runtime.git, path);
+}

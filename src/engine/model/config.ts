@@ -1,0 +1,99 @@
+import type { ConfigFile } from "../contract/config-file.ts";
+
+export type Commands = string[][];
+
+export interface AgentConfig {
+  model?: string;
+  permission_mode: NonNullable<NonNullable<ConfigFile["agent"]>["permission_mode"]>;
+  allowed_tools: string[];
+  args: string[];
+}
+
+/** The settings that hold free text, and so may hold a token. */
+export const PRIVATE_KEYS = [
+  "gate",
+  "task_gate",
+  "setup",
+  "teardown",
+  "agent.args",
+  "agent.allowed_tools",
+  "agent.model",
+] as const;
+export type PrivateKey = (typeof PRIVATE_KEYS)[number];
+
+/** The config with its defaults filled in, as it is frozen into a workflow. No commands means not configured. */
+export interface Config {
+  gate: Commands;
+  task_gate: Commands;
+  gate_retries: number;
+  /** Absent in a workflow that began before there was a choice. That counts as clean. */
+  landing_gate?: "clean" | "warm";
+  setup: Commands;
+  teardown: Commands;
+  notify: Commands;
+  max_parallel: number;
+  max_agents?: number;
+  max_attempts: number;
+  timeouts: { gate: number; setup: number; commit: number; stall: number; workflow?: number };
+  budget_usd?: number;
+  land: "merge" | "branch" | "pr";
+  squash: boolean;
+  record: "commit" | "branch";
+  knowledge: boolean;
+  agent: AgentConfig;
+  /** The settings that came from a person's own config files, and so must never be committed. */
+  private?: PrivateKey[];
+}
+
+export const DEFAULT_CONFIG: Config = {
+  gate: [],
+  task_gate: [],
+  gate_retries: 0,
+  landing_gate: "clean",
+  setup: [],
+  teardown: [],
+  notify: [],
+  max_parallel: 4,
+  max_attempts: 3,
+  timeouts: { gate: 1800, setup: 900, commit: 120, stall: 1800 },
+  land: "merge",
+  squash: false,
+  record: "commit",
+  knowledge: true,
+  private: [],
+  agent: { permission_mode: "bypassPermissions", allowed_tools: [], args: [] },
+};
+
+function asList(given: string[] | Commands | undefined, otherwise: Commands): Commands {
+  if (!given) return otherwise;
+  return given.every((word) => typeof word === "string") ? [given] : (given as Commands);
+}
+
+export function keysSetIn(file: ConfigFile): PrivateKey[] {
+  const given = [...Object.keys(file), ...Object.keys(file.agent ?? {}).map((key) => `agent.${key}`)];
+  return PRIVATE_KEYS.filter((key) => given.includes(key));
+}
+
+export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPrivate = false): Config {
+  const given = keysSetIn(file);
+  const stillPrivate = (base.private ?? []).filter((key) => !given.includes(key));
+  return {
+    ...base,
+    ...file,
+    gate: asList(file.gate, base.gate),
+    task_gate: asList(file.task_gate, base.task_gate),
+    setup: asList(file.setup, base.setup),
+    teardown: asList(file.teardown, base.teardown),
+    notify: asList(file.notify, base.notify),
+    timeouts: { ...base.timeouts, ...file.timeouts },
+    agent: { ...base.agent, ...file.agent },
+    private: isPrivate ? [...stillPrivate, ...given] : stillPrivate,
+  };
+}
+
+/** As a person would type them. */
+export function describeCommands(commands: Commands): string {
+  const quoted = (word: string): string =>
+    /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+  return commands.map((command) => command.map(quoted).join(" ")).join(" && ");
+}

@@ -1,0 +1,160 @@
+import { hasEnded } from "../contract/statuses.ts";
+import {
+  costOf,
+  type Ending,
+  type PhaseRecord,
+  type TaskRecord,
+  tasksOf,
+  type WorkflowRecord,
+} from "../store/record.ts";
+import type { Situation } from "./assess.ts";
+import type { Clock } from "./clock.ts";
+import { awakeSince } from "./clock.ts";
+import type { Step } from "./judge.ts";
+import { LIMITS } from "./limits.ts";
+import { allSettled, currentPhases, isMerged, startablePhases } from "./phases.ts";
+
+export type Move =
+  | { type: "step"; session: string; step: Step }
+  | { type: "start"; phase: string }
+  | { type: "merge"; session: string }
+  | { type: "release" }
+  | { type: "write_plan" }
+  | { type: "land" }
+  | { type: "end"; ending: Ending }
+  | { type: "finish" }
+  | { type: "retire" };
+
+export type Action = Move & { workflow: string };
+
+/** Everything that one repo's supervisor can see. */
+export interface World {
+  situations: readonly Situation[];
+  /** Across all of this user's repos. */
+  tasksOnHost: number;
+  clock: Clock;
+}
+
+function fail(reason: string, next?: string): Move {
+  return { type: "end", ending: { status: "failed", reason, next } };
+}
+
+function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
+  const { budget_usd: budget = Infinity, timeouts } = record.config;
+  const again = `Raise the limit in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
+  const cost = costOf(record);
+  if (cost > budget) {
+    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}).`, again);
+  }
+  const elapsed = awakeSince(Date.parse(record.started_at ?? record.created_at), clock);
+  const isLate = elapsed > (timeouts.workflow ?? Infinity) * 1000;
+  return isLate
+    ? fail(`It passed its deadline (timeouts.workflow: ${timeouts.workflow} s) and timed out.`, again)
+    : undefined;
+}
+
+/** What the main session's silence means while the plan is still its to make. */
+function planningMove({ record, observations, verdicts }: Situation, main: TaskRecord, clock: Clock): Move | undefined {
+  if (main.stage !== "starting" && main.stage !== "live") {
+    return fail(`The main session ended before its plan ran. ${main.reason ?? ""}`.trim());
+  }
+  const signals = observations.get(main.session)?.signals;
+  if (!signals || signals.failure || verdicts.get(main.session)?.status !== "idle") return undefined;
+  if (currentPhases(record).length > 0) return { type: record.plan_only ? "write_plan" : "release" };
+  if (main.healing.nudges > 0) {
+    return fail(`The main session ended with no phases. It said: "${signals.last_message?.slice(-500)}"`);
+  }
+  const isDue = awakeSince(signals.active_at, clock) >= LIMITS.nudgeAfterMs.supervised;
+  return isDue ? { type: "step", session: main.session, step: "nudge" } : undefined;
+}
+
+/** First come, first merged. A task that waits for a person does not hold up the rest. */
+function headOfQueue(record: WorkflowRecord): Move | undefined {
+  const queue = tasksOf(record).filter(({ stage, halt }) => stage === "merging" && !halt);
+  const [head] = queue.toSorted((a, b) => (a.queued_at ?? "").localeCompare(b.queued_at ?? ""));
+  return head && { type: "merge", session: head.session };
+}
+
+function conclusion(record: WorkflowRecord): Move | undefined {
+  const phases = currentPhases(record);
+  if (record.halt || !allSettled(record)) return undefined;
+  const allMerged = phases.length > 0 && phases.every(isMerged);
+  if (record.land_requested || (record.released && allMerged)) return { type: "land" };
+  if (!record.released) {
+    const reason = `Every phase has merged. To move ${record.target}, run: cosaw-mcp workflow-land ${record.id}`;
+    return allMerged && !record.main ? { type: "end", ending: { status: "ready", reason } } : undefined;
+  }
+  const lost = phases.flatMap(({ task }) => (task?.stage === "failed" || task?.stage === "cancelled" ? [task] : []));
+  const causes = lost.map(
+    ({ session, stage, reason }) => `${session} ${stage === "failed" ? "failed" : "was cancelled"}. ${reason ?? ""}`,
+  );
+  const why = causes.join(" ").trim() || "Its phases wait for one that never merged.";
+  return fail(why, `To retry, run: cosaw-mcp workflow-run ${record.id}`);
+}
+
+function movesOf(situation: Situation, clock: Clock): Move[] {
+  const { record, verdicts } = situation;
+  const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
+  if (record.ending) return verdicts.size === 0 ? [{ type: "finish" }] : steps;
+  const merge = headOfQueue(record);
+  const isDormant = hasEnded(record.status) || record.status === "open";
+  if (isDormant && verdicts.size === 0 && !merge) {
+    return [(!hasEnded(record.status) && conclusion(record)) || { type: "retire" }];
+  }
+
+  const { main, released, land_requested } = record;
+  const planning = main && !released && !land_requested ? planningMove(situation, main, clock) : undefined;
+  const turningPoint = conclusion(record) ?? overLimit(record, clock) ?? planning;
+  if (turningPoint?.type === "end") return [turningPoint];
+  return [...steps, merge, turningPoint].filter((move) => move !== undefined);
+}
+
+/** An agent is waiting out the API. One that has finished, or has been given up on, holds up nobody. */
+function isHeldUp({ observations, verdicts }: Situation): boolean {
+  return [...observations].some(([session, { signals }]) => {
+    const isRefused = signals.retrying || signals.failure?.kind === "usage_limit" || signals.failure?.kind === "busy";
+    return isRefused && ["idle", "running"].includes(verdicts.get(session)?.status ?? "");
+  });
+}
+
+/** Finished work that waits for a person's `task-merge` could otherwise keep every other workflow out for ever. */
+function takesRoom({ task }: PhaseRecord): boolean {
+  return task !== undefined && !task.closed && (task.auto_merge || task.status !== "complete");
+}
+
+/** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
+function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string>): Action[] {
+  if (situations.some(isHeldUp)) return [];
+  const records = situations.map(({ record }) => record).toSorted((a, b) => a.created_at.localeCompare(b.created_at));
+  const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
+  const actions: Action[] = [];
+  for (const record of records) {
+    if (record.ending || hasEnded(record.status) || ending.has(record.id)) continue;
+    const { max_parallel, max_agents = Infinity } = record.config;
+    const room = Math.min(max_parallel - open, max_agents - tasksOnHost) - actions.length;
+    const wanted = startablePhases(record).filter(({ task }) => task || record.released);
+    const phases = wanted.slice(0, Math.max(0, room));
+    actions.push(...phases.map(({ phase }): Action => ({ type: "start", phase, workflow: record.id })));
+  }
+  return actions;
+}
+
+/** Agents that an outage stopped together continue one at a time, so as not to bring it on again. */
+function staggered(actions: Action[], { situations, clock }: World): Action[] {
+  const continues = (action: Action): boolean =>
+    action.type === "step" && (action.step === "carry_on" || action.step === "resume_after_limit");
+  const times = situations.flatMap(({ observations }) =>
+    [...observations.values()].map(({ signals }) => signals.continued_at ?? 0),
+  );
+  const next = clock.now - Math.max(0, ...times) >= LIMITS.staggerMs ? actions.find(continues) : undefined;
+  return actions.filter((action) => !continues(action) || action === next);
+}
+
+/** Pure: the record and the observations in, the next actions out. Performing any of them twice is harmless. */
+export function decide(world: World): Action[] {
+  const actions = world.situations.flatMap((situation) =>
+    movesOf(situation, world.clock).map((move): Action => ({ ...move, workflow: situation.record.id })),
+  );
+  const ending = new Set(actions.filter(({ type }) => type === "end").map(({ workflow }) => workflow));
+  return [...staggered(actions, world), ...launches(world, ending)];
+}

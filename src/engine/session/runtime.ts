@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { acquireLock } from "../../host/flock.ts";
+import { Git } from "../../host/git/git.ts";
+import type { Environment } from "../../host/program.ts";
+import type { Tmux } from "../../host/tmux.ts";
+import type { WorkflowReport } from "../contract/shapes.ts";
+import { Bus } from "../store/bus.ts";
+import { environmentOf, type Owner, requireOwner, shortHash, tmuxOf } from "../store/owner.ts";
+import { wake } from "../store/repo.ts";
+import { sessionFolder } from "../store/sessions.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+
+/** What earlier agents learned. The engine is handed one, and knows nothing of how it searches. */
+export interface KnowledgeSource {
+  brief(input: { repo: string; text: string }): Promise<{ markdown: string; skill_ids: string[] } | undefined>;
+  learn(input: { repo: string; task: string; lessons: string[]; origin: string }): Promise<string[]>;
+  credit(input: { skill_ids: string[]; success: boolean; note: string }): Promise<void>;
+}
+
+/** What a program gives the engine. */
+export interface Engine {
+  env: Environment;
+  /** For what a caller should hear of, but that fails nothing. */
+  warn?(message: string): void;
+  /** For a person who is waiting on a workflow. */
+  showProgress?(report: WorkflowReport): void;
+  openKnowledge?(env: Environment): Promise<KnowledgeSource>;
+}
+
+/** The variable by which a task's processes are known, wherever they wander. */
+export const MARK = "COSAW_MARK";
+
+const SESSION_NAME = /^(phase|main)-/;
+
+/** All that is needed to act on one workflow on the host that owns it. */
+export class Runtime {
+  /** The workflow's own environment, not that of whichever process is acting. */
+  readonly env: Environment;
+  readonly git: Git;
+  readonly tmux: Tmux;
+  readonly bus: Bus;
+
+  constructor(
+    readonly engine: Engine,
+    readonly store: WorkflowStore,
+    readonly owner: Owner = requireOwner(store),
+  ) {
+    this.env = environmentOf(store) ?? engine.env;
+    this.git = new Git(store.repo.root, this.env);
+    this.tmux = tmuxOf(this.owner, this.env);
+    this.bus = new Bus(store.folder);
+  }
+
+  folderOf(session: string): string {
+    return sessionFolder(this.store.repo.home, session);
+  }
+
+  worktreeOf(name: string): string {
+    return join(this.owner.worktrees, name);
+  }
+
+  /** A session's name is unique in its COSAW_HOME. Other names come from the workflow's id, which two repos can share. */
+  markOf(name: string): string {
+    const { home_id, repo_mark } = this.owner;
+    const repo = repo_mark && !SESSION_NAME.test(name) ? `${repo_mark}-` : "";
+    return `${shortHash(home_id)}-${repo}${name}`;
+  }
+
+  /** Held by whoever is acting on the session: the supervisor, or a command such as `task-launch`. */
+  lockPathOf(session: string): string {
+    return this.store.localPath("locks", session);
+  }
+
+  /** For a command: waits until the supervisor has let go of the session, and tells it when it may go on. */
+  async holding<T>(session: string, act: () => Promise<T>): Promise<T> {
+    try {
+      using _lock = await acquireLock(this.lockPathOf(session));
+      return await act();
+    } finally {
+      wake(this.store.repo.live);
+    }
+  }
+}

@@ -1,0 +1,95 @@
+import { existsSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { readJsonIfWhole, writeJson } from "../../../host/files.ts";
+import { branchTip, deleteBranch, setBranch } from "../../../host/git/refs.ts";
+import { removeWorktree } from "../../../host/git/worktrees.ts";
+import { endMarked } from "../../../host/processes/index.ts";
+import { messageOf } from "../../../host/refusal.ts";
+import { amend } from "../../model/amend.ts";
+import { branchOf, phaseOf, sideRef, taskOf } from "../../store/record.ts";
+import { MARK, type Runtime } from "../runtime.ts";
+import { keepAbandoned } from "./abandoned.ts";
+import { findIgnoredWork, type IgnoredWork, keepBulkyFiles, keepSmallFiles } from "./ignored.ts";
+import { commitUnfinished, restoreReopened, unsavedSubmodules } from "./save.ts";
+import { tearDown } from "./set-up.ts";
+import { markerOf, mendWorktree, type TaskWorktree } from "./task-worktree.ts";
+
+/**
+ * The ignored files that the agent wrote. Given the worktree in which the gate has just run, it first learns from that
+ * which of them a build makes.
+ */
+export async function ignoredWorkIn(
+  { store }: Pick<Runtime, "store">,
+  worktree: TaskWorktree,
+  gated?: string,
+): Promise<IgnoredWork> {
+  const path = store.localPath("built.json");
+  const built = new Set(readJsonIfWhole<string[]>(path));
+  const found = await findIgnoredWork({ ...worktree, built });
+  const isBuilt = (file: string): boolean =>
+    gated !== undefined && !worktree.copied.includes(file) && existsSync(join(gated, file));
+  const learned = [...found.small, ...found.bulky].filter(isBuilt);
+  if (learned.length === 0) return found;
+  writeJson(path, [...built, ...learned], { durable: true });
+  return { small: found.small.filter((file) => !isBuilt(file)), bulky: found.bulky.filter((file) => !isBuilt(file)) };
+}
+
+/** Puts all that the agent made on a ref or in a folder, and notes where, for whatever is not on its branch. */
+export async function saveWork(
+  runtime: Pick<Runtime, "store" | "git">,
+  session: string,
+  worktree: TaskWorktree,
+): Promise<void> {
+  const record = runtime.store.read();
+  const { base = record.base, stage, merge } = taskOf(record, session);
+  const { git, leaveOut } = worktree;
+  const branch = branchOf(record, session);
+  const [saved, ignored] = await Promise.all([
+    commitUnfinished(git, branch, leaveOut),
+    ignoredWorkIn(runtime, worktree),
+  ]);
+  const [submodules, ...kept] = await Promise.all([
+    unsavedSubmodules(git, saved, base),
+    keepAbandoned(git, branch, saved, sideRef(record, session, "abandoned")),
+    keepSmallFiles(git, ignored.small, sideRef(record, session, "ignored")),
+  ]);
+  await setBranch(runtime.git, branch, saved);
+  if (submodules.length > 0) throw new Error(`the submodule ${submodules.join(", ")} has unsaved work`);
+
+  const isExtra = phaseOf(record, session) ? stage === "merged" && saved !== merge?.work : saved !== base;
+  const extra = isExtra ? `Changes that it made and that are not merged are on ${branch}.` : undefined;
+  const sentences = [extra, ...kept, keepBulkyFiles(git.folder, ignored.bulky)].filter(Boolean);
+  runtime.store.updateTask(session, (task) =>
+    amend(task, { kept: sentences.join(" ") || undefined, unsaved: undefined }),
+  );
+}
+
+/** Saves the worktree's work, then removes it. Returns why not, if that would lose something. */
+export async function retireWorktree(runtime: Runtime, session: string): Promise<string | undefined> {
+  const { store, git } = runtime;
+  const record = store.read();
+  const { base = record.base } = taskOf(record, session);
+  const path = runtime.worktreeOf(session);
+  const branch = branchOf(record, session);
+  const reopened = sideRef(record, session, "reopened");
+  let open: TaskWorktree | undefined;
+  try {
+    open = await mendWorktree(runtime, session);
+    if (open) await saveWork(runtime, session, open);
+    else await restoreReopened(git, branch, reopened);
+  } catch (error) {
+    const why = `Its worktree was kept, at ${path}, because ${messageOf(error)}. Save that, then run: cosaw-mcp gc`;
+    store.updateTask(session, (task) => amend(task, { kept: why, unsaved: true }));
+    return why;
+  }
+  await git.run(["update-ref", "-d", reopened]);
+  if (open) {
+    await tearDown(runtime, session);
+    await endMarked(MARK, runtime.markOf(session));
+  }
+  rmSync(markerOf(runtime, session), { force: true });
+  await removeWorktree(git, path);
+  // The main session's branch exists only to catch stray edits.
+  if (!phaseOf(record, session) && (await branchTip(git, branch)) === base) await deleteBranch(git, branch);
+  return undefined;
+}

@@ -1,0 +1,199 @@
+import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
+import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";
+import { branchTip, readRef, requireBranchTip } from "../../../host/git/refs.ts";
+import { type LeaveOut, restoreFiles, unpackTree } from "../../../host/git/trees.ts";
+import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
+import type { LoggedResult } from "../../../host/logged-command.ts";
+import { endMarked } from "../../../host/processes/index.ts";
+import { Refusal } from "../../../host/refusal.ts";
+import { ENGINE } from "../../store/bus.ts";
+import { branchOf, integrationBranch, phaseOf, sideRef, taskOf } from "../../store/record.ts";
+import { claimSlot } from "../../store/slots.ts";
+import { SEND_BACKS } from "../prompts/send-backs.ts";
+import { MARK, type Runtime } from "../runtime.ts";
+import { reopenUnfinished, restoreReopened } from "./save.ts";
+import { checkoutLimits, copyFromCheckout, generatedHooks, personalFiles, runIn, submoduleCommands } from "./set-up.ts";
+
+/** Files by their modification times, which tell whether the agent has changed them since. */
+type Stamps = Record<string, number | undefined>;
+
+/** Written once a worktree is complete. Without it, whatever is there is half-made and holds nobody's work. */
+interface SetUpMarker {
+  copied: string[];
+  /** The files that setup made and git does not ignore. */
+  made: Stamps;
+  /** The tracked files that setup changed. */
+  changed?: Stamps;
+  /** The ignored files of an earlier agent on this task. */
+  restored?: string[];
+}
+
+export interface TaskWorktree {
+  git: Git;
+  /** What was put there for the agent, and is no part of its work. */
+  leaveOut: LeaveOut;
+  /** The part of that which came from the main checkout. */
+  copied: readonly string[];
+  restored: readonly string[];
+  setUpAt: number;
+}
+
+function modifiedAt(worktree: string, file: string): number | undefined {
+  return lstatSync(join(worktree, file), { throwIfNoEntry: false })?.mtimeMs;
+}
+
+function stamp(worktree: string, files: readonly string[]): Stamps {
+  return Object.fromEntries(files.map((file) => [file, modifiedAt(worktree, file)]));
+}
+
+export function markerOf(runtime: Pick<Runtime, "store">, session: string): string {
+  return runtime.store.localPath("worktrees", `${session}.json`);
+}
+
+/** The worktree, if it is there and whole. */
+export function openWorktree(
+  runtime: Pick<Runtime, "store" | "git" | "worktreeOf">,
+  session: string,
+): TaskWorktree | undefined {
+  const path = runtime.worktreeOf(session);
+  const marker = statSync(markerOf(runtime, session), { throwIfNoEntry: false });
+  if (!marker || !existsSync(join(path, ".git"))) return undefined;
+  // A marker that a power cut has emptied still says that the worktree was complete.
+  const noted = readJsonIfWhole<SetUpMarker>(markerOf(runtime, session));
+  const { copied = [], made = {}, changed = {}, restored = [] } = noted ?? {};
+  const untouched = (stamps: Stamps): string[] =>
+    Object.keys(stamps).filter((file) => stamps[file] === modifiedAt(path, file));
+  return {
+    git: runtime.git.in(path),
+    leaveOut: { added: [...copied, ...untouched(made)], changed: untouched(changed) },
+    copied,
+    restored,
+    setUpAt: marker.mtimeMs,
+  };
+}
+
+/** An agent or its tools may have deleted the link to the repo. The work is still there, and must not be taken for litter. */
+export async function mendWorktree(runtime: Runtime, session: string): Promise<TaskWorktree | undefined> {
+  const path = runtime.worktreeOf(session);
+  const open = openWorktree(runtime, session);
+  if (open || !existsSync(markerOf(runtime, session)) || listFolder(path).length === 0) return open;
+  await runtime.git.attempt(["worktree", "repair"]);
+  const mended = openWorktree(runtime, session);
+  if (!mended) throw new Error(`${path} has lost its .git file, and git could not repair it`);
+  return mended;
+}
+
+/** Leaves conflict markers for the agent, if there is a conflict. */
+export async function beginMerge(worktree: Git, commit: string): Promise<void> {
+  const merge = [...WITHOUT_HOOKS, "merge", "--no-commit", "--no-ff", "--no-autostash", commit];
+  const result = await worktree.attempt(merge);
+  if (result.code !== 0 && !(await readRef(worktree, "MERGE_HEAD"))) throw new GitError(merge, result);
+}
+
+/** Git refuses to merge over a changed file, and these changes are only setup's. */
+export function undoSetupEdits({ git, leaveOut }: TaskWorktree): Promise<void> {
+  return restoreFiles(git, leaveOut.changed);
+}
+
+/** Returns whether the branch holds earlier work. */
+async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal): Promise<boolean> {
+  const { store, git } = runtime;
+  const record = store.read();
+  const path = runtime.worktreeOf(session);
+  const branch = branchOf(record, session);
+  const { base: chosen, saved } = taskOf(record, session);
+  if (chosen) await restoreReopened(git, branch, sideRef(record, session, "reopened"));
+  const [existing, base] = await Promise.all([
+    branchTip(git, branch),
+    chosen ?? requireBranchTip(git, integrationBranch(record.id)),
+  ]);
+  store.updateTask(session, (task) => {
+    task.base = base;
+  });
+  // Git still has the old one on its books if the folder was deleted, or if making it was interrupted.
+  if (existing || listFolder(path).length > 0) await removeWorktree(git, path);
+  claimSlot(store.repo.home, path, phaseOf(record, session) !== undefined);
+  await addWorktree(
+    git,
+    path,
+    { branch, createAt: existing ? undefined : (saved ?? base) },
+    checkoutLimits(runtime, session, signal),
+  );
+  const target = phaseOf(record, session)?.repairs;
+  if (target) await beginMerge(git.in(path), target);
+  return (existing ?? saved ?? base) !== base;
+}
+
+interface SetUp extends Pick<SetUpMarker, "made" | "changed"> {
+  failure?: LoggedResult;
+}
+
+async function setUp(runtime: Runtime, session: string, signal?: AbortSignal): Promise<SetUp> {
+  const git = runtime.git.in(runtime.worktreeOf(session));
+  const record = runtime.store.read();
+  const commands = [...submoduleCommands(git.folder), ...record.config.setup];
+  if (commands.length === 0) return { made: {} };
+  const untracked = (): Promise<string[]> => git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
+  const edited = (since: string): Promise<string[]> =>
+    git.fields(["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", since]);
+  const before = new Set((await Promise.all([untracked(), edited(taskOf(record, session).base ?? "HEAD")])).flat());
+  const timeoutSeconds = record.config.timeouts.setup;
+  const result = await runIn(runtime, { name: session, purpose: "setup", commands, timeoutSeconds, signal });
+  const stampNew = async (files: Promise<string[]>): Promise<Stamps> =>
+    stamp(
+      git.folder,
+      (await files).filter((file) => !before.has(file)),
+    );
+  const [made, changed] = await Promise.all([stampNew(untracked()), stampNew(edited("HEAD"))]);
+  return { made, changed, failure: result.ok ? undefined : result };
+}
+
+async function restoreIgnored(runtime: Runtime, session: string): Promise<string[]> {
+  const record = runtime.store.read();
+  const kept = taskOf(record, session).kept && (await readRef(runtime.git, sideRef(record, session, "ignored")));
+  return kept ? unpackTree(runtime.git.in(runtime.worktreeOf(session)), kept) : [];
+}
+
+/** Makes the session's worktree unless it is there, from its branch if it has one. */
+export async function ensureWorktree(runtime: Runtime, session: string, signal?: AbortSignal): Promise<TaskWorktree> {
+  const open = await mendWorktree(runtime, session);
+  if (open) return open;
+  const { store, git, bus } = runtime;
+  const path = runtime.worktreeOf(session);
+  rmSync(markerOf(runtime, session), { force: true });
+  if (listFolder(path).length > 0) await endMarked(MARK, runtime.markOf(session));
+  const [holdsWork, personal, hooks] = await Promise.all([
+    checkOut(runtime, session, signal),
+    personalFiles(git),
+    generatedHooks(git),
+  ]);
+  const copied = copyFromCheckout(runtime, path, [...personal, ...hooks]);
+  const { failure, ...bySetup } = await setUp(runtime, session, signal);
+
+  const record = store.read();
+  const phase = phaseOf(record, session);
+  // Where the task's own work may have broken setup, only an agent can mend it.
+  if (failure && !(phase && (holdsWork || phase.repairs))) {
+    const lastLines = failure.tail.split("\n").filter(Boolean).slice(-4).join(" ").slice(-600);
+    throw new Refusal("unavailable", `Setup failed in the new worktree: ${lastLines}`);
+  }
+  if (failure) store.log({ type: "setup_failed", session });
+  if (failure && taskOf(record, session).stage !== "merging") {
+    bus.send({ from: ENGINE, to: session, kind: "instruction", text: SEND_BACKS.setupFailed(), output: failure.tail });
+  }
+  const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session) };
+  writeJson(markerOf(runtime, session), noted, { durable: true });
+  if (holdsWork && !failure) await reopenUnfinished(git.in(path), sideRef(record, session, "reopened"));
+  const made = openWorktree(runtime, session);
+  if (!made) throw new Error(`${path} was removed as it was being set up`);
+  return made;
+}
+
+/** Only once all of the task's processes have ended, so that the lock can be nobody's. */
+export async function clearStaleLock(worktree: Git): Promise<void> {
+  rmSync(resolve(worktree.folder, await worktree.run(["rev-parse", "--git-path", "index.lock"])), {
+    force: true,
+  });
+}

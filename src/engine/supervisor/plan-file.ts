@@ -1,0 +1,45 @@
+import { writeAtomically } from "../../host/files.ts";
+import type { Plan } from "../contract/plan.ts";
+import { beginEnding } from "../integration/ending.ts";
+import { currentPhases } from "../model/phases.ts";
+import { phaseKey } from "../store/record.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+import { planFileOf } from "./views.ts";
+
+/** A literal block where it reads back exactly, since that is what people can edit. */
+function briefAsYaml(brief: string): string {
+  const block = `${brief.endsWith("\n") ? "|" : "|-"}\n${brief.trimEnd().replace(/^(?=.)/gm, "      ")}`;
+  try {
+    if (Bun.deepEquals(Bun.YAML.parse(`    brief: ${block}\n`), { brief })) return block;
+  } catch {
+    // Control characters, or an indented first line.
+  }
+  return JSON.stringify(brief);
+}
+
+function formatPlan({ purpose, phases }: Plan): string {
+  const entries = phases.map(({ phase, slug, after = [], brief }) =>
+    [
+      `  - phase: "${phase}"`,
+      `    slug: "${slug}"`,
+      `    after: ${JSON.stringify(after)}`,
+      `    brief: ${briefAsYaml(brief)}`,
+    ].join("\n"),
+  );
+  return `purpose: ${JSON.stringify(purpose)}\nphases:\n${entries.join("\n\n")}\n`;
+}
+
+/** Ends a plan-only workflow. */
+export function writePlan(store: WorkflowStore): void {
+  store.update((record) => {
+    const phases = currentPhases(record).map((phase) => ({
+      ...phase,
+      brief: store.readDocument("briefs", phaseKey(phase)) ?? "",
+    }));
+    writeAtomically(planFileOf(store), formatPlan({ purpose: record.purpose, phases }));
+    beginEnding(record, {
+      status: "ready",
+      reason: `Nothing was launched. Edit the plan, then run: cosaw-mcp run --plan ${planFileOf(store)}`,
+    });
+  });
+}

@@ -1,0 +1,148 @@
+import { join } from "node:path";
+import { messageOf } from "../../host/refusal.ts";
+import type { Pane } from "../../host/tmux.ts";
+import type { Phase, Task, Workflow, WorkflowReport } from "../contract/shapes.ts";
+import { applyVerdicts, type Situation, situationOf } from "../model/assess.ts";
+import type { Observations } from "../model/observation.ts";
+import { phaseStatus, skippedPhases } from "../model/phases.ts";
+import { observe } from "../session/observe.ts";
+import { type Engine, Runtime } from "../session/runtime.ts";
+import { readClock } from "../store/clock.ts";
+import { localOwner, ownerOf } from "../store/owner.ts";
+import {
+  branchOf,
+  costOf,
+  integrationBranch,
+  type PhaseRecord,
+  phaseOf,
+  type TaskRecord,
+  tasksOf,
+  type WorkflowRecord,
+} from "../store/record.ts";
+import { readThresholds } from "../store/thresholds.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+import { supervisorFiles } from "./presence.ts";
+
+/** A workflow as it is at this moment, for showing. */
+export interface Current {
+  store: WorkflowStore;
+  record: WorkflowRecord;
+  /** Absent when its agents are not this host's to see. */
+  observations?: Observations;
+}
+
+/** The record is read before the panes, so a session that it calls live was started before they were listed. */
+export async function currentSituation(
+  runtime: Runtime,
+  listPanes = (): Promise<Pane[]> => runtime.tmux.listPanes(),
+): Promise<Situation> {
+  const { store, owner } = runtime;
+  const record = store.read();
+  const panes = tasksOf(record).some((task) => !task.closed) ? await listPanes() : [];
+  const clock = readClock(supervisorFiles(store.repo, owner).clock);
+  return situationOf(record, observe(runtime, record, panes), {
+    thresholds: readThresholds(store.repo.home),
+    clock,
+  });
+}
+
+/** Statuses are judged afresh, as the supervisor will judge them, so no command ever sees a stale one. */
+export async function readCurrent(engine: Engine, store: WorkflowStore): Promise<Current> {
+  if (store.isSnapshot) return { store, record: store.read(), observations: new Map() };
+  if (!store.isActive() || !localOwner(store)) return { store, record: store.read() };
+  const situation = await currentSituation(new Runtime(engine, store));
+  applyVerdicts(situation);
+  return { store, ...situation };
+}
+
+/** Newest first. A record that cannot be read is left out, with a warning. */
+export async function readAllCurrent(engine: Engine, stores: readonly WorkflowStore[]): Promise<Current[]> {
+  const outcomes = await Promise.allSettled(stores.map((store) => readCurrent(engine, store)));
+  for (const outcome of outcomes) {
+    if (outcome.status === "rejected") engine.warn?.(`Left out: ${messageOf(outcome.reason)}`);
+  }
+  const all = outcomes.flatMap((outcome) => (outcome.status === "fulfilled" ? [outcome.value] : []));
+  return all.sort((a, b) => b.record.created_at.localeCompare(a.record.created_at));
+}
+
+function dollars(amount: number): number {
+  return Math.round(amount * 10_000) / 10_000;
+}
+
+export function planFileOf(store: WorkflowStore): string {
+  return store.localPath("plan.yaml");
+}
+
+function viewPhase(phase: PhaseRecord, skipped: ReadonlyMap<string, string>): Phase {
+  const { phase: id, slug, after, iteration, task } = phase;
+  const cause = skipped.get(id);
+  const reason = cause ? `It comes after phase ${cause}, which did not merge.` : task?.reason;
+  return {
+    phase: id,
+    slug,
+    after,
+    status: phaseStatus(phase, skipped),
+    reason,
+    session: task?.session,
+    iteration,
+  };
+}
+
+export function viewWorkflow({ store, record }: Current): Workflow {
+  const { id, purpose, status, reason, target, iteration, pr_url, created_at, updated_at } = record;
+  const skipped = skippedPhases(record);
+  return {
+    id,
+    purpose,
+    status,
+    reason,
+    repo: store.repo.root,
+    target,
+    branch: integrationBranch(id),
+    gated: record.config.gate.length > 0,
+    iteration,
+    main_session: record.main?.session,
+    pr_url,
+    plan_file: record.plan_only && status === "ready" ? planFileOf(store) : undefined,
+    host: ownerOf(store)?.host,
+    cost_usd: dollars(costOf(record)),
+    created_at,
+    updated_at,
+    phases: record.phases.map((phase) => viewPhase(phase, skipped)),
+  };
+}
+
+export function viewTask({ store, record, observations }: Current, task: TaskRecord): Task {
+  const { session, status, reason, attempts, started_at, ended_at } = task;
+  const phase = phaseOf(record, session);
+  const pane = observations?.get(session)?.pane;
+  const worktrees = ownerOf(store)?.worktrees;
+  // Another host's agents cannot be seen from here, and must not be taken for dead.
+  const alive = observations ? pane !== undefined && !pane.dead : !task.closed;
+  return {
+    session,
+    role: phase ? "task" : "main",
+    workflow_id: record.id,
+    phase: phase?.phase ?? "main",
+    slug: phase?.slug ?? "main",
+    status,
+    reason,
+    alive,
+    pid: alive ? pane?.pid : undefined,
+    auto_merge: task.auto_merge,
+    branch: branchOf(record, session),
+    worktree: worktrees ? join(worktrees, session) : "",
+    attempts,
+    cost_usd: dollars(task.cost_usd),
+    started_at,
+    delivered_at: task.receipt?.at,
+    ended_at,
+  };
+}
+
+export function viewReport(current: Current): WorkflowReport {
+  return {
+    workflow: viewWorkflow(current),
+    tasks: tasksOf(current.record).map((task) => viewTask(current, task)),
+  };
+}
