@@ -1,7 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { readText } from "../host/files.ts";
-import { isWithin, realPath } from "./paths.ts";
+import { isWithin } from "../host/paths.ts";
+import { realPath } from "./paths.ts";
 import type { Settings } from "./settings.ts";
 
 /** The domain of whatever belongs to no project. */

@@ -2,10 +2,6 @@ import { realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { unlessMissing } from "../host/files.ts";
 
-export function isWithin(folder: string, path: string): boolean {
-  return path === folder || path.startsWith(join(folder, "/"));
-}
-
 export function realPath(path: string): string {
   return unlessMissing(() => realpathSync(path)) ?? resolve(path);
 }

@@ -1,9 +1,10 @@
 import { basename, relative } from "node:path";
+import { isWithin } from "../host/paths.ts";
 import { UNATTENDED } from "../operation/operation.ts";
 import { type Candidate, type Entry, textOf } from "./backend.ts";
 import { domainOf, GENERAL, repoDomain } from "./domain.ts";
 import type { Knowledge } from "./open.ts";
-import { isWithin, realPath } from "./paths.ts";
+import { realPath } from "./paths.ts";
 import { type Hit, rank } from "./ranking.ts";
 import { readSkill } from "./skills/skill.ts";
 import { FILE_SOURCES } from "./sources.ts";

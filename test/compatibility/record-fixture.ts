@@ -4,7 +4,7 @@
  */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { RECORD_FORMAT } from "../../src/engine/store/record.ts";
+import { RECORD_FORMAT } from "../../src/engine/store/record-format.ts";
 import { bash, cosawTool, createSandbox, finish, say } from "../support/sandbox.ts";
 import { removeScratch } from "../support/scratch.ts";
 import { until } from "../support/until.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { RECORD_FORMAT } from "../../src/engine/store/record.ts";
+import { RECORD_FORMAT } from "../../src/engine/store/record-format.ts";
 import { listFiles } from "../../src/host/files.ts";
 import { fakeAgent } from "../support/fake-agent.ts";
 import { createSandbox, writeFiles } from "../support/sandbox.ts";

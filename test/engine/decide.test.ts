@@ -1,16 +1,17 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
-import { hasEnded } from "../../src/engine/contract/statuses.ts";
-import { beginEnding } from "../../src/engine/integration/ending.ts";
-import { applyVerdicts, situationOf } from "../../src/engine/model/assess.ts";
+import { assessed, situationOf } from "../../src/engine/model/assess.ts";
 import { awakeSince } from "../../src/engine/model/clock.ts";
 import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
 import { decide } from "../../src/engine/model/decide.ts";
 import { fold } from "../../src/engine/model/fold.ts";
 import { judge } from "../../src/engine/model/judge.ts";
+import { isMerged } from "../../src/engine/model/phases.ts";
 import { freshSignals } from "../../src/engine/model/signals.ts";
+import { isOpen } from "../../src/engine/model/task.ts";
 import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
-import { endTask, newTask, taskOf } from "../../src/engine/store/record.ts";
+import { transition } from "../../src/engine/model/transition.ts";
+import { added, liveTask, recordAfter } from "../support/records.ts";
 
 /** A model of the world around `decide`: agents behave as the dice say, and actions are performed, or lost to a crash. */
 class Simulation {
@@ -24,22 +25,27 @@ class Simulation {
     readonly cap: number,
     private readonly seed: number,
   ) {
-    this.records = plans.map((plan, index) => ({
-      id: `w${index}`,
-      status: "running",
-      target: "main",
-      released: true,
-      iteration: 1,
-      created_at: new Date(index).toISOString(),
-      config: { ...DEFAULT_CONFIG, max_parallel: cap },
-      // Each phase may come after any that precede it, which gives every acyclic graph.
-      phases: plan.map((after, id) => ({
-        phase: `${id}`,
-        slug: "s",
-        iteration: 1,
-        after: [...new Set(after)].filter((other) => other < id).map(String),
-      })),
-    }));
+    this.records = plans.map((plan, index) =>
+      recordAfter(
+        // Each phase may come after any that precede it, which gives every acyclic graph.
+        [
+          ...plan.map((after, id) => added(`${id}`, [...new Set(after)].filter((other) => other < id).map(String))),
+          { type: "run_began" },
+        ],
+        {
+          id: `w${index}`,
+          created_at: new Date(index).toISOString(),
+          config: { ...DEFAULT_CONFIG, max_parallel: cap },
+        },
+      ),
+    );
+  }
+
+  apply({ id }, ...events) {
+    const at = new Date(this.now).toISOString();
+    this.records = this.records.map((record) =>
+      record.id === id ? events.reduce((each, event) => transition(each, event, at), record) : record,
+    );
   }
 
   rolls = 0;
@@ -72,15 +78,15 @@ class Simulation {
   }
 
   step(record, session, step) {
-    const task = taskOf(record, session);
+    const tell = (type, more = {}) => this.apply(record, { type, session, ...more });
     const agent = this.agents.get(session);
     if (step === "launch") {
       expect(this.agents.has(session)).toBe(false);
       this.boot(session);
-      task.stage = "live";
+      tell("agent_started");
     } else if (step === "revive") {
       expect(agent.pane.dead).toBe(true);
-      task.healing.restarts++;
+      tell("remedy_tried", { remedy: "restarts" });
       agent.signals.crashes++;
       this.boot(session, agent.signals.briefed);
     } else if (step === "brief" || step === "deliver") {
@@ -89,17 +95,17 @@ class Simulation {
       fold(agent.signals, { type: "prompt", text: "", automatic: false }, this.now);
     } else if (step === "nudge") {
       agent.unread = true;
-      task.healing.nudges++;
+      tell("remedy_tried", { remedy: "nudges" });
     } else if (step === "carry_on") {
       agent.unread = true;
       agent.signals.continued_at = this.now;
     } else if (step === "enqueue") {
-      Object.assign(task, { stage: "merging", queued_at: new Date(this.now).toISOString() });
+      tell("task_queued");
     } else if (step === "fail") {
-      endTask(task, "failed");
+      tell("task_failed");
     } else if (step === "close") {
       this.agents.delete(session);
-      task.closed = true;
+      tell("task_closed");
     }
   }
 
@@ -110,20 +116,26 @@ class Simulation {
       const phase = record.phases.find(({ phase }) => phase === action.phase);
       expect(phase.task).toBeUndefined();
       expect(phase.after.filter((id) => !this.merged.includes(`${record.id}-${id}`))).toEqual([]);
-      phase.task = newTask(`${record.id}-${phase.phase}`, true);
+      this.apply(record, { type: "task_admitted", phase: phase.phase, session: `${record.id}-${phase.phase}` });
     } else if (action.type === "merge") {
-      const task = taskOf(record, action.session);
-      expect(this.merged).not.toContain(action.session);
+      const { session } = action;
+      expect(this.merged).not.toContain(session);
       if (this.roll(3) > 0) {
-        endTask(task, "merged");
-        this.merged.push(action.session);
-      } else if (task.attempts++ >= record.config.max_attempts) endTask(task, "failed");
-      else Object.assign(task, { stage: "live" }) && Object.assign(this.agents.get(action.session), { unread: true });
+        this.apply(record, { type: "task_noted", session, facts: { merge: {} } }, { type: "task_merged", session });
+        this.merged.push(session);
+      } else {
+        this.apply(record, { type: "sent_back", session, reason: "Red.", warned: [] });
+        this.agents.get(session).unread = true;
+      }
     } else if (action.type === "land") {
-      expect(record.phases.every(({ task }) => task?.stage === "merged")).toBe(true);
-      beginEnding(record, { status: "merged" });
-    } else if (action.type === "end") beginEnding(record, action.ending);
-    else if (action.type === "finish") Object.assign(record, record.ending, { ending: undefined });
+      expect(record.phases.every(isMerged)).toBe(true);
+      this.apply(
+        record,
+        { type: "gated", gated: { way: "merge" } },
+        { type: "ending_began", outcome: { status: "merged" } },
+      );
+    } else if (action.type === "end") this.apply(record, { type: "ending_began", outcome: action.outcome });
+    else if (action.type === "finish") this.apply(record, { type: "ended", outcome: record.state.outcome });
   }
 
   tick() {
@@ -131,15 +143,15 @@ class Simulation {
     this.letAgentsWork();
     const clock = { now: this.now, gaps: [] };
     const situations = this.records.map((record) => {
-      const open = record.phases.flatMap(({ task }) => (task && !task.closed ? [task.session] : []));
+      const open = record.phases.flatMap(({ task }) => (task && isOpen(task) ? [task.session] : []));
       const seen = open.map((session) => [
         session,
         this.agents.get(session) ?? { signals: freshSignals(this.now), unread: false },
       ]);
-      return situationOf(record, new Map(seen), { clock, thresholds: DEFAULT_THRESHOLDS });
+      return assessed(situationOf(record, new Map(seen), { clock, thresholds: DEFAULT_THRESHOLDS }));
     });
+    this.records = situations.map(({ record }) => record);
     for (const situation of situations) {
-      applyVerdicts(situation);
       // The person answers whatever needs them.
       for (const [session, { status }] of situation.verdicts) {
         if (status === "needs_input") this.agents.get(session).unread = true;
@@ -150,7 +162,7 @@ class Simulation {
     expect(this.records).toEqual(before);
     for (const action of actions) if (this.roll(5) > 0) this.perform(action);
     expect(
-      this.records.flatMap(({ phases }) => phases).filter(({ task }) => task && !task.closed).length,
+      this.records.flatMap(({ phases }) => phases).filter(({ task }) => task && isOpen(task)).length,
     ).toBeLessThanOrEqual(this.cap);
   }
 }
@@ -164,11 +176,12 @@ test("never two agents on a phase, never past the cap, never a start before its 
     fc.nat(),
     (plans, cap, seed) => {
       const world = new Simulation(plans, cap, seed);
-      const isOver = () => world.records.every(({ status }) => hasEnded(status));
+      const isOver = () => world.records.every(({ state }) => state.is === "ended");
       for (let ticks = 0; ticks < 2000 && !isOver(); ticks++) world.tick();
       expect([isOver(), world.agents.size]).toEqual([true, 0]);
-      for (const { status, phases } of world.records) {
-        expect(status).toBe(phases.some(({ task }) => task?.stage === "failed") ? "failed" : "merged");
+      for (const { state, phases } of world.records) {
+        const { status } = state.outcome;
+        expect(status).toBe(phases.some(({ task }) => task?.state.is === "failed") ? "failed" : "merged");
         endings.add(status);
       }
     },
@@ -178,7 +191,7 @@ test("never two agents on a phase, never past the cap, never a start before its 
 });
 
 test("an agent whose MCP server died before listing its tools is restarted, and only then flagged", () => {
-  const task = { ...newTask("phase-1-a", true), stage: "live" };
+  const task = liveTask("phase-1-a");
   const stepAt = (now, crashes = 0) => {
     const seen = {
       signals: { ...freshSignals(0), read_at: 1, crashes },
@@ -203,11 +216,10 @@ test("an agent whose MCP server died before listing its tools is restarted, and 
 
 test("time that the host slept counts toward neither a stall nor a deadline", () => {
   const hour = 3_600_000;
-  const task = { ...newTask("phase-1-a", true), stage: "live" };
+  const task = liveTask("phase-1-a");
   const record = {
     id: "w",
-    status: "running",
-    released: true,
+    state: { is: "running" },
     iteration: 1,
     created_at: new Date(0).toISOString(),
     config: { ...DEFAULT_CONFIG, timeouts: { ...DEFAULT_CONFIG.timeouts, workflow: 7200 } },

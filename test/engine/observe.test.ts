@@ -1,14 +1,15 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
-import { applyVerdicts, situationOf } from "../../src/engine/model/assess.ts";
+import { assessed, situationOf } from "../../src/engine/model/assess.ts";
 import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
 import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
+import { statusOf } from "../../src/engine/model/workflow.ts";
 import { body, leadIn, newDeliveryId } from "../../src/engine/session/envelope.ts";
 import { takeEvent } from "../../src/engine/session/intake.ts";
 import { observe } from "../../src/engine/session/observe.ts";
 import { Bus, MAIN } from "../../src/engine/store/bus.ts";
-import { newTask } from "../../src/engine/store/record.ts";
 import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
+import { liveTask } from "../support/records.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
 const TASK = "phase-1-a";
@@ -56,14 +57,18 @@ function conversation(way: "paste" | "hook") {
   }
 
   function status() {
-    const live = (session) => ({ ...newTask(session, true), stage: "live" });
-    const phases = [{ phase: "1", slug: "a", after: [], iteration: 1, task: live(TASK) }];
-    const record = { released: true, iteration: 1, config: DEFAULT_CONFIG, main: live(PLANNER), phases };
+    const phases = [{ phase: "1", slug: "a", after: [], iteration: 1, task: liveTask(TASK) }];
+    const record = {
+      state: { is: "running" },
+      iteration: 1,
+      config: DEFAULT_CONFIG,
+      main: liveTask(PLANNER, "main"),
+      phases,
+    };
     const panes = [TASK, PLANNER].map((owner) => ({ owner, dead: false }));
     const seen = observe({ bus: observersBus, folderOf, markOf: (session) => session }, record, panes);
     const clock = { now: Date.now(), gaps: [] };
-    applyVerdicts(situationOf(record, seen, { clock, thresholds: DEFAULT_THRESHOLDS }));
-    return record.status;
+    return statusOf(assessed(situationOf(record, seen, { clock, thresholds: DEFAULT_THRESHOLDS })).record);
   }
 
   for (const session of [TASK, PLANNER]) {

@@ -6,10 +6,10 @@ import { takeEvent } from "../../src/engine/session/intake.ts";
 import { confirmHandover, settleHandover } from "../../src/engine/session/receipt.ts";
 import { unreceived } from "../../src/engine/session/unread.ts";
 import { Bus } from "../../src/engine/store/bus.ts";
-import { newTask } from "../../src/engine/store/record.ts";
 import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
 import { WorkflowStore } from "../../src/engine/store/workflow-store.ts";
 import { appendLine } from "../../src/host/json-lines.ts";
+import { liveTask, recordAfter } from "../support/records.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -22,8 +22,8 @@ function briefedAgent() {
   const folder = scratchFolder();
   const transcript = join(folder, "transcript.jsonl");
   const store = new WorkflowStore({ home: folder, live: folder }, "w");
-  const phases = [{ phase: "1", slug: "a", task: { ...newTask(SESSION, true), stage: "live" } }];
-  store.create({ format: 1, status: "running", updated_at: new Date().toISOString(), phases });
+  const phases = [{ phase: "1", slug: "a", task: liveTask(SESSION) }];
+  store.create(recordAfter([], { state: { is: "running" }, phases }));
   const bus = new Bus(store.folder);
   const runtime = { store, bus, folderOf: () => folder };
   const hook = (event) => takeEvent({ folder, inbox: SESSION, bus, store }, event);
@@ -81,7 +81,7 @@ test("a message that never shows in the conversation is given once more, and the
     expect(agent.hook({ type: "tool" }).context).toContain("Use SQLite.");
     patchSignals(agent.folder, { turn: "stopped", active_at: 0 });
     await confirmHandover(agent.runtime, SESSION, { pid: process.pid });
-    halts.push(agent.runtime.store.read().phases[0].task.halt);
+    halts.push(agent.runtime.store.read().phases[0].task.state.hold?.cause);
   }
   expect(halts).toEqual([undefined, expect.stringContaining("2 times, but is not in its conversation")]);
 });

@@ -2,17 +2,17 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { HANDLERS } from "../../src/engine/commands/index.ts";
 import { createWorkflow } from "../../src/engine/commands/workflow/create.ts";
-import { markUnderway } from "../../src/engine/commands/workflow/reopen.ts";
-import { beginEnding, finish } from "../../src/engine/integration/ending.ts";
+import { finish } from "../../src/engine/integration/ending.ts";
 import { land } from "../../src/engine/integration/landing/land.ts";
 import { writeCheckpoint } from "../../src/engine/integration/portable/checkpoint.ts";
-import { enqueue, mergeTask } from "../../src/engine/integration/queue/queue.ts";
-import { reopenTask, taskFor } from "../../src/engine/session/names.ts";
+import { mergeTask } from "../../src/engine/integration/queue/queue.ts";
+import { phaseKey } from "../../src/engine/model/branches.ts";
+import { isOver } from "../../src/engine/model/task.ts";
+import { taskOf } from "../../src/engine/model/workflow.ts";
 import { Runtime } from "../../src/engine/session/runtime.ts";
 import { retireWorktree } from "../../src/engine/session/worktree/retire.ts";
 import { ensureWorktree } from "../../src/engine/session/worktree/task-worktree.ts";
 import { keepEnvironment } from "../../src/engine/store/owner.ts";
-import { endTask, phaseKey, taskOf } from "../../src/engine/store/record.ts";
 import { openRepo } from "../../src/engine/store/repo.ts";
 import { viewTask, viewWorkflow } from "../../src/engine/supervisor/views.ts";
 import { run } from "../../src/host/program.ts";
@@ -61,11 +61,8 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
   const config = JSON.stringify(options.config ?? {});
   writeFiles(repo, { "README.md": "# Sample\n", ".cosaw/config.json": config, ...options.files });
   await shell(`git init -q -b main; git add -A; git commit -qm Start; ${options.prepare ?? ""}`);
-  const store = await createWorkflow(await openRepo(repo, env), { purpose: "Work", id: "w" });
+  const store = await createWorkflow(await openRepo(repo, env), { purpose: "Work", id: "w", land: !options.review });
   keepEnvironment(store, env);
-  store.update((record) =>
-    Object.assign(record, { status: "running", released: true, review: options.review ?? false }),
-  );
   const runtime = new Runtime({ env }, store);
   const workflow = () => viewWorkflow({ store, record: store.read() });
 
@@ -73,11 +70,11 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     const view = () => viewTask({ store, record: store.read() }, taskOf(store.read(), session));
     const close = async () => {
       await retireWorktree(runtime, session);
-      store.updateTask(session, (task) => Object.assign(task, { closed: true }));
+      store.apply({ type: "task_closed", session });
     };
     const open = async () => {
       await ensureWorktree(runtime, session);
-      store.updateTask(session, (task) => Object.assign(task, { stage: "live", closed: false }));
+      store.apply({ type: "agent_started", session });
     };
     return {
       session,
@@ -96,21 +93,21 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
       /** Reports it complete, takes it through the queue once, and closes it if that ends it. */
       async finish(summary = "Do the work") {
         runtime.bus.take(session);
-        store.updateTask(session, (task) => Object.assign(task, { report: { summary } }));
-        enqueue(runtime, session);
+        store.apply({ type: "task_queued", session, report: { summary } });
         await mergeTask(runtime, session);
-        const { stage, halt } = taskOf(store.read(), session);
-        if (stage === "merged" || stage === "failed") await close();
-        return halt
-          ? { ...view(), status: "needs_input", reason: halt }
-          : { ...view(), reason: view().reason ?? taskOf(store.read(), session).setback };
+        const task = taskOf(store.read(), session);
+        if (isOver(task)) await close();
+        return { ...view(), reason: view().reason ?? task.setback };
       },
       async cancel() {
-        store.updateTask(session, (task) => endTask(task, "cancelled"));
+        store.apply({ type: "task_cancelled", session });
         await close();
       },
       async retry() {
-        store.updateTask(session, reopenTask);
+        store.apply([
+          { type: "task_retried", session },
+          { type: "task_admitted", phase: view().phase, session },
+        ]);
         await open();
       },
     };
@@ -118,16 +115,20 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
 
   /** Opens a worktree for the phase that is pending, such as a repair, or else for a new one. */
   async function startTask(line = "true", brief = "A brief.") {
-    let session: string;
-    store.update((record) => {
-      if (record.phases.every(({ task }) => task)) {
-        record.phases.push({ phase: `${record.phases.length + 1}`, slug: "p", after: [], caveman: true, iteration: 1 });
-        store.writeDocument("briefs", phaseKey(record.phases.at(-1)), brief);
-      }
-      const phase = record.phases.find(({ task }) => !task);
-      session = `phase-${phaseKey(phase)}`;
-      phase.task = taskFor(phase, session, true);
-    });
+    const { phases } = store.read();
+    const phase = phases.find(({ task }) => !task) ?? {
+      phase: `${phases.length + 1}`,
+      slug: "p",
+      after: [],
+      caveman: true,
+    };
+    const session = `phase-${phaseKey(phase)}`;
+    if (!phases.includes(phase)) store.writeDocument("briefs", phaseKey(phase), brief);
+    store.apply([
+      { type: "phase_added", phase },
+      { type: "run_began" },
+      { type: "task_admitted", phase: phase.phase, session },
+    ]);
     const task = taskAt(session);
     await task.open();
     await task.does(line);
@@ -135,9 +136,8 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
   }
 
   async function conclude() {
-    if (store.read().ending) await finish(runtime);
-    const { halt } = store.read();
-    return halt ? { ...workflow(), status: "needs_input", reason: halt } : workflow();
+    if (store.read().state.is === "ending") await finish(runtime);
+    return workflow();
   }
 
   async function landWork() {
@@ -161,14 +161,11 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     },
     /** As workflow-land does. */
     landByHand() {
-      store.update((record) => {
-        markUnderway(record);
-        record.land_requested = true;
-      });
+      store.apply({ type: "landing_requested" });
       return landWork();
     },
-    end(ending) {
-      store.update((record) => beginEnding(record, ending));
+    end(outcome) {
+      store.apply({ type: "ending_began", outcome });
       return conclude();
     },
     checkpoint: () => writeCheckpoint(runtime),

@@ -8,14 +8,15 @@ import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import { parsePlan } from "../../engine/contract/plan.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
-import { hasEnded } from "../../engine/contract/statuses.ts";
 import { trustsAgents } from "../../engine/drivers/claude-code/trust.ts";
 import { targetTip } from "../../engine/integration/landing/upstream.ts";
 import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/model/config.ts";
 import { startablePhases } from "../../engine/model/phases.ts";
+import { isOpen, standingOf } from "../../engine/model/task.ts";
+import type { WorkflowRecord } from "../../engine/model/workflow.ts";
+import { isHeld, isSupervised, statusOf, tasksOf } from "../../engine/model/workflow.ts";
 import { hasRepoConfig, loadConfigFor } from "../../engine/store/config/load.ts";
 import type { Proposal } from "../../engine/store/config/propose.ts";
-import { tasksOf, type WorkflowRecord } from "../../engine/store/record.ts";
 import { openRepo } from "../../engine/store/repo.ts";
 import { WorkflowStore } from "../../engine/store/workflow-store.ts";
 import { type Current, viewWorkflow } from "../../engine/supervisor/views.ts";
@@ -29,7 +30,7 @@ import { agrees, say } from "./terminal.ts";
 
 export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean; gate?: boolean };
 
-function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | "config" | "review">): void {
+function stateTerms({ target, config, options }: Pick<WorkflowRecord, "target" | "config" | "options">): void {
   const ways = {
     merge: "moves once every phase has merged",
     branch: "stays; the run ends at a gated branch",
@@ -37,7 +38,7 @@ function stateTerms({ target, config, review }: Pick<WorkflowRecord, "target" | 
   };
   const skips =
     config.agent.permission_mode === "bypassPermissions" ? " (agents run any command as you, without asking)" : "";
-  say(`Target:       ${printable(target)} (${ways[review ? "branch" : config.land]})`);
+  say(`Target:       ${printable(target)} (${ways[options.land ? config.land : "branch"]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
   say(`Permissions:  ${config.agent.permission_mode}${skips}`);
 }
@@ -53,15 +54,19 @@ async function readPlan(path: string): Promise<Plan> {
 
 /** Whether anything can still move on by itself. */
 function isMoving(record: WorkflowRecord): boolean {
-  const open = tasksOf(record).filter((task) => !task.closed && !(task === record.main && task.status === "idle"));
+  const open = tasksOf(record).filter(
+    (task) => isOpen(task) && !(task.role === "main" && standingOf(task).status === "idle"),
+  );
   const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
-  const mayLaunch = record.released && hasRoom && startablePhases(record).length > 0;
-  return mayLaunch || open.some(({ status }) => status !== "needs_input");
+  const mayLaunch = isSupervised(record) && hasRoom && startablePhases(record).length > 0;
+  return mayLaunch || open.some((task) => standingOf(task).status !== "needs_input");
 }
 
 /** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
 function isOver({ record }: Current): boolean {
-  return hasEnded(record.status) || (record.status === "needs_input" && !isMoving(record) && !process.stderr.isTTY);
+  return (
+    record.state.is === "ended" || (statusOf(record) === "needs_input" && !isMoving(record) && !process.stderr.isTTY)
+  );
 }
 
 /** Follows a workflow to its end. Ctrl-C leaves it running. */
@@ -117,7 +122,7 @@ export async function runGoal(
     options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
   }
   const terms = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, proposal ?? {}));
-  stateTerms({ target, config: terms, review: options.land === false });
+  stateTerms({ target, config: terms, options: { land: options.land ?? true } });
 
   const started = await (plan
     ? submitPlan(caller, plan, { ...options, proposal })
@@ -125,9 +130,9 @@ export async function runGoal(
   if (detach) return started;
   const store = new WorkflowStore(repo, started.id);
   const workflow = await watch(caller, store);
-  const { review, config } = store.read();
-  const wanted = review || plan_only || config.land !== "merge" ? "ready" : "merged";
-  if (workflow.status === wanted || workflow.status === "merged") return workflow;
+  const kind = workflow.need?.kind;
+  const isReadyAsAsked = kind === "plan" || kind === "pull_request" || (kind === "review" && isHeld(store.read()));
+  if (workflow.status === "merged" || (workflow.status === "ready" && isReadyAsAsked)) return workflow;
   throw new FailedWith(
     workflow,
     `Workflow ${workflow.id} is ${workflow.status}. ${process.stderr.isTTY ? "" : printable(workflow.reason ?? "")}`.trim(),

@@ -8,16 +8,16 @@ import { quote } from "../../operation/validate.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
-import { hasEnded } from "../contract/statuses.ts";
 import { grantTrust } from "../drivers/claude-code/trust.ts";
 import { mayBeLoggedOut } from "../drivers/claude-code/user-config.ts";
-import { amend } from "../model/amend.ts";
-import { isMerged } from "../model/phases.ts";
+import { branchOf, phaseKey } from "../model/branches.ts";
+import { type Event, obstacleToLaunch, transition } from "../model/transition.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { phaseOf, taskOf } from "../model/workflow.ts";
 import { close } from "../session/lifecycle.ts";
-import { claimName, reopenTask, taskFor } from "../session/names.ts";
+import { claimName } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
 import { Runtime } from "../session/runtime.ts";
-import { branchOf, endTask, phaseKey, taskOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import { readSignals } from "../store/signals.ts";
@@ -31,7 +31,7 @@ import { markDriven } from "./user-session/driven.ts";
 import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { createWorkflow, discardWorkflow } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow, ownWorkflowId } from "./workflow/locate.ts";
-import { markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { prepareToContinue } from "./workflow/reopen.ts";
 import { follow, followToRest } from "./workflow/wait.ts";
 
 type Launch = InputOf<"task_launch">;
@@ -44,7 +44,7 @@ function unfinishedWith(repo: Repo, { phase, slug }: Launch): WorkflowStore | un
   const matches = liveStores(repo).filter((store) => {
     const record = store.readIfAble();
     return (
-      record && !hasEnded(record.status) && record.phases.some((each) => each.phase === phase && each.slug === slug)
+      record && record.state.is !== "ended" && record.phases.some((each) => each.phase === phase && each.slug === slug)
     );
   });
   return matches.length === 1 ? matches[0] : undefined;
@@ -61,32 +61,21 @@ async function resolveBase(repo: Repo, revision: string | undefined): Promise<st
   return commit;
 }
 
-/** Enters the task in the record, adding its phase if that is new. */
-function enter(store: WorkflowStore, record: WorkflowRecord, launch: Launch, session: string, base?: string): void {
-  if (!record.phases.some(({ phase, slug }) => phase === launch.phase && slug === launch.slug)) {
-    addPhase(store, record, launch);
-  }
+/** The events that enter the task in the record, and its phase if that is new. */
+function enter(store: WorkflowStore, before: WorkflowRecord, launch: Launch, session: string, base?: string): Event[] {
+  const isKnown = before.phases.some(({ phase, slug }) => phase === launch.phase && slug === launch.slug);
+  const added = isKnown ? undefined : addPhase(store, before, launch);
+  const record = added ? transition(before, added, before.updated_at) : before;
   const phase = record.phases.find((each) => each.phase === launch.phase);
-  if (!phase) return;
-  const refuse = (problem: string): never => {
-    throw new Refusal("conflict", `Phase ${phase.phase} of ${record.id} ${problem}. Nothing was launched.`);
-  };
-  const { task } = phase;
-  if (record.plan_only) refuse("is only being planned");
-  if (task && (!task.closed || task.stage === "merging" || task.stage === "merged")) {
-    refuse(`is already ${task.status}, as ${task.session}`);
-  }
-  if (task?.base && base && base !== task.base) refuse("already has a branch, from another base");
-  const unmet = phase.after.filter((id) => !isMerged(record.phases.find((each) => each.phase === id)));
-  if (unmet.length > 0) refuse(`comes after phase ${unmet.join(", ")}, which has not merged yet`);
+  if (!phase) return [];
+  const hasOtherBase = phase.task?.base && base && base !== phase.task.base;
+  const obstacle = obstacleToLaunch(record, phase) ?? (hasOtherBase && "already has a branch, from another base");
+  if (obstacle)
+    throw new Refusal("conflict", `Phase ${phase.phase} of ${record.id} ${obstacle}. Nothing was launched.`);
 
   store.writeDocument("briefs", phaseKey(phase), launch.brief);
-  if (task) reopenTask(task);
-  // In a workflow that runs by itself, nobody would be there to merge it.
-  const autoMerge = record.released || record.main !== undefined;
-  phase.task = { ...(task ?? { ...taskFor(phase, session, autoMerge), base }), closed: false };
-  amend(phase, { caveman: launch.caveman ?? phase.caveman, iteration: record.iteration });
-  markUnderway(record);
+  const launched: Event = { type: "task_launched", phase: phase.phase, session, base, caveman: launch.caveman };
+  return added ? [added, launched] : [launched];
 }
 
 /** Takes the supervisor's own steps, here and now, until the brief has its receipt or a person is needed. */
@@ -95,14 +84,14 @@ async function driveToReceipt(runtime: Runtime, session: string, known: Pane[], 
   using alarm = new Alarm(store.repo.live, WAKE_FILE);
   // The session's lock is held here, so a cancellation would otherwise have to wait for a long setup.
   const cancelled = new AbortController();
-  const watch = setInterval(() => taskOf(store.read(), session).stage === "cancelled" && cancelled.abort(), POLL_MS);
+  const watch = setInterval(() => taskOf(store.read(), session).state.is === "cancelled" && cancelled.abort(), POLL_MS);
   using _watching = { [Symbol.dispose]: () => clearInterval(watch) };
   const signal = AbortSignal.any([given, cancelled.signal]);
   let panes = known;
   // Asking tmux again competes with the agent's start-up, and tells nothing new while that is running.
   const listPanes = async (): Promise<Pane[]> => {
     const pane = paneOf(runtime, session, panes);
-    const isCurrent = pane ? isRunning(pane.pid) : taskOf(store.read(), session).stage === "starting";
+    const isCurrent = pane ? isRunning(pane.pid) : taskOf(store.read(), session).state.is === "starting";
     if (!isCurrent) panes = await runtime.tmux.listPanes();
     return panes;
   };
@@ -121,18 +110,13 @@ async function rollBack(runtime: Runtime, session: string, before: WorkflowRecor
   const { store, git } = runtime;
   const record = store.read();
   const wasThere = before.phases.some(({ task }) => task?.session === session);
-  const isRelaunched = taskOf(record, session).stage !== "cancelled";
+  const isRelaunched = taskOf(record, session).state.is !== "cancelled";
   if (wasThere || isRelaunched) return;
   await deleteBranch(git, branchOf(record, session));
   releaseSessionName(store.repo.home, session);
   if (isNew && record.phases.length === 1) return discardWorkflow(store);
-  store.update((current) => {
-    const phase = current.phases.find(({ task }) => task?.session === session);
-    if (phase) phase.task = undefined;
-    if (!before.phases.some((each) => each.phase === phase?.phase)) {
-      current.phases = current.phases.filter((each) => each !== phase);
-    }
-  });
+  const isNewPhase = !before.phases.some(({ phase }) => phase === phaseOf(record, session)?.phase);
+  store.apply({ type: "launch_undone", session, drops_phase: isNewPhase });
 }
 
 async function findWorkflow(launch: Launch, caller: Caller): Promise<{ repo: Repo; store?: WorkflowStore }> {
@@ -168,7 +152,7 @@ export const launchingHandlers: Handlers<"task_launch"> = {
     const session = known ?? claimName(runtime, panes, launch);
     const failure = await runtime.holding(session, async () => {
       try {
-        store.update((record) => enter(store, record, launch, session, base));
+        store.apply((record) => enter(store, record, launch, session, base));
       } catch (error) {
         if (!known) releaseSessionName(repo.home, session);
         throw error;
@@ -178,9 +162,9 @@ export const launchingHandlers: Handlers<"task_launch"> = {
       const headStart = Promise.race([driving.catch(() => {}), Bun.sleep(HEAD_START_MS)]);
       const outcome = await Promise.allSettled([driving, ensureSupervisor(repo, runtime.owner, headStart)]);
       // If the caller gave up, the supervisor finishes the launch; if it was cancelled, the supervisor closes it.
-      const isCancelled = taskOf(store.read(), session).stage === "cancelled";
+      const isCancelled = taskOf(store.read(), session).state.is === "cancelled";
       if (outcome[0].status === "fulfilled" || signal.aborted || isCancelled) return undefined;
-      store.updateTask(session, (task) => endTask(task, "cancelled"));
+      store.apply({ type: "task_cancelled", session });
       await close(runtime, session);
       return messageOf(outcome[0].reason);
     });

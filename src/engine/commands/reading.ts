@@ -4,9 +4,11 @@ import { branchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Diff } from "../contract/shapes.ts";
 import { readGateRuns } from "../integration/queue/gate.ts";
+import { integrationBranch, phaseKey } from "../model/branches.ts";
 import { describeCommands } from "../model/config.ts";
+import { endedAt } from "../model/task.ts";
+import { statusOf } from "../model/workflow.ts";
 import type { Engine } from "../session/runtime.ts";
-import { integrationBranch, phaseKey } from "../store/record.ts";
 import { knownRepos } from "../store/repo.ts";
 import { allStores, liveStores, RECORD_FILE, type WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
@@ -70,16 +72,19 @@ export const readingHandlers: Handlers<Names> = {
 
   async workflow_diff(input, caller) {
     const store = await locateWorkflow(caller, input);
-    const { base, gated, target, status, phases } = store.read();
+    const record = store.read();
+    const { base, gated, target, phases } = record;
     const git = new Git(store.repo.root, caller.env);
     const lastMerge = phases
       .flatMap(({ task }) => (task?.merge ? [task] : []))
-      .sort((a, b) => (a.ended_at ?? "").localeCompare(b.ended_at ?? ""))
+      .sort((a, b) => (endedAt(a) ?? "").localeCompare(endedAt(b) ?? ""))
       .at(-1);
     const tip = (await branchTip(git, integrationBranch(store.id))) ?? gated?.commit ?? lastMerge?.merge?.to ?? base;
     // Against the target as it was when the two last met, so that other people's commits do not show.
     const theirs =
-      status === "merged" || gated?.commit === tip ? (gated?.onto ?? base) : ((await branchTip(git, target)) ?? base);
+      statusOf(record) === "merged" || gated?.commit === tip
+        ? (gated?.onto ?? base)
+        : ((await branchTip(git, target)) ?? base);
     const from = (await git.ask(["merge-base", tip, theirs, base])) ?? base;
     return diffOf(git, from, tip, caller.viaTool);
   },

@@ -5,14 +5,15 @@ import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
 import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
-import { hasEnded } from "../contract/statuses.ts";
 import { grantTrust } from "../drivers/claude-code/trust.ts";
-import { amend } from "../model/amend.ts";
+import { phaseKey } from "../model/branches.ts";
+import type { Event } from "../model/transition.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { isConcluded, statusOf } from "../model/workflow.ts";
 import { claimName } from "../session/names.ts";
 import { feedbackName } from "../session/opening.ts";
 import { Runtime } from "../session/runtime.ts";
 import { ownerOf } from "../store/owner.ts";
-import { newTask, now, phaseKey, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
@@ -22,7 +23,7 @@ import { markDriven } from "./user-session/driven.ts";
 import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { type Creation, createWorkflow, discardWorkflow } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
-import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
 import { followToRest } from "./workflow/wait.ts";
 
@@ -40,7 +41,7 @@ export function addPhase(
   store: WorkflowStore,
   record: WorkflowRecord,
   planned: PlannedPhase & { caveman?: boolean },
-): void {
+): Event | undefined {
   const { phase, slug, brief, after = [], caveman = true } = planned;
   const existing = record.phases.find((each) => each.phase === phase);
   if (existing) {
@@ -48,7 +49,7 @@ export function addPhase(
       existing.slug === slug &&
       Bun.deepEquals(existing.after, after) &&
       store.readDocument("briefs", phaseKey(existing)) === brief;
-    if (isSame) return;
+    if (isSame) return undefined;
     throw new Refusal(
       "conflict",
       `Workflow ${record.id} already has a phase ${phase} (${existing.slug}). Use another id; nothing was changed.`,
@@ -56,7 +57,7 @@ export function addPhase(
   }
   checkPhaseGraph([...record.phases, planned]);
   store.writeDocument("briefs", phaseKey(planned), brief);
-  record.phases.push({ phase, slug, after, caveman, iteration: record.iteration });
+  return { type: "phase_added", phase: { phase, slug, after, caveman } };
 }
 
 async function launchWorkflow(
@@ -74,9 +75,9 @@ async function launchWorkflow(
       await warnOfSurroundings(caller, repo, record);
       await warnOfUnseenFiles(caller, repo, record.base, creation.text);
       if (options.trust) await grantTrust(repo);
-      amend(record, { review: options.land === false, started_at: now() });
-      await creation.prepare?.(record, created);
+      const events = (await creation.prepare?.(record, created)) ?? [];
       isNew = true;
+      return events;
     },
   });
   // If tmux cannot even start the supervisor, the workflow would only wait for ever.
@@ -96,16 +97,12 @@ export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: L
   return launchWorkflow(caller, options, {
     purpose,
     text: phases.map(({ brief }) => brief).join("\n"),
-    prepare(record, store) {
+    prepare(_, store) {
       for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);
-      record.phases = phases.map(({ phase, slug, after = [] }) => ({
-        phase,
-        slug,
-        after,
-        caveman: true,
-        iteration: 1,
-      }));
-      amend(record, { status: "running", released: true });
+      const added = phases.map(
+        ({ phase, slug, after = [] }): Event => ({ type: "phase_added", phase: { phase, slug, after, caveman: true } }),
+      );
+      return [...added, { type: "run_began" }];
     },
   });
 }
@@ -132,8 +129,9 @@ export async function startGoal(
     text: prompt,
     async prepare(record, store) {
       store.writeDocument("prompts", "goal", prompt);
-      const main = newTask(await mainSessionName(new Runtime(caller, store), record), false);
-      amend(record, { status: "planning", plan_only, main });
+      return [
+        { type: "planning_began", session: await mainSessionName(new Runtime(caller, store), record), plan_only },
+      ];
     },
   });
 }
@@ -159,26 +157,24 @@ export const startingHandlers: Handlers<
     const store = found.isSnapshot ? await importWorkflow(caller, found.repo, found.id) : found;
     const before = store.read();
     if (input.iteration !== undefined && before.iteration >= input.iteration) return handToSupervisor(caller, store);
-    if (!hasEnded(before.status) && !before.ending) {
+    if (!isConcluded(before)) {
       const instead = `Wait for it to end, or message its agents with task-send`;
       throw new Refusal(
         "conflict",
-        `Workflow ${store.id} is ${before.status}, and feedback starts its next iteration. ${instead}.`,
+        `Workflow ${store.id} is ${statusOf(before)}, and feedback starts its next iteration. ${instead}.`,
       );
     }
     const runtime = await prepareToContinue(caller, store, { refresh: true, launches: true });
     await catchUp(runtime);
     const session = await mainSessionName(runtime, before);
-    store.update((record) => {
-      if (record.iteration !== before.iteration) {
-        throw new Refusal("conflict", `Other feedback has just relaunched ${store.id}.`);
+    store.apply((record) => {
+      if (record.iteration !== before.iteration || record.state.is !== "ended") {
+        throw new Refusal("conflict", `Somebody else has just relaunched ${store.id}. Nothing was changed.`);
       }
       const iteration = record.iteration + 1;
       store.writeDocument("prompts", feedbackName(iteration), input.text);
       store.log({ type: "feedback", status: String(iteration), detail: input.text.slice(0, 2000) });
-      markUnderway(record);
-      const main = { ...newTask(session, false), cost_usd: record.main?.cost_usd ?? 0 };
-      amend(record, { status: "planning", iteration, released: false, main });
+      return { type: "planning_began", session };
     });
     return handToSupervisor(caller, store);
   },
@@ -187,14 +183,8 @@ export const startingHandlers: Handlers<
     checkSize("brief", input.brief);
     const store = await locateWorkflow(caller, input);
     // One that is on its way out would never run the phase, so it is let finish and then opened again.
-    if (store.read().ending) await followToRest(caller, store);
-    store.update((record) => {
-      addPhase(store, record, { ...input, brief: fromRepoRoot(input.brief, caller, store) });
-      // It has more to do now, but nothing starts until someone says so.
-      if (hasEnded(record.status) && !record.plan_only) {
-        amend(record, { status: "open", reason: undefined, released: false });
-      }
-    });
+    if (store.read().state.is === "ending") await followToRest(caller, store);
+    store.apply((record) => addPhase(store, record, { ...input, brief: fromRepoRoot(input.brief, caller, store) }));
     await warnOfUnseenFiles(caller, store.repo, store.read().base, input.brief);
     const added = (await handToSupervisor(caller, store)).phases.find(({ phase }) => phase === input.phase);
     if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);

@@ -2,20 +2,20 @@ import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Workflow } from "../contract/shapes.ts";
-import { hasEnded, taskHasEnded } from "../contract/statuses.ts";
 import { grantTrust } from "../drivers/claude-code/trust.ts";
-import { beginEnding } from "../integration/ending.ts";
 import { remoteOf } from "../integration/landing/upstream.ts";
-import { describeEnding } from "../integration/outcome.ts";
+import { describeOutcome } from "../integration/outcome.ts";
 import { writeCheckpoint } from "../integration/portable/checkpoint.ts";
-import { enqueue } from "../integration/queue/queue.ts";
-import { amend } from "../model/amend.ts";
+import { checkpointBranch, integrationBranch } from "../model/branches.ts";
 import { describeCommands } from "../model/config.ts";
-import { allSettled, currentPhases, isMerged } from "../model/phases.ts";
+import { allSettled, isMerged } from "../model/phases.ts";
+import { holdOf, isLost, isOver, standingOf } from "../model/task.ts";
+import type { Event } from "../model/transition.ts";
+import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
+import { currentPhases, isHeld, isPlanOnly, needsSupervisor, statusOf } from "../model/workflow.ts";
 import { Runtime } from "../session/runtime.ts";
 import { environmentOf, localOwner, ownerOf, requireOwner } from "../store/owner.ts";
-import { checkpointBranch, type Ending, integrationBranch, isHeld, type WorkflowRecord } from "../store/record.ts";
-import { needsSupervisor, WorkflowStore } from "../store/workflow-store.ts";
+import { WorkflowStore } from "../store/workflow-store.ts";
 import { reportUp } from "../supervisor/announce.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { type Current, readCurrent, viewReport, viewWorkflow } from "../supervisor/views.ts";
@@ -23,60 +23,49 @@ import type { Caller, Handlers } from "./handler.ts";
 import { handToSupervisor } from "./starting.ts";
 import { workflowEnvironment } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow, requireWorkflowId } from "./workflow/locate.ts";
-import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { adoptWorkflow, importWorkflow } from "./workflow/resume.ts";
 import { retryTask } from "./workflow/retry.ts";
 import { follow, followToRest, progressOf, type WaitOptions } from "./workflow/wait.ts";
 
 async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
-  const isOver = ({ record }: Current): boolean => hasEnded(record.status) || record.status === "needs_input";
-  return viewWorkflow(await follow(caller, store, isOver, { ...options, onUpdate: progressOf(caller) }));
+  const hasStopped = ({ record }: Current): boolean =>
+    record.state.is === "ended" || statusOf(record) === "needs_input";
+  return viewWorkflow(await follow(caller, store, hasStopped, { ...options, onUpdate: progressOf(caller) }));
 }
 
 /** What `workflow-run` and `workflow-resume` retry: whatever ended without merging, or waits for a person's fix. */
 function stuckSessions(record: WorkflowRecord): string[] {
   const planIsMissing = currentPhases(record).length === 0;
   const tasks = [planIsMissing ? record.main : undefined, ...currentPhases(record).map(({ task }) => task)];
-  return tasks.flatMap((task) =>
-    task && (task.halt || task.stage === "failed" || task.stage === "cancelled") ? [task.session] : [],
-  );
+  return tasks.flatMap((task) => (task && (holdOf(task) || isLost(task)) ? [task.session] : []));
 }
 
 async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> {
   const before = store.read();
-  if (before.status === "merged") return handToSupervisor(caller, store);
+  const status = statusOf(before);
+  if (status === "merged") return handToSupervisor(caller, store);
   if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
     throw new Refusal("conflict", `Workflow ${store.id} has no phases to run. Add them with phase-add first.`);
   }
-  if (before.plan_only && caller.env.COSAW_SESSION) {
+  if (isPlanOnly(before) && caller.env.COSAW_SESSION) {
     throw new Refusal("conflict", "This workflow only plans: the person will review the phases first. End your turn.");
   }
   const isRetry =
-    before.status === "failed" ||
-    before.status === "cancelled" ||
-    before.halt !== undefined ||
-    stuckSessions(before).length > 0;
+    status === "failed" || status === "cancelled" || before.state.is === "halted" || stuckSessions(before).length > 0;
   const runtime = await prepareToContinue(caller, store, { refresh: isRetry, launches: true });
   if (isRetry) await catchUp(runtime);
   const stuck = stuckSessions(store.read());
   // Waiting tasks hold the workflow open, so it cannot fail again between one retry and the next.
   for (const session of stuck) await retryTask(runtime, session);
-  const record = store.update((stored) => {
-    markUnderway(stored);
-    amend(stored, {
-      released: currentPhases(stored).length > 0,
-      plan_only: stored.plan_only && currentPhases(stored).length === 0,
-    });
-    for (const { task } of stored.phases) if (task) task.auto_merge = true;
-  });
-  for (const { task } of record.phases) if (task?.stage === "complete") enqueue(runtime, task.session);
+  store.apply({ type: "run_began" });
   return handToSupervisor(caller, store);
 }
 
 function checkCanLand(record: WorkflowRecord): void {
-  const open = currentPhases(record).filter(({ task }) => !task || !taskHasEnded(task.stage));
+  const open = currentPhases(record).filter(({ task }) => !task || !isOver(task));
   if (!allSettled(record)) {
-    const names = open.map(({ phase, task }) => `${phase} (${task?.status ?? "pending"})`).join(", ");
+    const names = open.map(({ phase, task }) => `${phase} (${task ? standingOf(task).status : "pending"})`).join(", ");
     throw new Refusal(
       "conflict",
       `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first, or hand them to the supervisor with workflow-run; nothing was landed.`,
@@ -90,7 +79,8 @@ function checkCanLand(record: WorkflowRecord): void {
 /** An agent may ask only for a landing that would have come by itself. The rest is for a person to decide. */
 function checkAgentMayLand(record: WorkflowRecord): void {
   const isPartial = !currentPhases(record).every(isMerged);
-  if (!isHeld(record) && !isPartial && !record.told_of_rewrite) return;
+  const wasRewritten = record.state.is === "ended" && record.state.outcome.need === "rewritten";
+  if (!isHeld(record) && !isPartial && !wasRewritten) return;
   const why = isHeld(record) ? "waits for a person's review" : "cannot land as it was planned, so a person must decide";
   throw new Refusal("conflict", `Workflow ${record.id} ${why}. Nothing was landed. End your turn.`);
 }
@@ -115,15 +105,11 @@ export const steeringHandlers: Handlers<Names> = {
 
   async workflow_land(input, caller, { signal }) {
     const store = await locateWorkflow(caller, input);
-    if (store.read().status === "merged") return handToSupervisor(caller, store);
+    if (statusOf(store.read()) === "merged") return handToSupervisor(caller, store);
     checkCanLand(store.read());
     if (caller.env.COSAW_SESSION) checkAgentMayLand(store.read());
-    await prepareToContinue(caller, store, { refresh: store.read().halt !== undefined });
-    store.update((record) => {
-      if (record.status === "merged") return;
-      markUnderway(record);
-      record.land_requested = true;
-    });
+    await prepareToContinue(caller, store, { refresh: store.read().state.is === "halted" });
+    store.apply({ type: "landing_requested" });
     return awaitOutcome(caller, store, { ...input, signal });
   },
 
@@ -131,20 +117,19 @@ export const steeringHandlers: Handlers<Names> = {
     const store = await locateWorkflow(caller, input);
     const owner = ownerOf(store);
     if (store.isActive() && owner && !isLocked(supervisorFiles(store.repo, owner).lock)) requireOwner(store);
-    const ending: Ending = { status: "cancelled", reason: "It was cancelled." };
-    const reason = await describeEnding(new Git(store.repo.root, caller.env), store.read(), ending);
-    store.update((record) => {
-      const isOver = record.ending !== undefined || (hasEnded(record.status) && record.status !== "ready");
-      if (isOver) return;
-      if (needsSupervisor(record)) beginEnding(record, ending);
-      else amend(record, { status: ending.status, reason });
+    const outcome: Outcome = { status: "cancelled", reason: "It was cancelled." };
+    const described = await describeOutcome(new Git(store.repo.root, caller.env), store.read(), outcome);
+    store.apply((record) => {
+      const began: Event = { type: "ending_began", outcome };
+      // With no session to close, it needs no supervisor in order to end.
+      return needsSupervisor(record) ? began : [began, { type: "ended", outcome: described }];
     });
     return viewWorkflow(await followToRest(caller, store));
   },
 
   async workflow_checkpoint(input, caller) {
     const store = await locateWorkflow(caller, input);
-    if (store.read().status === "merged") {
+    if (statusOf(store.read()) === "merged") {
       throw new Refusal("conflict", `Workflow ${store.id} has landed, so it needs no checkpoint.`);
     }
     const env = environmentOf(store) ?? (await workflowEnvironment(store.repo));
@@ -162,9 +147,9 @@ export const steeringHandlers: Handlers<Names> = {
     if (live.exists() && live.isActive() && !localOwner(live)) await adoptWorkflow(caller, live);
     if (input.trust) await grantTrust(repo);
     const store = await importWorkflow(caller, repo, id);
-    const { status, released, main } = store.read();
-    const isPlanning = main !== undefined && !released && !hasEnded(status);
-    return status === "ready" || isPlanning ? handToSupervisor(caller, store) : release(caller, store);
+    const record = store.read();
+    const goesOnAsItIs = statusOf(record) === "ready" || record.state.is === "planning";
+    return goesOnAsItIs ? handToSupervisor(caller, store) : release(caller, store);
   },
 
   async workflow_report(input, caller) {

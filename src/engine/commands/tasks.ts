@@ -2,12 +2,12 @@ import { childLoad } from "../../host/processes/index.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../integration/queue/queue.ts";
-import { amend } from "../model/amend.ts";
+import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
+import { taskOf } from "../model/workflow.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
 import { Runtime } from "../session/runtime.ts";
 import { Terminal } from "../session/terminal.ts";
-import { endTask, isOutstanding, taskOf } from "../store/record.ts";
 import { wake } from "../store/repo.ts";
 import { patchSignals, readSignals } from "../store/signals.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
@@ -16,7 +16,7 @@ import type { Handlers } from "./handler.ts";
 import { markDriven } from "./user-session/driven.ts";
 import { currentTask, isWorking, taskIn } from "./watching.ts";
 import { locateSession, runtimeOfSession } from "./workflow/locate.ts";
-import { catchUp, markUnderway, prepareToContinue } from "./workflow/reopen.ts";
+import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { retryTask } from "./workflow/retry.ts";
 import { follow, followToRest } from "./workflow/wait.ts";
 
@@ -61,10 +61,10 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const runtime = await prepareToContinue(caller, store, {});
     if (caller.viaTool) markDriven(store);
     enqueue(runtime, session);
-    store.update(markUnderway);
     const isOver = ({ record }: Current): boolean => {
-      const { status, closed } = taskOf(record, session);
-      return taskHasEnded(status) ? closed : status !== "merging";
+      const queued = taskOf(record, session);
+      const { status } = standingOf(queued);
+      return taskHasEnded(status) ? !isOpen(queued) : status !== "merging";
     };
     const current = await follow(caller, store, isOver, { ...input, signal });
     return taskIn(taskHasEnded(taskIn(current, session).status) ? await followToRest(caller, store) : current, session);
@@ -79,7 +79,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     }
     const runtime = await prepareToContinue(caller, store, { refresh: true, launches: true });
     if (caller.viaTool) markDriven(store);
-    if (taskOf(store.read(), session).stage === "merging") await catchUp(runtime);
+    if (taskOf(store.read(), session).state.is === "merging") await catchUp(runtime);
     await retryTask(runtime, session);
     await reviveSupervisors(store.repo);
     return currentTask(caller, store, session);
@@ -98,16 +98,15 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
       );
     }
     const report = readSignals(runtime.folderOf(session)).claim?.report;
-    store.updateTask(session, (task) => {
-      if (taskHasEnded(task.stage)) return;
-      if (status !== "complete") {
-        endTask(task, "cancelled", "It was closed before it merged.");
-      } else if (task.stage === "live" && !task.auto_merge) amend(task, { stage: "complete", status, report });
-    });
+    store.apply(
+      status === "complete"
+        ? { type: "task_set_aside", session, report }
+        : { type: "task_cancelled", session, reason: "It was closed before it merged." },
+    );
     await runtime.holding(session, async () => {
-      const { closed, stage } = taskOf(store.read(), session);
+      const task = taskOf(store.read(), session);
       // One that is on its way through the merge queue is closed by the supervisor.
-      if (!closed && stage !== "live" && stage !== "merging") await close(runtime, session);
+      if (isOpen(task) && !isUnderway(task)) await close(runtime, session);
     });
     return taskIn(await followToRest(caller, store), session);
   },

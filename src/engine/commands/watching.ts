@@ -2,13 +2,15 @@ import { Git } from "../../host/git/git.ts";
 import { branchTip } from "../../host/git/refs.ts";
 import type { Task } from "../contract/shapes.ts";
 import { type TaskStatus, taskHasEnded } from "../contract/statuses.ts";
+import { branchOf, integrationBranch, phaseKey } from "../model/branches.ts";
+import { isOpen, standingOf } from "../model/task.ts";
+import { phaseOf, taskOf } from "../model/workflow.ts";
 import { briefOf } from "../session/opening.ts";
 import { lastScreen } from "../session/process.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { commitUnfinished } from "../session/worktree/save.ts";
 import { openWorktree } from "../session/worktree/task-worktree.ts";
 import { localOwner } from "../store/owner.ts";
-import { branchOf, integrationBranch, phaseKey, phaseOf, taskOf } from "../store/record.ts";
 import { sessionFolder } from "../store/sessions.ts";
 import { readSignals } from "../store/signals.ts";
 import { allStores, type WorkflowStore } from "../store/workflow-store.ts";
@@ -70,8 +72,9 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
   async task_wait(input, caller, { signal }) {
     const { session } = input;
     const isOver = ({ record }: Current): boolean => {
-      const { status, auto_merge, closed } = taskOf(record, session);
-      return taskHasEnded(status) ? closed : !isWorking(status) && !(status === "complete" && auto_merge);
+      const task = taskOf(record, session);
+      const { status } = standingOf(task);
+      return taskHasEnded(status) ? !isOpen(task) : !isWorking(status) && !(status === "complete" && task.auto_merge);
     };
     return taskIn(await follow(caller, await locateSession(caller, input), isOver, { ...input, signal }), session);
   },
@@ -80,9 +83,9 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
     const { session } = input;
     const store = await locateSession(caller, input);
     const record = store.read();
-    const { base = record.base, merge, stage } = taskOf(record, session);
+    const { base = record.base, merge, state } = taskOf(record, session);
     const git = new Git(store.repo.root, caller.env);
-    if (merge && stage === "merged") return diffOf(git, merge.from, merge.to, caller.viaTool);
+    if (merge && state.is === "merged") return diffOf(git, merge.from, merge.to, caller.viaTool);
     const branch = branchOf(record, session);
     const runtime = localOwner(store) && new Runtime(caller, store);
     const open = runtime && openWorktree(runtime, session);

@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { Need } from "./needs.ts";
 import { PHASE_STATUSES, TASK_STATUSES, WORKFLOW_STATUSES } from "./statuses.ts";
 
 const Text = Type.String();
@@ -12,6 +13,7 @@ export const Phase = Type.Object({
   after: Type.Array(Text),
   status: Type.Enum(PHASE_STATUSES),
   reason: Reason,
+  need: Type.Optional(Need),
   session: Type.Optional(Text),
   iteration: Count,
 });
@@ -22,6 +24,7 @@ export const Workflow = Type.Object({
   purpose: Text,
   status: Type.Enum(WORKFLOW_STATUSES),
   reason: Reason,
+  need: Type.Optional(Need),
   repo: Text,
   target: Text,
   branch: Type.String({ description: "The integration branch." }),
@@ -46,6 +49,7 @@ export const Task = Type.Object({
   slug: Text,
   status: Type.Enum(TASK_STATUSES),
   reason: Reason,
+  need: Type.Optional(Need),
   alive: Type.Boolean(),
   pid: Type.Optional(Count),
   auto_merge: Type.Optional(Type.Boolean({ description: "False if, once complete, it waits for task-merge." })),

@@ -34,3 +34,24 @@ export function hasEnded(status: WorkflowStatus): boolean {
 export function taskHasEnded(status: string): boolean {
   return status === "merged" || status === "failed" || status === "cancelled";
 }
+
+/** Everything that can wait for a person. docs/troubleshooting.md says what each means. */
+export const NEED_KINDS = [
+  "question",
+  "dialog",
+  "guidance",
+  "refused",
+  "stuck",
+  "fault",
+  "red_base",
+  "merge",
+  "review",
+  "obstacle",
+  "rewritten",
+  "plan",
+  "pull_request",
+  "failed",
+  "unrepaired",
+  "no_plan",
+] as const;
+export type NeedKind = (typeof NEED_KINDS)[number];

@@ -1,7 +1,8 @@
 import type { Git } from "../../host/git/git.ts";
 import { branchTip, isAncestor } from "../../host/git/refs.ts";
-import { currentPhases } from "../model/phases.ts";
-import { branchOf, type Ending, tasksOf, type WorkflowRecord } from "../store/record.ts";
+import { branchOf } from "../model/branches.ts";
+import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
+import { currentPhases, tasksOf } from "../model/workflow.ts";
 
 /** What a workflow says as it ends. Each reassurance follows a look at git. */
 
@@ -27,14 +28,15 @@ async function whereWorkIs(git: Git, record: WorkflowRecord): Promise<string | u
   return isSaved ? "Each task's work is kept on its branch." : undefined;
 }
 
-export async function describeEnding(git: Git, record: WorkflowRecord, ending: Ending): Promise<string | undefined> {
-  const { status, reason, next } = ending;
+/** The outcome, with where the target and the work now stand. */
+export async function describeOutcome(git: Git, record: WorkflowRecord, outcome: Outcome): Promise<Outcome> {
+  const { status, reason, need } = outcome;
   const kept = tasksOf(record).flatMap(({ session, kept }) =>
     kept && !reason?.includes(kept) ? [`${session}: ${kept}`] : [],
   );
-  const stopped = status === "cancelled" || next !== undefined;
-  const standing = stopped ? await Promise.all([whereTargetStands(git, record), whereWorkIs(git, record)]) : [];
-  // A ready workflow's reason ends with the command that lands it.
-  const sentences = status === "ready" ? [...kept, reason] : [reason, ...standing, ...kept, next];
-  return sentences.filter(Boolean).join(" ") || undefined;
+  const wasCutShort = status === "cancelled" || (status === "failed" && need !== "no_plan");
+  const standing = wasCutShort ? await Promise.all([whereTargetStands(git, record), whereWorkIs(git, record)]) : [];
+  // What a ready workflow waits for comes last, next to its remedy.
+  const sentences = status === "ready" ? [...kept, reason] : [reason, ...standing, ...kept];
+  return { ...outcome, reason: sentences.filter(Boolean).join(" ") || undefined };
 }

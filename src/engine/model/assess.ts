@@ -1,13 +1,14 @@
 import type { Thresholds } from "../contract/shapes.ts";
-import { hasEnded, type WorkflowStatus } from "../contract/statuses.ts";
-import { isOutstanding, tasksOf, type WorkflowRecord } from "../store/record.ts";
-import { amend } from "./amend.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince, TICK_MS } from "./clock.ts";
 import { judge, type Verdict } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
 import type { Observations } from "./observation.ts";
-import { currentPhases, startablePhases } from "./phases.ts";
+import { startablePhases } from "./phases.ts";
+import { isOpen, standingOf } from "./task.ts";
+import { type Event, transition } from "./transition.ts";
+import type { Notice, WorkflowRecord } from "./workflow.ts";
+import { isSupervised, tasksOf } from "./workflow.ts";
 
 export interface Surroundings {
   thresholds: Thresholds;
@@ -27,64 +28,51 @@ export function situationOf(record: WorkflowRecord, observations: Observations, 
   for (const task of tasksOf(record)) {
     const seen = observations.get(task.session);
     if (seen) {
-      verdicts.set(
-        task.session,
-        judge({ ...seen, ...surroundings, task, isMain: task === record.main, config: record.config }),
-      );
+      verdicts.set(task.session, judge({ ...seen, ...surroundings, task, config: record.config }));
     }
   }
   return { record, observations, verdicts, clock: surroundings.clock };
 }
 
-const WAITING =
-  "Waiting to launch: other workflows' agents fill max_parallel or max_agents, or are waiting out a rate limit. See task-list.";
-
 /** Said only once the wait has lasted, or it would flash up before every launch. */
-function waitingReason(record: WorkflowRecord, clock: Clock): string | undefined {
-  const isWaiting =
-    record.released && startablePhases(record).length > 0 && record.phases.every(({ task }) => task?.closed ?? true);
-  const hasLasted = record.reason === WAITING || clock.now - Date.parse(record.updated_at) > TICK_MS;
-  return isWaiting && hasLasted ? WAITING : undefined;
+function waitsForRoom(record: WorkflowRecord, clock: Clock): boolean {
+  const hasNoAgent = record.phases.every(({ task }) => !task || !isOpen(task));
+  const hasLasted = record.notice?.is === "no_room" || clock.now - Date.parse(record.updated_at) > TICK_MS;
+  return isSupervised(record) && hasNoAgent && hasLasted && startablePhases(record).length > 0;
 }
 
-function workflowStatus({ record, observations, verdicts, clock }: Situation): {
-  status: WorkflowStatus;
-  reason?: string;
-} {
-  if (hasEnded(record.status) || record.ending) return record;
-  if (record.halt) return { status: "needs_input", reason: record.halt };
-
+function noticeOf({ record, observations, verdicts, clock }: Situation): Notice | undefined {
   // A question goes to the main session first; the person is asked only if it lets the question pass.
   const mainStatus = record.main && verdicts.get(record.main.session)?.status;
   const mainMayAnswer = mainStatus === "running" || mainStatus === "starting";
-  for (const { session, halt } of tasksOf(record)) {
-    const { status, reason } = verdicts.get(session) ?? { status: halt && "needs_input", reason: halt };
-    const { blocked, active_at = 0 } = observations.get(session)?.signals ?? {};
-    const isWithMain = blocked && mainMayAnswer && awakeSince(active_at, clock) < LIMITS.mainAnswersMs;
-    if (status !== "needs_input" || isWithMain) continue;
-    return { status, reason: `${session}: ${reason}` };
+  for (const task of tasksOf(record)) {
+    const { session } = task;
+    const { status, wait } = verdicts.get(session) ?? standingOf(task);
+    if (status !== "needs_input" || !wait) continue;
+    const waitedMs = awakeSince(observations.get(session)?.signals.active_at ?? 0, clock);
+    const isWithMain = wait.kind === "question" && mainMayAnswer && waitedMs < LIMITS.mainAnswersMs;
+    if (!isWithMain) return { is: "session_waits", session, wait };
   }
-
-  const paused = [...observations].find(([, { signals }]) => signals.failure?.kind === "usage_limit");
-  const reason = paused ? verdicts.get(paused[0])?.reason : waitingReason(record, clock);
-  if (record.main && !record.released && !record.land_requested) {
-    return { status: currentPhases(record).some(({ task }) => task) ? "running" : "planning", reason };
-  }
-  const underway = record.released || record.land_requested || tasksOf(record).some(isOutstanding);
-  return { status: underway ? "running" : "open", reason };
+  const [paused = ""] = [...observations].find(([, { signals }]) => signals.failure?.kind === "usage_limit") ?? [];
+  const reason = verdicts.get(paused)?.reason;
+  if (reason) return { is: "paused", reason };
+  return waitsForRoom(record, clock) ? { is: "no_room" } : undefined;
 }
 
-/** Writes the statuses that the situation implies into its record. */
-export function applyVerdicts(situation: Situation): void {
-  const { record, observations, verdicts } = situation;
-  for (const task of tasksOf(record)) {
-    const verdict = verdicts.get(task.session);
-    const signals = observations.get(task.session)?.signals;
-    if (!verdict || !signals) continue;
-    task.status = verdict.status;
-    task.reason = verdict.reason;
-    task.cost_usd = Math.max(task.cost_usd, signals.cost_usd);
-  }
-  const { status, reason } = workflowStatus(situation);
-  amend(record, { status, reason });
+/** What the situation adds to its record: how each session stands, and what it has cost. */
+export function eventsSeenIn(situation: Situation): Event[] {
+  const { observations, verdicts } = situation;
+  const costs = tasksOf(situation.record).flatMap(({ session, cost_usd: known }): Event[] => {
+    const cost_usd = observations.get(session)?.signals.cost_usd ?? 0;
+    return cost_usd > known ? [{ type: "task_noted", session, facts: { cost_usd } }] : [];
+  });
+  const standings = Object.fromEntries([...verdicts].map(([session, { step: _, ...standing }]) => [session, standing]));
+  return [...costs, { type: "observed", standings, notice: noticeOf(situation) }];
+}
+
+/** The situation, with its record as the supervisor will store it. */
+export function assessed(situation: Situation): Situation {
+  const at = new Date(situation.clock.now).toISOString();
+  const record = eventsSeenIn(situation).reduce((before, event) => transition(before, event, at), situation.record);
+  return { ...situation, record };
 }

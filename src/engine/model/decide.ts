@@ -1,18 +1,14 @@
-import { hasEnded } from "../contract/statuses.ts";
-import {
-  costOf,
-  type Ending,
-  type PhaseRecord,
-  type TaskRecord,
-  tasksOf,
-  type WorkflowRecord,
-} from "../store/record.ts";
+import type { NeedKind } from "../contract/statuses.ts";
 import type { Situation } from "./assess.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
 import type { Step } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
-import { allSettled, currentPhases, isMerged, startablePhases } from "./phases.ts";
+import { allSettled, isMerged, startablePhases } from "./phases.ts";
+import type { TaskRecord } from "./task.ts";
+import { isLost, isOpen, isUnderway, standingOf } from "./task.ts";
+import type { Outcome, PhaseRecord, WorkflowRecord } from "./workflow.ts";
+import { costOf, currentPhases, isConcluded, isPlanOnly, isSupervised, needsSupervisor, tasksOf } from "./workflow.ts";
 
 export type Move =
   | { type: "step"; session: string; step: Step }
@@ -21,7 +17,7 @@ export type Move =
   | { type: "release" }
   | { type: "write_plan" }
   | { type: "land" }
-  | { type: "end"; ending: Ending }
+  | { type: "end"; outcome: Outcome }
   | { type: "finish" }
   | { type: "retire" };
 
@@ -35,34 +31,34 @@ export interface World {
   clock: Clock;
 }
 
-function fail(reason: string, next?: string): Move {
-  return { type: "end", ending: { status: "failed", reason, next } };
+function fail(reason: string, need: NeedKind = "failed"): Move {
+  return { type: "end", outcome: { status: "failed", reason, need } };
 }
 
 function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
   const { budget_usd: budget = Infinity, timeouts } = record.config;
-  const again = `Raise the limit in the config on ${record.target}, or in .git/cosaw/config.json, then run: cosaw-mcp workflow-run ${record.id}`;
+  const raise = `Raise the limit in the config on ${record.target}, or in .git/cosaw/config.json.`;
   const cost = costOf(record);
   if (cost > budget) {
-    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}).`, again);
+    return fail(`Its estimated cost, $${cost.toFixed(2)}, passed the budget (budget_usd: ${budget}). ${raise}`);
   }
   const elapsed = awakeSince(Date.parse(record.started_at ?? record.created_at), clock);
   const isLate = elapsed > (timeouts.workflow ?? Infinity) * 1000;
   return isLate
-    ? fail(`It passed its deadline (timeouts.workflow: ${timeouts.workflow} s) and timed out.`, again)
+    ? fail(`It passed its deadline (timeouts.workflow: ${timeouts.workflow} s) and timed out. ${raise}`)
     : undefined;
 }
 
 /** What the main session's silence means while the plan is still its to make. */
 function planningMove({ record, observations, verdicts }: Situation, main: TaskRecord, clock: Clock): Move | undefined {
-  if (main.stage !== "starting" && main.stage !== "live") {
-    return fail(`The main session ended before its plan ran. ${main.reason ?? ""}`.trim());
+  if (!isUnderway(main)) {
+    return fail(`The main session ended before its plan ran. ${standingOf(main).reason ?? ""}`.trim());
   }
   const signals = observations.get(main.session)?.signals;
   if (!signals || signals.failure || verdicts.get(main.session)?.status !== "idle") return undefined;
-  if (currentPhases(record).length > 0) return { type: record.plan_only ? "write_plan" : "release" };
+  if (currentPhases(record).length > 0) return { type: isPlanOnly(record) ? "write_plan" : "release" };
   if (main.healing.nudges > 0) {
-    return fail(`The main session ended with no phases. It said: "${signals.last_message?.slice(-500)}"`);
+    return fail(`The main session ended with no phases. It said: "${signals.last_message?.slice(-500)}"`, "no_plan");
   }
   const isDue = awakeSince(signals.active_at, clock) >= LIMITS.nudgeAfterMs.supervised;
   return isDue ? { type: "step", session: main.session, step: "nudge" } : undefined;
@@ -70,43 +66,51 @@ function planningMove({ record, observations, verdicts }: Situation, main: TaskR
 
 /** First come, first merged. A task that waits for a person does not hold up the rest. */
 function headOfQueue(record: WorkflowRecord): Move | undefined {
-  const queue = tasksOf(record).filter(({ stage, halt }) => stage === "merging" && !halt);
-  const [head] = queue.toSorted((a, b) => (a.queued_at ?? "").localeCompare(b.queued_at ?? ""));
+  const queue = tasksOf(record).flatMap(({ session, state }) =>
+    state.is === "merging" && !state.hold ? [{ session, since: state.since }] : [],
+  );
+  const [head] = queue.toSorted((a, b) => a.since.localeCompare(b.since));
   return head && { type: "merge", session: head.session };
 }
 
+function describeLoss(task: TaskRecord): string {
+  const { status, reason = "" } = standingOf(task);
+  return `${task.session} ${status === "failed" ? "failed" : "was cancelled"}. ${reason}`.trim();
+}
+
+/** What is left to do once no phase runs or can start. */
 function conclusion(record: WorkflowRecord): Move | undefined {
+  if (!allSettled(record)) return undefined;
   const phases = currentPhases(record);
-  if (record.halt || !allSettled(record)) return undefined;
   const allMerged = phases.length > 0 && phases.every(isMerged);
-  if (record.land_requested || (record.released && allMerged)) return { type: "land" };
-  if (!record.released) {
-    const reason = `Every phase has merged. To move ${record.target}, run: cosaw-mcp workflow-land ${record.id}`;
-    return allMerged && !record.main ? { type: "end", ending: { status: "ready", reason } } : undefined;
+  switch (record.state.is) {
+    case "landing":
+      return { type: "land" };
+    case "running": {
+      const lost = phases.flatMap(({ task }) => (task && isLost(task) ? [describeLoss(task)] : []));
+      return allMerged ? { type: "land" } : fail(lost.join(" ") || "Its phases wait for one that never merged.");
+    }
+    case "by_hand":
+      return allMerged
+        ? { type: "end", outcome: { status: "ready", reason: "Every phase has merged.", need: "review" } }
+        : undefined;
+    default:
+      return undefined;
   }
-  const lost = phases.flatMap(({ task }) => (task?.stage === "failed" || task?.stage === "cancelled" ? [task] : []));
-  const causes = lost.map(
-    ({ session, stage, reason }) => `${session} ${stage === "failed" ? "failed" : "was cancelled"}. ${reason ?? ""}`,
-  );
-  const why = causes.join(" ").trim() || "Its phases wait for one that never merged.";
-  return fail(why, `To retry, run: cosaw-mcp workflow-run ${record.id}`);
 }
 
 function movesOf(situation: Situation, clock: Clock): Move[] {
   const { record, verdicts } = situation;
+  const { state, main } = record;
   const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
-  if (record.ending) return verdicts.size === 0 ? [{ type: "finish" }] : steps;
-  const merge = headOfQueue(record);
-  const isDormant = hasEnded(record.status) || record.status === "open";
-  if (isDormant && verdicts.size === 0 && !merge) {
-    return [(!hasEnded(record.status) && conclusion(record)) || { type: "retire" }];
-  }
+  if (state.is === "ending") return verdicts.size === 0 ? [{ type: "finish" }] : steps;
+  if (!needsSupervisor(record)) return [conclusion(record) ?? { type: "retire" }];
+  if (state.is === "ended") return steps;
 
-  const { main, released, land_requested } = record;
-  const planning = main && !released && !land_requested ? planningMove(situation, main, clock) : undefined;
+  const planning = state.is === "planning" && main ? planningMove(situation, main, clock) : undefined;
   const turningPoint = conclusion(record) ?? overLimit(record, clock) ?? planning;
   if (turningPoint?.type === "end") return [turningPoint];
-  return [...steps, merge, turningPoint].filter((move) => move !== undefined);
+  return [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
 }
 
 /** An agent is waiting out the API. One that has finished, or has been given up on, holds up nobody. */
@@ -119,7 +123,7 @@ function isHeldUp({ observations, verdicts }: Situation): boolean {
 
 /** Finished work that waits for a person's `task-merge` could otherwise keep every other workflow out for ever. */
 function takesRoom({ task }: PhaseRecord): boolean {
-  return task !== undefined && !task.closed && (task.auto_merge || task.status !== "complete");
+  return task !== undefined && isOpen(task) && (task.auto_merge || standingOf(task).status !== "complete");
 }
 
 /** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
@@ -129,10 +133,10 @@ function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string
   const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
   const actions: Action[] = [];
   for (const record of records) {
-    if (record.ending || hasEnded(record.status) || ending.has(record.id)) continue;
+    if (isConcluded(record) || ending.has(record.id)) continue;
     const { max_parallel, max_agents = Infinity } = record.config;
     const room = Math.min(max_parallel - open, max_agents - tasksOnHost) - actions.length;
-    const wanted = startablePhases(record).filter(({ task }) => task || record.released);
+    const wanted = startablePhases(record).filter(({ task }) => task || isSupervised(record));
     const phases = wanted.slice(0, Math.max(0, room));
     actions.push(...phases.map(({ phase }): Action => ({ type: "start", phase, workflow: record.id })));
   }

@@ -56,7 +56,7 @@ export function fold(signals: Signals, event: AgentEvent, now: number): void {
       amend(signals, { turn: "working", failure: undefined, dialog: undefined });
       break;
     case "dialog":
-      amend(signals, { dialog: event.reason, inspected_at: now });
+      amend(signals, { dialog: event.reason, asked_at: now, inspected_at: now });
       break;
     case "stopped":
       noteStop(signals, event.message, event.background);

@@ -1,6 +1,5 @@
 import type { Thresholds } from "../contract/shapes.ts";
-import type { TaskStatus } from "../contract/statuses.ts";
-import type { TaskRecord } from "../store/record.ts";
+import type { NeedKind } from "../contract/statuses.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
 import type { Config } from "./config.ts";
@@ -8,6 +7,8 @@ import { LIMITS } from "./limits.ts";
 import type { Observation } from "./observation.ts";
 import type { Signals } from "./signals.ts";
 import { hasFinished, isReady } from "./signals.ts";
+import type { Standing, TaskRecord } from "./task.ts";
+import { awaitingMerge, holdOf, isUnderway, standingOf } from "./task.ts";
 import { effectiveThresholds, levelOf } from "./thresholds.ts";
 
 export type Step =
@@ -30,22 +31,19 @@ export type Step =
   | "close";
 
 /** A session's status and its next step come from one judgement, so the two cannot disagree. */
-export interface Verdict {
-  status: TaskStatus;
-  reason?: string;
+export interface Verdict extends Standing {
   step?: Step;
 }
 
 export interface Case extends Observation {
   task: TaskRecord;
-  isMain: boolean;
   config: Config;
   thresholds: Thresholds;
   clock: Clock;
 }
 
-function needsInput(reason: string, step?: Step): Verdict {
-  return { status: "needs_input", reason, step };
+function needsInput(kind: NeedKind, cause: string, sinceMs: number, step?: Step): Verdict {
+  return { status: "needs_input", wait: { kind, cause, since: new Date(sinceMs).toISOString() }, step };
 }
 
 function quietMs({ signals, clock }: Case): number {
@@ -73,12 +71,19 @@ function judgeUsageLimit({ signals, clock }: Case): Verdict {
 }
 
 function judgeFailure({ signals, clock }: Case, { kind, message }: NonNullable<Signals["failure"]>): Verdict {
-  const retry = "then run: cosaw-mcp task-retry <session>";
   if (kind === "login") {
-    return needsInput(`Claude Code is not logged in ("${message}"). Run claude and /login, ${retry}`);
+    return needsInput(
+      "fault",
+      `Claude Code is not logged in ("${message}"). Run claude and /login.`,
+      signals.active_at,
+    );
   }
   if (signals.failures > LIMITS.failedTurns[kind === "busy" ? "busy" : "other"]) {
-    return needsInput(`${signals.failures} turns in a row failed ("${message}"). Put that right, ${retry}`);
+    return needsInput(
+      "fault",
+      `${signals.failures} turns in a row failed ("${message}"). Put that right.`,
+      signals.active_at,
+    );
   }
   const due = signals.active_at + backoffMs(signals);
   const reason = `Backing off until ${timeOf(due)}, after: ${message}`;
@@ -111,8 +116,8 @@ function judgeStartUp(subject: Case): Verdict {
   if (signals.crashes < LIMITS.falseStarts && task.healing.restarts < LIMITS.restarts) {
     return { status: "starting", reason: "It did not become ready, and is being restarted.", step: "revive" };
   }
-  const reason = "Claude Code has not become ready. See its screen with: cosaw-mcp task-status <session>";
-  return needsInput(reason, inspectEvery(subject, LIMITS.inspectMs.shortest));
+  const step = inspectEvery(subject, LIMITS.inspectMs.shortest);
+  return needsInput("stuck", "Claude Code has not become ready.", signals.launched_at, step);
 }
 
 function judgeWork(subject: Case): Verdict {
@@ -123,7 +128,7 @@ function judgeWork(subject: Case): Verdict {
     if (task.healing.stalls < LIMITS.stalls) {
       return { status: "running", reason: `${stalled}. Restarting it.`, step: "unstall" };
     }
-    return needsInput(`${stalled}, also after a restart. See its screen, then run: cosaw-mcp task-retry <session>`);
+    return needsInput("stuck", `${stalled}, also after a restart.`, signals.active_at);
   }
   if (signals.turn === "stopped") {
     const overdue = signals.claim && quiet > LIMITS.backgroundMs && task.healing.nudges < LIMITS.nudges;
@@ -165,14 +170,13 @@ function judgeContext(subject: Case): Verdict | undefined {
   if (mayMigrate && !handoff_asked) return { status: "running", reason: "Asking for a handoff.", step: "ask_handoff" };
   if (unread) return undefined;
   const why = mayMigrate ? "it gave no handoff" : `it has migrated ${task.migrations} times already`;
-  return needsInput(
-    `Its context is at ${tokens} tokens and it cannot migrate: ${why}. For a fresh session, run: cosaw-mcp task-retry <session>`,
-  );
+  const cause = `Its context is at ${tokens} tokens and it cannot migrate: ${why}. A retry gives it a fresh session.`;
+  return needsInput("stuck", cause, signals.active_at);
 }
 
 function judgeIdle(subject: Case): Verdict {
-  const { task, signals, isMain, pane } = subject;
-  if (isMain) return { status: "idle" };
+  const { task, signals, pane } = subject;
+  if (task.role === "main") return { status: "idle" };
   const { supervised, byHand, watched } = LIMITS.nudgeAfterMs;
   const unwatched = task.auto_merge ? supervised : byHand;
   const due = quietMs(subject) >= (pane?.attached ? watched : unwatched);
@@ -180,25 +184,26 @@ function judgeIdle(subject: Case): Verdict {
     return { status: "idle", reason: "Its turn ended unfinished.", step: due ? "nudge" : undefined };
   }
   const said = signals.last_message ? ` It last said: "${signals.last_message.slice(-300)}"` : "";
-  return needsInput(
-    `It stopped without finishing, and ${task.healing.nudges} nudges did not help.${said} Guide it with: cosaw-mcp task-send <session> <text>`,
-  );
+  const cause = `It stopped without finishing, and ${task.healing.nudges} nudges did not help.${said}`;
+  return needsInput("guidance", cause, signals.active_at);
 }
 
 function judgeLive(subject: Case): Verdict {
-  const { task, signals, pane, unread, isMain } = subject;
-  if (!isMain && hasFinished(signals) && !unread) {
-    return { status: "complete", step: task.auto_merge ? "enqueue" : undefined };
+  const { task, signals, pane, unread } = subject;
+  const askedAt = signals.asked_at ?? signals.launched_at;
+  if (task.role === "task" && hasFinished(signals) && !unread) {
+    return task.auto_merge
+      ? { status: "complete", step: "enqueue" }
+      : { status: "complete", wait: awaitingMerge(task.started_at) };
   }
   if (signals.failure?.kind === "usage_limit") return judgeUsageLimit(subject);
   if (!pane || pane.dead) return judgeDeath(subject);
   if (signals.dialog) {
-    const how = "To answer it where it is: cosaw-mcp attach <session>, or task-keys.";
-    return needsInput(`${signals.dialog} ${how}`, inspectEvery(subject, LIMITS.inspectMs.dialog));
+    return needsInput("dialog", signals.dialog, askedAt, inspectEvery(subject, LIMITS.inspectMs.dialog));
   }
   if (!isReady(signals)) return judgeStartUp(subject);
   if (signals.blocked && !unread) {
-    return needsInput(`It asks: "${signals.blocked}" Answer with: cosaw-mcp task-send <session> <text>`);
+    return needsInput("question", `It asks: "${signals.blocked}"`, askedAt);
   }
   if (signals.turn !== "stopped") return judgeWork(subject);
   if (subject.toolsLost && signals.background === 0 && task.healing.restarts < LIMITS.restarts) {
@@ -225,19 +230,19 @@ function judgeHandover(subject: Case): Verdict {
   return { status: subject.signals.briefed ? "running" : "starting", step: "confirm" };
 }
 
-function judgeStage(subject: Case): Verdict {
-  const { stage, halt, reason } = subject.task;
-  if (stage !== "starting" && stage !== "live" && stage !== "merging") return { status: stage, reason, step: "close" };
-  if (halt) return needsInput(halt);
-  if (stage === "live") return subject.signals.handed ? judgeHandover(subject) : judgeLive(subject);
-  return stage === "starting" ? { status: stage, step: "launch" } : { status: stage };
+function judgeState(subject: Case): Verdict {
+  const { task, signals } = subject;
+  if (!isUnderway(task)) return { ...standingOf(task), step: "close" };
+  if (holdOf(task)) return standingOf(task);
+  if (task.state.is === "live") return signals.handed ? judgeHandover(subject) : judgeLive(subject);
+  return { ...standingOf(task), step: task.state.is === "starting" ? "launch" : undefined };
 }
 
 /** Pure: what an open session's state amounts to, and what should be done about it. */
 export function judge(subject: Case): Verdict {
   const { task } = subject;
-  const verdict = judgeStage(subject);
+  const verdict = judgeState(subject);
   const isReworking = verdict.status === "running" && task.setback !== undefined;
   const reason = verdict.reason ?? (isReworking ? `Attempt ${task.attempts}. ${task.setback}` : undefined);
-  return { ...verdict, reason: reason?.replaceAll("<session>", task.session) };
+  return { ...verdict, reason };
 }

@@ -1,5 +1,5 @@
-import type { Report } from "../store/record.ts";
 import type { FailureKind } from "./agent-events.ts";
+import type { Report } from "./task.ts";
 import type { Capacity } from "./thresholds.ts";
 import { UNTOLD_COMPACT_WINDOW } from "./thresholds.ts";
 export interface ContextState extends Capacity {
@@ -65,6 +65,8 @@ export interface Signals {
   background: number;
   blocked?: string;
   dialog?: string;
+  /** When the question or dialog that it now waits on came up. */
+  asked_at?: number;
   /** Claude Code is itself retrying a failed request. */
   retrying?: boolean;
   failure?: { kind: FailureKind; message: string; resets_at?: number };

@@ -1,5 +1,7 @@
 import { messageOf } from "../../host/refusal.ts";
-import { type PhaseRecord, phaseKey, type TaskRecord } from "../store/record.ts";
+import { phaseKey } from "../model/branches.ts";
+import type { TaskRecord } from "../model/task.ts";
+import type { PhaseRecord } from "../model/workflow.ts";
 import type { KnowledgeSource, Runtime } from "./runtime.ts";
 
 /** Knowledge is a help, never a reason for work to stop: a failure is logged and passed over. */
@@ -24,9 +26,7 @@ export async function gatherKnowledge(runtime: Runtime, phase: PhaseRecord, sess
   if (!found) return;
   store.writeDocument("knowledge", key, found.markdown);
   store.log({ type: "knowledge", session, detail: `Added knowledge/${key}.md to the brief.` });
-  store.updateTask(session, (task) => {
-    task.skills = found.skill_ids;
-  });
+  store.note(session, { skills: found.skill_ids });
 }
 
 export async function creditSkills(runtime: Runtime, task: TaskRecord, success: boolean): Promise<void> {

@@ -1,14 +1,15 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
+import type { NeedKind } from "../contract/statuses.ts";
 import { lostItsConversation, remedyForExit } from "../drivers/claude-code/screen.ts";
 import { canResume } from "../drivers/claude-code/transcript.ts";
 import { amend } from "../model/amend.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Signals } from "../model/signals.ts";
 import { isAtRest, isReady } from "../model/signals.ts";
+import { phaseOf, taskOf } from "../model/workflow.ts";
 import { ENGINE } from "../store/bus.ts";
 import { recordTokens } from "../store/readings.ts";
-import { endTask, phaseOf, taskOf } from "../store/record.ts";
 import { patchSignals, readSignals, updateSignals } from "../store/signals.ts";
 import { releaseAgent } from "../store/slots.ts";
 import { gatherKnowledge } from "./knowledge.ts";
@@ -28,15 +29,11 @@ export function instruct({ bus, store }: Runtime, session: string, text: string,
 }
 
 export function failTask({ store }: Runtime, session: string, reason: string): void {
-  store.updateTask(session, (task) => {
-    if (task.stage !== "cancelled" && task.stage !== "merged") endTask(task, "failed", reason);
-  });
+  store.apply({ type: "task_failed", session, reason });
 }
 
-export function haltTask({ store }: Runtime, session: string, reason: string): void {
-  store.updateTask(session, (task) => {
-    task.halt = reason.replaceAll("<session>", session);
-  });
+export function holdTask({ store }: Runtime, session: string, cause: string, kind: NeedKind = "fault"): void {
+  store.apply({ type: "task_held", session, kind, cause });
 }
 
 /** From `starting` to `live`: the worktree, then the agent. Safe to repeat after a crash at any point. */
@@ -55,9 +52,7 @@ export async function launch(
   await startProcess(runtime, session);
   // While Claude Code boots, so it costs the launch nothing.
   if (phase) await gatherKnowledge(runtime, phase, session);
-  store.updateTask(session, (task) => {
-    if (task.stage === "starting") task.stage = "live";
-  });
+  store.apply({ type: "agent_started", session });
 }
 
 interface Restart {
@@ -117,13 +112,13 @@ export async function revive(
   const fresh = signals.resumed && lostItsConversation(lastWords);
   if (lines && !fresh) {
     const remedy = remedyForExit(lastWords);
-    if (remedy) return haltTask(runtime, session, remedy);
+    if (remedy) return holdTask(runtime, session, remedy);
     const words = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim();
     const said = words ? `It said: "${words}".` : "It said nothing.";
     return failTask(runtime, session, `Claude Code exited with status ${pane.exitStatus} before it was ready. ${said}`);
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
-  runtime.store.updateTask(session, (task) => task.healing.restarts++);
+  runtime.store.apply({ type: "remedy_tried", session, remedy: "restarts" });
   await restart(runtime, session, "it had crashed or been killed", { fresh, signal });
 }
 
@@ -133,10 +128,7 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
   const folder = runtime.folderOf(session);
   const migration = taskOf(store.read(), session).migrations + 1;
   store.writeDocument("handoffs", handoffName(session, migration), readSignals(folder).handoff ?? "");
-  store.updateTask(session, (task) => {
-    task.migrations = migration;
-    task.healing.nudges = 0;
-  });
+  store.apply({ type: "migrated", session, migration });
   updateSignals(folder, (signals) => {
     // From here on, a crash also leads to a fresh conversation.
     amend(signals, { briefed: false, handoff: undefined, transcript: undefined });
@@ -160,9 +152,8 @@ export async function close(runtime: Runtime, session: string): Promise<void> {
   const unread = describeUnread(left, store.id);
   if (unread) store.log({ type: "delivery", session, status: "unread", detail: unread });
   store.log({ type: "closed", session, detail: kept });
-  store.updateTask(session, (task) => {
-    task.closed = true;
-    task.cost_usd = Math.max(task.cost_usd, readSignals(runtime.folderOf(session)).cost_usd);
-    if (kept || unread) task.reason = [task.reason, unread, kept].filter(Boolean).join(" ");
-  });
+  store.apply([
+    { type: "task_noted", session, facts: { cost_usd: readSignals(runtime.folderOf(session)).cost_usd } },
+    { type: "task_closed", session, remark: [unread, kept].filter(Boolean).join(" ") },
+  ]);
 }

@@ -1,8 +1,9 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { Observation, Observations } from "../model/observation.ts";
+import { isOpen } from "../model/task.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
 import { wantsAttention } from "../store/bus.ts";
-import type { WorkflowRecord } from "../store/record.ts";
 import { readSignals } from "../store/signals.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -31,9 +32,9 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
 
   const tasks = record.phases.map(({ task }) => task);
   // The main session last, so that a question which shows in a task's signals also shows in its inbox.
-  const open = [...tasks, record.main].filter((task) => task !== undefined).filter(({ closed }) => !closed);
+  const open = [...tasks, record.main].filter((task) => task !== undefined).filter(isOpen);
   const seen = new Map(open.map(({ session }) => [session, look(session)]));
-  // Askers once more: a main session that was seen at rest may have answered since the first look at them.
+  // Sessions with a question are read again, since the main session may have answered and gone idle between the two reads.
   for (const [session, { signals }] of seen) if (signals.blocked) seen.set(session, look(session));
   return seen;
 }

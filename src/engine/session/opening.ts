@@ -1,12 +1,8 @@
-import {
-  branchOf,
-  type PhaseRecord,
-  phaseKey,
-  phaseOf,
-  type TaskRecord,
-  taskOf,
-  type WorkflowRecord,
-} from "../store/record.ts";
+import { branchOf, phaseKey } from "../model/branches.ts";
+import type { TaskRecord } from "../model/task.ts";
+import { standingOf } from "../model/task.ts";
+import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
+import { isPlanOnly, phaseOf, taskOf } from "../model/workflow.ts";
 import { slotVariables } from "../store/slots.ts";
 import { fill, gateSentence, paragraphs } from "./prompts/compose.ts";
 import type { Runtime } from "./runtime.ts";
@@ -24,7 +20,9 @@ export function feedbackName(iteration: number): string {
 }
 
 function listPhases(record: WorkflowRecord): string {
-  const lines = record.phases.map(({ phase, slug, task }) => `- ${phase} (${slug}): ${task?.status ?? "pending"}`);
+  const lines = record.phases.map(
+    ({ phase, slug, task }) => `- ${phase} (${slug}): ${task ? standingOf(task).status : "pending"}`,
+  );
   return lines.join("\n") || "- none";
 }
 
@@ -51,7 +49,7 @@ async function takeover(runtime: Runtime, record: WorkflowRecord, task: TaskReco
   if (!task.receipt && !task.saved && task.migrations === 0) return undefined;
   const notes = runtime.store.readDocument("handoffs", handoffName(task.session, task.migrations));
   const handoff = paragraphs(notes && `Its handoff:\n\n${notes}`, task.setback && `How it ended: ${task.setback}`);
-  const isMain = task === record.main;
+  const isMain = task.role === "main";
   const progress = isMain ? `The workflow's phases:\n\n${listPhases(record)}` : await diffSoFar(runtime, record, task);
   return handoff || progress ? fill("takeover", { handoff, progress: progress ?? "" }) : undefined;
 }
@@ -82,7 +80,7 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
       context: paragraphs(feedbackSection(runtime, record), soFar),
       max_parallel: record.config.max_parallel,
       gate,
-      next: fill(record.plan_only ? "mainPlanOnly" : "mainRun", { target: record.target }),
+      next: fill(isPlanOnly(record) ? "mainPlanOnly" : "mainRun", { target: record.target }),
     });
   }
   const { COSAW_SLOT, COSAW_PORT_BASE } = slotVariables(store.repo.home, runtime.worktreeOf(session));

@@ -1,11 +1,12 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
+import type { NeedKind } from "../contract/statuses.ts";
 import { canResume, type Trace, traceInTranscript } from "../drivers/claude-code/transcript.ts";
 import { amend } from "../model/amend.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Handover, Signals } from "../model/signals.ts";
 import { isFromPerson } from "../store/bus.ts";
-import { now } from "../store/record.ts";
+import { now } from "../store/clock.ts";
 import { readSignals, updateSignals } from "../store/signals.ts";
 import { inspect } from "./inspect.ts";
 import { inboxOf } from "./observe.ts";
@@ -16,22 +17,19 @@ import { Terminal } from "./terminal.ts";
 
 const POLL_MS = 20;
 const WATCH_MS = 1500;
-const RETRY = "then run: cosaw-mcp task-retry <session>";
 
 function log({ store }: Runtime, session: string, { what, id }: Handover, status: string): void {
   store.log({ type: "delivery", session, status, detail: `${what} ${id}` });
 }
 
-export function haltDelivery({ store }: Runtime, session: string, problem: string): void {
-  store.updateTask(session, (task) => {
-    task.halt = `${problem}, ${RETRY.replace("<session>", session)}`;
-  });
+export function haltDelivery({ store }: Runtime, session: string, problem: string, kind: NeedKind = "fault"): void {
+  store.apply({ type: "task_held", session, kind, cause: `${problem}.` });
 }
 
 function acknowledge(runtime: Runtime, session: string, handover: Handover): void {
   const { store, bus } = runtime;
   const { what, id, inbox, conversation } = handover;
-  if (what === "brief") store.updateTask(session, (task) => amend(task, { receipt: { delivery: id, at: now() } }));
+  if (what === "brief") store.note(session, { receipt: { delivery: id, at: now() } });
   // A paste's steps are logged from the first to the last. The other ways have none to speak of.
   if (handover.pasted) log(runtime, session, handover, "received");
   const recipient = inboxOf(store.read(), session);
@@ -122,8 +120,8 @@ async function onRefusal(
   }
   const isReplaceable = handover.what === "message" && carried.length > 0;
   takeBack(runtime, session, handover, { turn: "stopped", blocked_messages: isReplaceable ? carried : undefined });
-  const otherWords = isReplaceable ? "send other words with task-send, or " : "";
-  haltDelivery(runtime, session, `${refusal} To go on, ${otherWords}${remedy}`);
+  const otherWords = isReplaceable ? "send it other words, or " : "";
+  haltDelivery(runtime, session, `${refusal} To go on, ${otherWords}${remedy}`, isReplaceable ? "refused" : "fault");
 }
 
 /** The turn is over, and the transcript has had time to catch up. */
@@ -136,7 +134,7 @@ function onSilence(runtime: Runtime, session: string, handover: Handover, losses
   const givesUp = losses + 1 >= LIMITS.lostDeliveries;
   if (givesUp) {
     const problem = `Its ${handover.what} was given to Claude Code ${losses + 1} times, but is not in its conversation`;
-    haltDelivery(runtime, session, `${problem}. See its screen`);
+    haltDelivery(runtime, session, problem, "stuck");
   }
   takeBack(runtime, session, handover, { losses: givesUp ? undefined : losses + 1 });
 }

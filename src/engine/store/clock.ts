@@ -36,3 +36,7 @@ export function tickClock(path: string, now = Date.now()): Clock {
   writeJson(path, stored);
   return { now, gaps: stored.gaps };
 }
+
+export function now(): string {
+  return new Date().toISOString();
+}

@@ -7,7 +7,7 @@ import { type Environment, ownCommand } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { Tmux } from "../../host/tmux.ts";
 import { readSessionIndex } from "../contract/home.ts";
-import { tasksOf } from "./record.ts";
+import { tasksOf } from "../model/workflow.ts";
 import { makeHome, type Repo, repoAt } from "./repo.ts";
 import { readSessionEntry, sessionFolder } from "./sessions.ts";
 import { WorkflowStore } from "./workflow-store.ts";

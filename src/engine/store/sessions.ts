@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { isDamagedJson, readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { errnoOf } from "../../host/refusal.ts";
 import { SESSION_ENTRY_FILE, type SessionEntry } from "../contract/home.ts";
-import { tasksOf } from "./record.ts";
+import { tasksOf } from "../model/workflow.ts";
 import { knownRepos, type Repo } from "./repo.ts";
 import { liveStores } from "./workflow-store.ts";
 

@@ -17,7 +17,10 @@ export function updateSignals<T>(folder: string, change: (signals: Signals, once
   return withLock(join(folder, "signals.lock"), () => {
     const signals = readSignals(folder);
     const laterWrites: (() => void)[] = [];
+    const { blocked, dialog } = signals;
     const result = change(signals, (write) => laterWrites.push(write));
+    const isAsking = (signals.blocked && signals.blocked !== blocked) || (signals.dialog && !dialog);
+    if (isAsking) signals.asked_at = Date.now();
     writeJson(join(folder, "signals.json"), signals);
     for (const write of laterWrites) write();
     return result;
@@ -36,6 +39,7 @@ const OF_THE_CONVERSATION = [
   "transcript",
   "claim",
   "blocked",
+  "asked_at",
   "handoff",
   "last_message",
   "context",

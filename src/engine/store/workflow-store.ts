@@ -3,25 +3,22 @@ import { join } from "node:path";
 import { listFolder, readText, unlessMissing, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines } from "../../host/json-lines.ts";
-import { messageOf, Refusal } from "../../host/refusal.ts";
+import { Refusal } from "../../host/refusal.ts";
 import type { WorkflowEvent } from "../contract/shapes.ts";
-import { hasEnded } from "../contract/statuses.ts";
-import { isOutstanding, now, RECORD_FORMAT, type TaskRecord, taskOf, tasksOf, type WorkflowRecord } from "./record.ts";
+import { explainTask, explainWorkflow } from "../model/shown.ts";
+import type { TaskFacts } from "../model/task.ts";
+import { standingOf } from "../model/task.ts";
+import { type Event, transition } from "../model/transition.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { needsSupervisor, statusOf, tasksOf } from "../model/workflow.ts";
+import { now } from "./clock.ts";
+import { decodeRecord, encodeRecord, parseStoredRecord } from "./record-format.ts";
 import { type Repo, wake } from "./repo.ts";
 
 export const RECORD_FILE = "workflow.json";
 
-export function parseRecord(text: string, where: string): WorkflowRecord {
-  let record: WorkflowRecord;
-  try {
-    record = JSON.parse(text) as WorkflowRecord;
-  } catch (error) {
-    throw new Refusal("conflict", `${where} is damaged (${messageOf(error)}). It is untouched. Restore it from git.`);
-  }
-  if (record.format <= RECORD_FORMAT) return record;
-  const problem = `${where} was written by a newer COSAW (format ${record.format}; this one reads ${RECORD_FORMAT})`;
-  throw new Refusal("conflict", `${problem}. It is untouched. Upgrade cosaw-mcp to open it.`);
-}
+/** An event, several, or a function that chooses them from the record as it stands under its lock. */
+export type Change = Event | Event[] | ((record: WorkflowRecord) => Event | Event[] | undefined);
 
 /** One workflow's folder: the live one, or else the snapshot in the work tree, which is only ever read. */
 export class WorkflowStore {
@@ -51,7 +48,7 @@ export class WorkflowStore {
   read(): WorkflowRecord {
     const text = readText(this.path(RECORD_FILE));
     if (text === undefined) throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
-    return parseRecord(text, this.path(RECORD_FILE));
+    return decodeRecord(parseStoredRecord(text, this.path(RECORD_FILE)));
   }
 
   /** For searches: one workflow's unreadable record is no reason to refuse work on another. */
@@ -66,7 +63,7 @@ export class WorkflowStore {
 
   /** The record is the last file of a new workflow to be written: until then, the workflow does not exist. */
   create(record: WorkflowRecord): void {
-    this.log({ type: "workflow_status", status: record.status, detail: record.reason });
+    this.log({ type: "workflow_status", status: statusOf(record), detail: explainWorkflow(record).reason });
     this.save(record);
   }
 
@@ -79,41 +76,45 @@ export class WorkflowStore {
     }
   }
 
-  /** Changes the record under its lock, and logs each status that the change moved. */
-  update(change: (record: WorkflowRecord) => void): WorkflowRecord {
+  /** Takes the record through `transition` under its lock, and logs each status that moved. Nothing else changes it. */
+  apply(change: Change): WorkflowRecord {
     this.requireLive();
     return withLock(this.localPath("record.lock"), () => {
       const before = this.read();
-      const record = structuredClone(before);
-      change(record);
-      if (Bun.deepEquals(before, record)) return record;
+      const events = [(typeof change === "function" ? change(before) : change) ?? []].flat();
       // Strictly later, so that it tells one version of the record from the next.
-      record.updated_at = new Date(Math.max(Date.now(), Date.parse(before.updated_at) + 1)).toISOString();
+      const at = new Date(Math.max(Date.now(), Date.parse(before.updated_at) + 1)).toISOString();
+      const after = events.reduce((record, event) => transition(record, event, at), before);
+      if (Bun.deepEquals(before, after)) return before;
+      const record = { ...after, updated_at: at };
       this.logChanges(before, record);
       this.save(record);
       return record;
     });
   }
 
-  updateTask(session: string, change: (task: TaskRecord, record: WorkflowRecord) => void): WorkflowRecord {
-    return this.update((record) => change(taskOf(record, session), record));
+  note(session: string, facts: Partial<TaskFacts>): void {
+    this.apply({ type: "task_noted", session, facts });
   }
 
   private save(record: WorkflowRecord): void {
     // The marker comes first, so that no crash leaves work that the supervisor does not know of.
     if (needsSupervisor(record) && !this.isActive()) this.markActive();
-    writeJson(this.path(RECORD_FILE), record, { durable: true });
+    writeJson(this.path(RECORD_FILE), encodeRecord(record), { durable: true });
     wake(this.repo.live);
   }
 
   private logChanges(before: WorkflowRecord, after: WorkflowRecord): void {
-    const known = new Map(tasksOf(before).map((task) => [task.session, task.status]));
-    for (const { session, status, reason } of tasksOf(after)) {
-      if (known.get(session) !== status) this.log({ type: "task_status", session, status, detail: reason });
+    const known = new Map(tasksOf(before).map((task) => [task.session, standingOf(task).status]));
+    for (const task of tasksOf(after)) {
+      const { session } = task;
+      const { status } = standingOf(task);
+      if (known.get(session) === status) continue;
+      this.log({ type: "task_status", session, status, detail: explainTask(after, task).reason });
     }
-    if (before.status !== after.status) {
-      this.log({ type: "workflow_status", status: after.status, detail: after.reason });
-    }
+    const status = statusOf(after);
+    if (statusOf(before) !== status)
+      this.log({ type: "workflow_status", status, detail: explainWorkflow(after).reason });
   }
 
   private markActive(): void {
@@ -159,11 +160,6 @@ export class WorkflowStore {
 }
 
 export type DocumentKind = "briefs" | "prompts" | "reports" | "handoffs" | "knowledge";
-
-export function needsSupervisor(record: WorkflowRecord): boolean {
-  const underway = record.status !== "open" && !hasEnded(record.status);
-  return tasksOf(record).some(isOutstanding) || underway || record.ending !== undefined;
-}
 
 export function activeStores(repo: Repo): WorkflowStore[] {
   return listFolder(join(repo.live, "active"))

@@ -1,8 +1,9 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Action } from "../model/decide.ts";
 import { LIMITS } from "../model/limits.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { tasksOf } from "../model/workflow.ts";
 import type { Runtime } from "../session/runtime.ts";
-import { tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Basis, giveUp, perform } from "./perform.ts";
 
 const FIRST_PAUSE_MS = 500;
@@ -15,9 +16,10 @@ function keyOf(action: Action): string {
 }
 
 function isOvertaken(action: Action, record: WorkflowRecord): boolean {
-  if (action.type === "land") return record.ending?.status === "cancelled" || record.ending?.status === "failed";
+  const { state } = record;
+  if (action.type === "land") return state.is === "ending" && ["cancelled", "failed"].includes(state.outcome.status);
   if (!("session" in action) || (action.type === "step" && action.step === "close")) return false;
-  return tasksOf(record).some(({ session, stage }) => session === action.session && stage === "cancelled");
+  return tasksOf(record).some((task) => task.session === action.session && task.state.is === "cancelled");
 }
 
 /** The actions under way, so that a slow gate or launch never holds up the loop, and a failing one never spins it. */
@@ -46,13 +48,13 @@ export class InFlight {
     if (underway || Date.now() < (this.errors.get(key)?.notBefore ?? 0)) return;
     const controller = new AbortController();
     this.running.set(key, { action, controller });
-    void this.see(runtime, action, basis, controller.signal).then((changed) => {
+    void this.attempt(runtime, action, basis, controller.signal).then((changed) => {
       this.running.delete(key);
       if (this.contended.delete(key) || changed) this.onChange();
     });
   }
 
-  private async see(runtime: Runtime, action: Action, basis: Basis, signal: AbortSignal): Promise<boolean> {
+  private async attempt(runtime: Runtime, action: Action, basis: Basis, signal: AbortSignal): Promise<boolean> {
     const key = keyOf(action);
     try {
       const acted = await perform(runtime, action, basis, signal);

@@ -2,20 +2,20 @@ import { rmdirSync } from "node:fs";
 import { tryLock } from "../../host/flock.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { beginEnding, finish } from "../integration/ending.ts";
+import { finish } from "../integration/ending.ts";
 import { land } from "../integration/landing/land.ts";
 import { mergeTask } from "../integration/queue/queue.ts";
 import { removeScratch } from "../integration/queue/scratch.ts";
-import { amend } from "../model/amend.ts";
 import type { Action } from "../model/decide.ts";
-import { isWaiting } from "../model/phases.ts";
+import { isOpen } from "../model/task.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { taskOf, tasksOf } from "../model/workflow.ts";
 import { inspect } from "../session/inspect.ts";
-import { failTask, haltTask } from "../session/lifecycle.ts";
-import { claimName, taskFor } from "../session/names.ts";
+import { failTask, holdTask } from "../session/lifecycle.ts";
+import { claimName } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
 import type { Runtime } from "../session/runtime.ts";
 import { forgetEnvironment } from "../store/owner.ts";
-import { taskOf, type WorkflowRecord } from "../store/record.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import { claimSlot } from "../store/slots.ts";
 import { writePlan } from "./plan-file.ts";
@@ -35,14 +35,8 @@ function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boo
   const session = planned?.task?.session ?? claimName(runtime, panes, planned);
   const worktree = runtime.worktreeOf(session);
   const admitted = claimSlot(store.repo.home, worktree, true, record.config.max_agents) !== undefined;
-  let started = false;
-  store.update((current) => {
-    const phase = current.phases.find((each) => each.phase === id);
-    if (!admitted || !phase || current.ending || (phase.task && !isWaiting(phase.task))) return;
-    phase.task = { ...(phase.task ?? taskFor(phase, session, true)), closed: false };
-    started = true;
-  });
-  if (started) return true;
+  const after = admitted ? store.apply({ type: "task_admitted", phase: id, session }) : record;
+  if (tasksOf(after).some((task) => task.session === session && isOpen(task))) return true;
   if (planned?.task) return false;
   if (admitted) rmdirSync(worktree);
   releaseSessionName(store.repo.home, session);
@@ -60,7 +54,7 @@ async function actOnSession(
   using lock = tryLock(runtime.lockPathOf(session));
   if (!lock) return false;
   if (action.type !== "step") {
-    if (taskOf(runtime.store.read(), session).stage === "merging") await mergeTask(runtime, session, signal);
+    if (taskOf(runtime.store.read(), session).state.is === "merging") await mergeTask(runtime, session, signal);
     return true;
   }
   // A look at the screen is harmless even if it is no longer due, and too frequent to judge every session again for.
@@ -95,7 +89,7 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
     case "start":
       return startPhase(runtime, action.phase, basis);
     case "release":
-      store.update((record) => amend(record, { released: true }));
+      store.apply((record) => (record.state.is === "planning" ? { type: "run_began" } : undefined));
       break;
     case "write_plan":
       writePlan(store);
@@ -105,7 +99,9 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
       break;
     case "end":
       // Not if somebody has retried or added something since.
-      store.update((record) => Bun.deepEquals(record, basis.record) && beginEnding(record, action.ending));
+      store.apply(({ updated_at }) =>
+        updated_at === basis.record.updated_at ? { type: "ending_began", outcome: action.outcome } : undefined,
+      );
       break;
     case "finish":
       await finish(runtime);
@@ -122,21 +118,17 @@ export function giveUp(runtime: Runtime, action: Action, error: unknown): void {
   const { store } = runtime;
   const problem = messageOf(error).replace(/\.?\s*$/, ".");
   if (action.type === "step" && action.step === "close") {
-    store.updateTask(action.session, (task) => amend(task, { closed: true, reason: `Closing it failed: ${problem}` }));
+    store.apply({ type: "task_closed", session: action.session, remark: `Closing it failed: ${problem}` });
   } else if ("session" in action) {
-    haltTask(runtime, action.session, `${problem} Put that right, then run: cosaw-mcp task-retry <session>`);
+    holdTask(runtime, action.session, `${problem} Put that right.`);
   } else if (action.type === "finish" || action.type === "retire") {
-    store.update((record) => {
-      const { status, reason, next } = record.ending ?? { ...record, next: undefined };
-      const told = [reason, `Tidying up failed: ${problem}`, next].filter(Boolean).join(" ");
-      amend(record, { status, reason: told, ending: undefined });
+    store.apply(({ state }) => {
+      if (state.is !== "ending") return undefined;
+      const reason = `${state.outcome.reason ?? ""} Tidying up failed: ${problem}`.trim();
+      return { type: "ended", outcome: { ...state.outcome, reason } };
     });
     store.deactivate(() => forgetEnvironment(store));
   } else {
-    store.update((record) =>
-      amend(record, {
-        halt: `${problem} Put that right, then run: cosaw-mcp workflow-run ${store.id}`,
-      }),
-    );
+    store.apply({ type: "halted", kind: "fault", cause: `${problem} Put that right.` });
   }
 }

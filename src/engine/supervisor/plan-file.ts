@@ -1,8 +1,7 @@
 import { writeAtomically } from "../../host/files.ts";
 import type { Plan } from "../contract/plan.ts";
-import { beginEnding } from "../integration/ending.ts";
-import { currentPhases } from "../model/phases.ts";
-import { phaseKey } from "../store/record.ts";
+import { phaseKey } from "../model/branches.ts";
+import { currentPhases } from "../model/workflow.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { planFileOf } from "./views.ts";
 
@@ -31,15 +30,12 @@ function formatPlan({ purpose, phases }: Plan): string {
 
 /** Ends a plan-only workflow. */
 export function writePlan(store: WorkflowStore): void {
-  store.update((record) => {
+  store.apply((record) => {
     const phases = currentPhases(record).map((phase) => ({
       ...phase,
       brief: store.readDocument("briefs", phaseKey(phase)) ?? "",
     }));
     writeAtomically(planFileOf(store), formatPlan({ purpose: record.purpose, phases }));
-    beginEnding(record, {
-      status: "ready",
-      reason: `Nothing was launched. Edit the plan, then run: cosaw-mcp run --plan ${planFileOf(store)}`,
-    });
+    return { type: "ending_began", outcome: { status: "ready", need: "plan", reason: "Nothing was launched." } };
   });
 }

@@ -3,6 +3,7 @@ import { enqueue } from "../integration/queue/queue.ts";
 import type { Situation } from "../model/assess.ts";
 import type { Step } from "../model/judge.ts";
 import type { Observation } from "../model/observation.ts";
+import { isSupervised, taskOf } from "../model/workflow.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
@@ -15,7 +16,7 @@ import { patchSignals, updateSignals } from "../store/signals.ts";
 function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: Observation): void {
   const forTask = signals.claim ? INSTRUCTIONS.nudgeBackground : INSTRUCTIONS.nudge;
   instruct(runtime, session, isMain ? INSTRUCTIONS.nudgePlanner() : forTask());
-  runtime.store.updateTask(session, (task) => task.healing.nudges++);
+  runtime.store.apply({ type: "remedy_tried", session, remedy: "nudges" });
 }
 
 async function compact(runtime: Runtime, session: string, terminal: Terminal): Promise<void> {
@@ -55,7 +56,7 @@ export async function performStep(
   if (!seen) return;
   const { pane } = seen;
   const { reason } = situation.verdicts.get(session) ?? {};
-  const isMain = situation.record.main?.session === session;
+  const isMain = taskOf(situation.record, session).role === "main";
   if (LOGGED_STEPS.has(step)) runtime.store.log({ type: step, session, detail: reason });
   if (step === "carry_on" || step === "resume_after_limit") {
     patchSignals(runtime.folderOf(session), { continued_at: Date.now() });
@@ -82,14 +83,14 @@ export async function performStep(
     case "resume_after_limit":
       return restart(runtime, session, "the usage limit that paused it has reset", { signal });
     case "unstall":
-      runtime.store.updateTask(session, (task) => task.healing.stalls++);
+      runtime.store.apply({ type: "remedy_tried", session, remedy: "stalls" });
       return restart(runtime, session, "it had stalled", { signal });
     case "rewire":
-      runtime.store.updateTask(session, (task) => task.healing.restarts++);
+      runtime.store.apply({ type: "remedy_tried", session, remedy: "restarts" });
       // A main session whose plan is running has nothing to carry on with.
       return restart(runtime, session, "its cosaw tools had stopped answering", {
         signal,
-        prompt: !(isMain && situation.record.released),
+        prompt: !(isMain && isSupervised(situation.record)),
       });
     case "compact":
       return pane && compact(runtime, session, new Terminal(runtime, session, pane));

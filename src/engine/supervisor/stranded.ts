@@ -6,13 +6,14 @@ import { endMarked, hostProcessTable } from "../../host/processes/index.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { realLocation } from "../drivers/guard/checkouts.ts";
 import { endQueueProcesses, scratchName } from "../integration/queue/scratch.ts";
+import { branchOf } from "../model/branches.ts";
+import { tasksOf } from "../model/workflow.ts";
 import { findPane } from "../session/observe.ts";
 import { endProcesses } from "../session/process.ts";
 import { type Engine, MARK, Runtime } from "../session/runtime.ts";
 import { saveWork } from "../session/worktree/retire.ts";
 import { openWorktree } from "../session/worktree/task-worktree.ts";
 import { localOwner, ownerOf } from "../store/owner.ts";
-import { branchOf, tasksOf } from "../store/record.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 
 export interface Rescue {

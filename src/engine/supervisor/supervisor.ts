@@ -4,16 +4,16 @@ import { appendLine } from "../../host/json-lines.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
 import { endQueueProcesses } from "../integration/queue/scratch.ts";
-import { amend } from "../model/amend.ts";
-import { applyVerdicts, type Situation, situationOf } from "../model/assess.ts";
+import { assessed, eventsSeenIn, type Situation, situationOf } from "../model/assess.ts";
 import { TICK_MS } from "../model/clock.ts";
 import { decide } from "../model/decide.ts";
+import type { WorkflowRecord } from "../model/workflow.ts";
+import { tasksOf } from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { stopProcess } from "../session/process.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
-import { tickClock } from "../store/clock.ts";
+import { now, tickClock } from "../store/clock.ts";
 import { localOwner, ownerKey } from "../store/owner.ts";
-import { now, tasksOf, type WorkflowRecord } from "../store/record.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { tasksOnHost } from "../store/slots.ts";
 import { readThresholds } from "../store/thresholds.ts";
@@ -70,19 +70,16 @@ class Supervisor {
     });
   }
 
-  /** Stores the statuses. False if the record changed while it was being judged, which has already rung the alarm. */
-  private publish(runtime: Runtime, situation: Situation): boolean {
-    const { record } = situation;
-    const before = structuredClone(record);
-    applyVerdicts(situation);
-    if (Bun.deepEquals(before, record)) return true;
+  /** Stores what was seen. Undefined if the record changed while it was being judged, which has already rung the alarm. */
+  private publish({ store }: Runtime, seen: Situation): Situation | undefined {
+    const situation = assessed(seen);
+    if (Bun.deepEquals(seen.record, situation.record)) return situation;
     let isCurrent = false;
-    const stored = runtime.store.update((current) => {
-      isCurrent = current.updated_at === before.updated_at;
-      if (isCurrent) amend(current, record);
+    const record = store.apply(({ updated_at }) => {
+      isCurrent = updated_at === seen.record.updated_at;
+      return isCurrent ? eventsSeenIn(seen) : undefined;
     });
-    record.updated_at = stored.updated_at;
-    return isCurrent;
+    return isCurrent ? { ...seen, record } : undefined;
   }
 
   /** Returns how long it may sleep. */
@@ -92,12 +89,12 @@ class Supervisor {
     const surroundings = { clock, thresholds: readThresholds(this.repo.home) };
     const current = new Map<string, Supervised>();
     const situations = supervised.map(({ runtime, record }) => {
-      const situation = situationOf(record, observe(runtime, record, panes), surroundings);
+      const seen = situationOf(record, observe(runtime, record, panes), surroundings);
       this.inFlight.abortOvertaken(record);
-      if (runtime.store.exists() && this.publish(runtime, situation)) {
-        current.set(record.id, { runtime, record });
-        this.announcer.announce(runtime, situation);
-      }
+      const situation = runtime.store.exists() ? this.publish(runtime, seen) : undefined;
+      if (!situation) return assessed(seen);
+      current.set(record.id, { runtime, record: situation.record });
+      this.announcer.announce(runtime, situation);
       return situation;
     });
     for (const action of decide({ situations, clock, tasksOnHost: tasksOnHost(this.repo.home) })) {

@@ -2,23 +2,19 @@ import { join } from "node:path";
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { Phase, Task, Workflow, WorkflowReport } from "../contract/shapes.ts";
-import { applyVerdicts, type Situation, situationOf } from "../model/assess.ts";
+import { assessed, type Situation, situationOf } from "../model/assess.ts";
+import { branchOf, integrationBranch } from "../model/branches.ts";
 import type { Observations } from "../model/observation.ts";
-import { phaseStatus, skippedPhases } from "../model/phases.ts";
+import { skippedPhases } from "../model/phases.ts";
+import { explainTask, explainWorkflow } from "../model/shown.ts";
+import type { TaskRecord } from "../model/task.ts";
+import { endedAt, isOpen, standingOf } from "../model/task.ts";
+import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
+import { costOf, isPlanOnly, phaseOf, statusOf, tasksOf } from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { readClock } from "../store/clock.ts";
 import { localOwner, ownerOf } from "../store/owner.ts";
-import {
-  branchOf,
-  costOf,
-  integrationBranch,
-  type PhaseRecord,
-  phaseOf,
-  type TaskRecord,
-  tasksOf,
-  type WorkflowRecord,
-} from "../store/record.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "./presence.ts";
@@ -38,7 +34,7 @@ export async function currentSituation(
 ): Promise<Situation> {
   const { store, owner } = runtime;
   const record = store.read();
-  const panes = tasksOf(record).some((task) => !task.closed) ? await listPanes() : [];
+  const panes = tasksOf(record).some(isOpen) ? await listPanes() : [];
   const clock = readClock(supervisorFiles(store.repo, owner).clock);
   return situationOf(record, observe(runtime, record, panes), {
     thresholds: readThresholds(store.repo.home),
@@ -50,9 +46,7 @@ export async function currentSituation(
 export async function readCurrent(engine: Engine, store: WorkflowStore): Promise<Current> {
   if (store.isSnapshot) return { store, record: store.read(), observations: new Map() };
   if (!store.isActive() || !localOwner(store)) return { store, record: store.read() };
-  const situation = await currentSituation(new Runtime(engine, store));
-  applyVerdicts(situation);
-  return { store, ...situation };
+  return { store, ...assessed(await currentSituation(new Runtime(engine, store))) };
 }
 
 /** Newest first. A record that cannot be read is left out, with a warning. */
@@ -73,29 +67,24 @@ export function planFileOf(store: WorkflowStore): string {
   return store.localPath("plan.yaml");
 }
 
-function viewPhase(phase: PhaseRecord, skipped: ReadonlyMap<string, string>): Phase {
+function viewPhase(record: WorkflowRecord, phase: PhaseRecord, skipped: ReadonlyMap<string, string>): Phase {
   const { phase: id, slug, after, iteration, task } = phase;
   const cause = skipped.get(id);
-  const reason = cause ? `It comes after phase ${cause}, which did not merge.` : task?.reason;
-  return {
-    phase: id,
-    slug,
-    after,
-    status: phaseStatus(phase, skipped),
-    reason,
-    session: task?.session,
-    iteration,
-  };
+  const standing = cause
+    ? { status: "skipped" as const, reason: `It comes after phase ${cause}, which did not merge.` }
+    : task && { status: standingOf(task).status, ...explainTask(record, task) };
+  return { phase: id, slug, after, status: "pending", ...standing, session: task?.session, iteration };
 }
 
 export function viewWorkflow({ store, record }: Current): Workflow {
-  const { id, purpose, status, reason, target, iteration, pr_url, created_at, updated_at } = record;
+  const status = statusOf(record);
+  const { id, purpose, target, iteration, pr_url, created_at, updated_at } = record;
   const skipped = skippedPhases(record);
   return {
     id,
     purpose,
     status,
-    reason,
+    ...explainWorkflow(record, planFileOf(store)),
     repo: store.repo.root,
     target,
     branch: integrationBranch(id),
@@ -103,30 +92,30 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     iteration,
     main_session: record.main?.session,
     pr_url,
-    plan_file: record.plan_only && status === "ready" ? planFileOf(store) : undefined,
+    plan_file: isPlanOnly(record) && status === "ready" ? planFileOf(store) : undefined,
     host: ownerOf(store)?.host,
     cost_usd: dollars(costOf(record)),
     created_at,
     updated_at,
-    phases: record.phases.map((phase) => viewPhase(phase, skipped)),
+    phases: record.phases.map((phase) => viewPhase(record, phase, skipped)),
   };
 }
 
 export function viewTask({ store, record, observations }: Current, task: TaskRecord): Task {
-  const { session, status, reason, attempts, started_at, ended_at } = task;
+  const { session, role, attempts, started_at } = task;
   const phase = phaseOf(record, session);
   const pane = observations?.get(session)?.pane;
   const worktrees = ownerOf(store)?.worktrees;
   // Another host's agents cannot be seen from here, and must not be taken for dead.
-  const alive = observations ? pane !== undefined && !pane.dead : !task.closed;
+  const alive = observations ? pane !== undefined && !pane.dead : isOpen(task);
   return {
     session,
-    role: phase ? "task" : "main",
+    role,
     workflow_id: record.id,
     phase: phase?.phase ?? "main",
     slug: phase?.slug ?? "main",
-    status,
-    reason,
+    status: standingOf(task).status,
+    ...explainTask(record, task),
     alive,
     pid: alive ? pane?.pid : undefined,
     auto_merge: task.auto_merge,
@@ -136,7 +125,7 @@ export function viewTask({ store, record, observations }: Current, task: TaskRec
     cost_usd: dollars(task.cost_usd),
     started_at,
     delivered_at: task.receipt?.at,
-    ended_at,
+    ended_at: endedAt(task),
   };
 }
 

@@ -1,6 +1,6 @@
+import { isWithin } from "../../host/paths.ts";
 import { type Changes, type Entry, type FileUpdate, type FolderIndex, type IndexedFile, textOf } from "../backend.ts";
 import { reconcile } from "../indexing/reconcile.ts";
-import { isWithin } from "../paths.ts";
 import { FILE_SOURCES } from "../sources.ts";
 import type { Chunks } from "./chunks.ts";
 

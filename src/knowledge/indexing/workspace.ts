@@ -1,12 +1,13 @@
 import { statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { unlessMissing } from "../../host/files.ts";
+import { isWithin } from "../../host/paths.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Call } from "../../operation/operation.ts";
 import type { Changes } from "../backend.ts";
 import { domainOf } from "../domain.ts";
 import type { Knowledge } from "../open.ts";
-import { expandHome, isWithin, realPath } from "../paths.ts";
+import { expandHome, realPath } from "../paths.ts";
 import type { Settings } from "../settings.ts";
 import { discover } from "./discover.ts";
 import { IndexRun, type WantedFile } from "./index-run.ts";

@@ -1,4 +1,5 @@
 import { join, relative, resolve } from "node:path";
+import { isWithin } from "../../host/paths.ts";
 
 export interface PathPair {
   host: string;
@@ -8,11 +9,6 @@ export interface PathPair {
 const PATH_START = String.raw`(?<![\p{L}\p{N}_./~-])`;
 /** A full stop ends a name only where it ends the sentence. */
 const NAME_END = String.raw`(?!\.?[\p{L}\p{N}_-])`;
-
-/** Whole segments count: /srv/apps holds itself and /srv/apps/a, but not /srv/apps-old. */
-export function isWithin(folder: string, path: string): boolean {
-  return relative(folder, path).split("/")[0] !== "..";
-}
 
 /** Translates between the paths that callers use and those that the engine sees in its container. */
 export class PathMap {

@@ -2,11 +2,12 @@ import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readKnownRepos } from "../../engine/contract/home.ts";
 import { Git } from "../../host/git/git.ts";
+import { isWithin } from "../../host/paths.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
 import { Denial } from "../denial.ts";
 import type { Settings } from "../settings.ts";
 import { Turns } from "../turns.ts";
-import { isWithin, type PathMap } from "./path-map.ts";
+import type { PathMap } from "./path-map.ts";
 import { Repository } from "./repository.ts";
 
 /** What git, a fresh volume or a file browser leaves in a folder that is still empty to its owner. */

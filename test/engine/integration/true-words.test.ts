@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { createWorkbench, sh } from "../../support/workbench.ts";
 
-const FAILED = { status: "failed", reason: "It failed.", next: "Retry." };
+const FAILED = { status: "failed", reason: "It failed.", need: "failed" };
 
 describe.concurrent("what an ending says of the target", () => {
   test.each([
@@ -12,7 +12,7 @@ describe.concurrent("what an ending says of the target", () => {
     const bench = await createWorkbench();
     await (await bench.startTask("touch work")).cancel();
     await bench.shell(line);
-    expect((await bench.end(FAILED)).reason).toBe(`It failed. ${said} Each task's work is kept on its branch. Retry.`);
+    expect((await bench.end(FAILED)).need.cause).toBe(`It failed. ${said} Each task's work is kept on its branch.`);
   });
 
   test("work that could not be saved is not said to be on its branch", async () => {

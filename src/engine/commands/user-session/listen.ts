@@ -16,7 +16,7 @@ const TICK_MS = 1000;
 /** A finished task is news only where nothing else would merge it. */
 function newsIn(store: WorkflowStore): Message[] {
   const { messages } = new Bus(store.folder).unread(MAIN);
-  const mergesByHand = messages.length > 0 && !store.readIfAble()?.released;
+  const mergesByHand = messages.length > 0 && store.readIfAble()?.state.is === "by_hand";
   return messages.filter((each) => wantsAttention(each) || (each.kind === "complete" && mergesByHand));
 }
 

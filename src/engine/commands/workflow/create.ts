@@ -8,12 +8,15 @@ import { newId } from "../../contract/names.ts";
 import { findClaude, refusalAsRoot } from "../../drivers/claude-code/installation.ts";
 import { withoutParentSession } from "../../drivers/claude-code/wiring.ts";
 import { targetTip } from "../../integration/landing/upstream.ts";
+import { integrationBranch } from "../../model/branches.ts";
 import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
+import { type Event, transition } from "../../model/transition.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
 import { STARTED_IN } from "../../session/environment/environment.ts";
+import { now } from "../../store/clock.ts";
 import { loadConfigFor } from "../../store/config/load.ts";
 import type { Proposal } from "../../store/config/propose.ts";
 import { keepEnvironment, takeOwnership } from "../../store/owner.ts";
-import { integrationBranch, now, RECORD_FORMAT, type WorkflowRecord } from "../../store/record.ts";
 import { type Repo, rememberRepo } from "../../store/repo.ts";
 import { WorkflowStore } from "../../store/workflow-store.ts";
 
@@ -62,8 +65,9 @@ export interface Creation {
   launches?: boolean;
   /** Stands in for the repo's config file, if it has none. */
   proposal?: Proposal;
-  /** Fills in the new record, and its documents, before anything can see it. */
-  prepare?(record: WorkflowRecord, store: WorkflowStore): void | Promise<void>;
+  land?: boolean;
+  /** Writes the new workflow's documents, and returns its first events, before anything can see it. */
+  prepare?(record: WorkflowRecord, store: WorkflowStore): Event[] | Promise<Event[]>;
 }
 
 /** Freezes the config and the target into a new workflow. With an id that exists, returns that workflow. */
@@ -81,27 +85,26 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
 
   using _lock = await acquireLock(store.localPath("create.lock"));
   if (store.exists()) return store;
+  const at = now();
   const record: WorkflowRecord = {
-    format: RECORD_FORMAT,
     id: store.id,
     purpose: creation.purpose,
-    status: "open",
+    state: { is: "by_hand" },
     target,
     base,
     config,
+    options: { land: creation.land ?? true },
     iteration: 1,
-    released: false,
-    review: false,
-    plan_only: false,
-    created_at: now(),
-    updated_at: now(),
+    created_at: at,
+    updated_at: at,
     phases: [],
   };
+  let events: Event[];
   try {
     await git.run(["branch", "--no-track", "--force", integrationBranch(store.id), base]);
     takeOwnership(store);
     if (env) keepEnvironment(store, env);
-    await creation.prepare?.(record, store);
+    events = (await creation.prepare?.(record, store)) ?? [];
   } catch (error) {
     await discardWorkflow(store);
     if (!(await branchTip(git, "cosaw"))) throw error;
@@ -111,7 +114,7 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
     );
   }
   rememberRepo(repo);
-  store.create(record);
+  store.create(events.reduce((before, event) => transition(before, event, at), record));
   return store;
 }
 

@@ -4,12 +4,13 @@ import { listFolder } from "../../../host/files.ts";
 import { branchTip, deleteBranch, isAncestor, listRefs } from "../../../host/git/refs.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { removeScratch } from "../../integration/queue/scratch.ts";
+import { isOpen } from "../../model/task.ts";
+import { statusOf, tasksOf } from "../../model/workflow.ts";
 import { findPane } from "../../session/observe.ts";
 import { stopProcess } from "../../session/process.ts";
 import { type Engine, MARK, Runtime } from "../../session/runtime.ts";
 import { retireWorktree } from "../../session/worktree/retire.ts";
 import { localOwner } from "../../store/owner.ts";
-import { tasksOf } from "../../store/record.ts";
 import type { Repo } from "../../store/repo.ts";
 import { liveStores } from "../../store/workflow-store.ts";
 import { rescueStranded } from "../../supervisor/stranded.ts";
@@ -27,9 +28,9 @@ export interface Collected {
 const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig"];
 
 async function collectSessions(runtime: Runtime, collected: Collected): Promise<void> {
-  for (const { session } of tasksOf(runtime.store.read()).filter(({ closed }) => closed)) {
+  for (const { session } of tasksOf(runtime.store.read()).filter((task) => !isOpen(task))) {
     await runtime.holding(session, async () => {
-      if (!tasksOf(runtime.store.read()).some((task) => task.session === session && task.closed)) return;
+      if (!tasksOf(runtime.store.read()).some((task) => task.session === session && !isOpen(task))) return;
       collected.processes.push(...(await endMarked(MARK, runtime.markOf(session))));
       if (await findPane(runtime, session)) await stopProcess(runtime, session);
       for (const file of SPENT_FILES) rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
@@ -43,13 +44,14 @@ async function collectSessions(runtime: Runtime, collected: Collected): Promise<
 }
 
 async function collectBranches({ git, store }: Runtime, collected: Collected): Promise<void> {
-  const { target, status, config } = store.read();
+  const record = store.read();
+  const { target, config } = record;
   const landed = await branchTip(git, target);
   for (const ref of await listRefs(git, `refs/heads/cosaw/${store.id}/`)) {
     const branch = ref.slice("refs/heads/".length);
     const isRecord = config.record === "branch" && branch.endsWith("/checkpoint");
     // An open workflow needs its integration branch, however empty.
-    if (status !== "open" && !isRecord && landed && (await isAncestor(git, ref, landed))) {
+    if (statusOf(record) !== "open" && !isRecord && landed && (await isAncestor(git, ref, landed))) {
       await deleteBranch(git, branch);
     }
     if (await branchTip(git, branch)) {

@@ -1,8 +1,8 @@
 import { cosawHome } from "../../../host/folders.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { tasksOf } from "../../model/workflow.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { hasLostEnvironment, keepEnvironment, localOwner } from "../../store/owner.ts";
-import { tasksOf } from "../../store/record.ts";
 import { knownRepos, openRepo, type Repo, repoAt } from "../../store/repo.ts";
 import { readSessionEntry, sessionFolder } from "../../store/sessions.ts";
 import { activeStores, allStores, WorkflowStore } from "../../store/workflow-store.ts";

@@ -1,15 +1,14 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { Git } from "../../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, setBranch } from "../../../host/git/refs.ts";
-import { hasEnded } from "../../contract/statuses.ts";
 import { fetchBranch, remoteOf, targetTip } from "../../integration/landing/upstream.ts";
 import { requireKnownGate } from "../../integration/portable/private-config.ts";
 import { commitForHistory } from "../../integration/queue/commit.ts";
-import { amend } from "../../model/amend.ts";
+import { integrationBranch } from "../../model/branches.ts";
+import { tasksOf } from "../../model/workflow.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { loadConfigFor } from "../../store/config/load.ts";
 import { environmentOf, keepEnvironment, requireOwner, takeOwnership } from "../../store/owner.ts";
-import { integrationBranch, now, tasksOf, type WorkflowRecord } from "../../store/record.ts";
 import type { WorkflowStore } from "../../store/workflow-store.ts";
 import { checkCanLaunch, workflowEnvironment } from "./create.ts";
 import { followToRest } from "./wait.ts";
@@ -28,7 +27,7 @@ export async function prepareToContinue(
 ): Promise<Runtime> {
   store.requireLive();
   if (store.isActive()) requireOwner(store);
-  if (store.read().ending) await followToRest(engine, store);
+  if (store.read().state.is === "ending") await followToRest(engine, store);
   const { repo } = store;
   const record = store.read();
   // An agent's retry is not a person's: it must not be able to loosen the gate, or pass on its own environment.
@@ -49,19 +48,8 @@ export async function prepareToContinue(
   const restart = (await branchTip(git, branch)) ? undefined : await targetTip(git, record);
   if (restart) await setBranch(git, branch, restart);
   keepEnvironment(store, env);
-  store.update((stored) => {
-    stored.config = config;
-    if (restart) amend(stored, { base: restart, gated: undefined, told_of_rewrite: undefined });
-  });
+  store.apply({ type: "reconfigured", config, restart });
   return new Runtime(engine, store);
-}
-
-/** Call within the update that gives the workflow something to do. */
-export function markUnderway(record: WorkflowRecord): void {
-  if (record.status === "open" || hasEnded(record.status)) {
-    amend(record, { status: "running", reason: undefined, started_at: now() });
-  }
-  record.halt = undefined;
 }
 
 async function mergeIn(runtime: Runtime, commit: string, message: string): Promise<void> {

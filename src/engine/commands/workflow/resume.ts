@@ -5,52 +5,43 @@ import { isLocked } from "../../../host/flock.ts";
 import { Git } from "../../../host/git/git.ts";
 import { removeWorktree } from "../../../host/git/worktrees.ts";
 import { Refusal } from "../../../host/refusal.ts";
-import { hasEnded, taskHasEnded } from "../../contract/statuses.ts";
 import { requireKnownGate, withLocalSettings } from "../../integration/portable/private-config.ts";
 import { mapStrings, withLocalPaths } from "../../integration/portable/scrub.ts";
 import { isPortableFile } from "../../integration/portable/snapshot.ts";
 import { isFurtherOn, newestSource, restoreBranches } from "../../integration/portable/sources.ts";
-import { amend } from "../../model/amend.ts";
-import { claimName, reopenTask } from "../../session/names.ts";
+import { type Event, transition } from "../../model/transition.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
+import { phaseOf, tasksOf } from "../../model/workflow.ts";
+import { claimName } from "../../session/names.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { saveWork } from "../../session/worktree/retire.ts";
 import { openWorktree } from "../../session/worktree/task-worktree.ts";
+import { now } from "../../store/clock.ts";
 import { loadConfig, readConfigFiles } from "../../store/config/load.ts";
 import { currentOwner, keepEnvironment, type Owner, ownerOf, takeOwnership } from "../../store/owner.ts";
-import { type TaskRecord, tasksOf, type WorkflowRecord } from "../../store/record.ts";
 import { type Repo, rememberRepo } from "../../store/repo.ts";
 import { WorkflowStore } from "../../store/workflow-store.ts";
 import { supervisorFiles } from "../../supervisor/presence.ts";
 import { rescueStranded } from "../../supervisor/stranded.ts";
 import { checkCanLaunch, workflowEnvironment } from "./create.ts";
 
-/** Its agent stayed behind on the other host. Finished work goes on to the queue; the rest gets a new agent. */
-function rehome(task: TaskRecord, isMain: boolean): void {
-  task.closed = true;
-  task.halt = undefined;
-  if (taskHasEnded(task.stage) || task.stage === "merging" || task.stage === "complete") return;
-  const { attempts } = task;
-  reopenTask(task);
-  amend(task, { attempts, closed: !isMain });
-}
-
-async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRecord): Promise<void> {
+/** Makes this host the owner, and gives each session a name here. */
+async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRecord): Promise<Event> {
   takeOwnership(store);
-  if (!hasEnded(record.status)) keepEnvironment(store, await workflowEnvironment(store.repo));
+  if (record.state.is !== "ended") keepEnvironment(store, await workflowEnvironment(store.repo));
   rememberRepo(store.repo);
   const runtime = new Runtime(engine, store);
   // These were for conversations that are over.
   for (const inbox of listFolder(store.path("bus", "inbox"))) runtime.bus.take(inbox.replace(/\.jsonl$/, ""));
   const panes = await runtime.tmux.listPanes();
-  for (const task of tasksOf(record)) {
-    const phase = record.phases.find((each) => each.task === task);
-    runtime.bus.register(task.session, undefined);
-    const session = claimName(runtime, panes, phase);
-    if (phase) runtime.bus.moveInbox(task.session, session);
-    task.session = session;
-    rehome(task, !phase);
+  const sessions: Record<string, string> = {};
+  for (const { session } of tasksOf(record)) {
+    const phase = phaseOf(record, session);
+    runtime.bus.register(session, undefined);
+    sessions[session] = claimName(runtime, panes, phase);
+    if (phase) runtime.bus.moveInbox(session, sessions[session]);
   }
-  amend(record, { halt: undefined, started_at: new Date().toISOString() });
+  return { type: "moved_here", sessions };
 }
 
 /** Saves what the last owner's agents left, wherever this host can see their worktrees. */
@@ -77,10 +68,9 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
   checkCanLaunch(store.read().config, engine.env);
   await rescueStranded(engine, store);
   if (owner) await saveWorktreesOf(store, owner);
-  const record = store.read();
-  await settleIn(engine, store, record);
+  const moved = await settleIn(engine, store, store.read());
   store.log({ type: "resumed", detail: `Taken over from ${owner?.host}.` });
-  store.update((stored) => amend(stored, record));
+  store.apply(moved);
 }
 
 /** Makes the live store from the newest snapshot that this clone can see, unless the one that is here is as far on. */
@@ -101,17 +91,17 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
       `Workflow ${id} is running here, but has got further on another host. To take that up, run workflow-cancel, then resume again.`,
     );
   }
-  const { record } = source;
   const local = loadConfig(repo);
-  const frozen = mapStrings(record.config, withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }));
+  const frozen = mapStrings(source.record.config, withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }));
   // What agents may do on this host is this host's to say.
-  record.config = {
+  const config = {
     ...withLocalSettings(frozen, local),
     notify: local.notify,
     max_agents: local.max_agents,
     agent: readConfigFiles(repo).some((file) => file?.agent) ? local.agent : frozen.agent,
   };
-  if (!hasEnded(record.status)) {
+  const record = transition(source.record, { type: "reconfigured", config }, now());
+  if (record.state.is !== "ended") {
     requireKnownGate(record.config);
     checkCanLaunch(record.config, repo.env);
   }
@@ -119,8 +109,8 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
   await restoreBranches(git, source);
   rmSync(store.localPath("cursors"), { recursive: true, force: true });
   for (const [name, text] of source.files) if (isPortableFile(name)) writeAtomically(store.path(name), text);
-  await settleIn(engine, store, record);
+  const moved = await settleIn(engine, store, record);
   store.log({ type: "resumed", detail: source.checkpoint });
-  store.create(record);
+  store.create(transition(record, moved, now()));
   return store;
 }

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import type { Git } from "../../../host/git/git.ts";
+import { placeIn } from "../../../host/path-mentions.ts";
 import type { Caution } from "../../contract/caution.ts";
-import { placeIn } from "../../session/environment/paths.ts";
 
 const PATH_LIKE = /[\p{L}\p{N}_./+-]+/gu;
 const MOST_NAMED = 5;

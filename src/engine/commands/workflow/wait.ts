@@ -1,9 +1,10 @@
 import { Alarm } from "../../../host/watch.ts";
+import { needsSupervisor } from "../../model/workflow.ts";
 import type { Engine } from "../../session/runtime.ts";
 import { Bus, MAIN, wantsAttention } from "../../store/bus.ts";
 import { localOwner } from "../../store/owner.ts";
 import { WAKE_FILE } from "../../store/repo.ts";
-import { needsSupervisor, type WorkflowStore } from "../../store/workflow-store.ts";
+import type { WorkflowStore } from "../../store/workflow-store.ts";
 import { awaitSupervisorExit, reviveSupervisors } from "../../supervisor/presence.ts";
 import { type Current, readCurrent, viewReport } from "../../supervisor/views.ts";
 import { ownWorkflowId } from "./locate.ts";
@@ -56,6 +57,6 @@ export async function follow(
 
 /** Until the supervisor has done with a workflow that is on its way to an end. */
 export function followToRest(engine: Engine, store: WorkflowStore): Promise<Current> {
-  const isGoing = ({ record }: Current): boolean => needsSupervisor(record) && record.ending === undefined;
+  const isGoing = ({ record }: Current): boolean => needsSupervisor(record) && record.state.is !== "ending";
   return follow(engine, store, isGoing);
 }

@@ -10,31 +10,30 @@ export type Screen =
 
 const RULE = /^─{3}/;
 const DIALOG_FOOTER = /(enter to (confirm|select|continue)|esc to (cancel|exit|reject))/i;
-const RETRY = "then run: cosaw-mcp task-retry <session>";
-const ONBOARDING = `Claude Code has not been set up (onboarding). Run claude once and log in, ${RETRY}`;
+const ONBOARDING = "Claude Code has not been set up (onboarding). Run claude once and log in.";
 
 /** Blind keys would exit at some of these and save a refusal at others, so each is left to a person. */
 const STARTUP_DIALOGS: [RegExp, string][] = [
   [
     /Trust this (repository|folder)|trust the files/i,
-    `Claude Code does not trust this repository yet. Run cosaw-mcp init in it, ${RETRY}`,
+    "Claude Code does not trust this repository yet. Run cosaw-mcp init in it.",
   ],
   [
     /new MCP servers? found/i,
-    `Claude Code asks whether to use an MCP server from .mcp.json. Run claude once in the repo and choose, ${RETRY}`,
+    "Claude Code asks whether to use an MCP server from .mcp.json. Run claude once in the repo and choose.",
   ],
   [
     /Detected a custom API key/,
-    `Claude Code asks whether to use the API key in ANTHROPIC_API_KEY. Run claude once and approve it, ${RETRY}`,
+    "Claude Code asks whether to use the API key in ANTHROPIC_API_KEY. Run claude once and approve it.",
   ],
   [
     /running in Bypass Permissions mode/,
-    `Claude Code asks you to accept Bypass Permissions mode. Run claude --dangerously-skip-permissions once, ${RETRY}`,
+    "Claude Code asks you to accept Bypass Permissions mode. Run claude --dangerously-skip-permissions once.",
   ],
-  [/Adding a new directory/, `Claude Code asks about adding a directory. Take --add-dir out of agent.args, ${RETRY}`],
+  [/Adding a new directory/, "Claude Code asks about adding a directory. Take --add-dir out of agent.args."],
   [
     /Settings (Error|Warning)/,
-    `Claude Code found an invalid settings file, which its screen names. Fix and commit it, ${RETRY}`,
+    "Claude Code found an invalid settings file, which its screen names. Fix and commit it.",
   ],
   [/Choose the text style|Select login method|Unable to connect to Anthropic services/, ONBOARDING],
 ];

@@ -3,12 +3,13 @@ import { acquireLock } from "../../../host/flock.ts";
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { fastForward, isAncestor, requireBranchTip } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
-import { amend } from "../../model/amend.ts";
+import type { NeedKind } from "../../contract/statuses.ts";
+import { integrationBranch } from "../../model/branches.ts";
 import { type Config, describeCommands } from "../../model/config.ts";
-import { allSettled, currentPhases, isMerged } from "../../model/phases.ts";
+import { allSettled, isMerged } from "../../model/phases.ts";
+import type { Gated, Outcome, WorkflowRecord } from "../../model/workflow.ts";
+import { currentPhases, isConcluded, landingOf, wayOf } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { type Ending, type Gated, integrationBranch, type WorkflowRecord } from "../../store/record.ts";
-import { beginEnding } from "../ending.ts";
 import { writeCheckpoint } from "../portable/checkpoint.ts";
 import { asEnded } from "../portable/snapshot.ts";
 import { commitForHistory, NeedsPerson } from "../queue/commit.ts";
@@ -23,18 +24,12 @@ import { targetTip } from "./upstream.ts";
 /** How often the target may move during the gate before a person is told. */
 const ROUNDS = 10;
 
-function wayOf({ config, review, land_requested, unseen_repair }: WorkflowRecord): Config["land"] {
-  if (!land_requested) return review ? "branch" : config.land;
-  if (config.land === "pr") return "pr";
-  return unseen_repair ? "branch" : "merge";
-}
-
 function sentences(...parts: (string | false | undefined)[]): string | undefined {
   return parts.filter(Boolean).join(" ") || undefined;
 }
 
 /** One attempt to land on the target as it stands now. */
-class Landing {
+class LandingAttempt {
   private readonly record: WorkflowRecord;
   private readonly way: Config["land"];
   private readonly finalRecord: WorkflowRecord;
@@ -74,9 +69,9 @@ class Landing {
     const where = record.config.landing_gate === "warm" ? "" : " in a clean checkout";
     const base = await this.lastGate.run(onto, "base");
     if (!base.passed) {
-      const remedy = `Fix it (the output: cosaw-mcp workflow-gates ${record.id})`;
       throw new NeedsPerson(
-        `${describeRed(base)} on ${record.target} by itself${where}: the base is red already. ${remedy}`,
+        `${describeRed(base)} on ${record.target} by itself${where}: the base is red already.`,
+        "red_base",
       );
     }
     return {
@@ -100,19 +95,23 @@ class Landing {
     return { commit, onto, way, work: tip, without_record: withoutRecord || undefined, notes };
   }
 
-  private async deliver(gated: Gated): Promise<Ending | undefined> {
+  private async deliver(gated: Gated): Promise<Outcome | undefined> {
     const { runtime, record, way, onto } = this;
     const { git, store } = runtime;
-    const ready = (reason: string): Ending => ({ status: "ready", reason: sentences(...(gated.notes ?? []), reason) });
-    const landIt = `cosaw-mcp workflow-land ${record.id}`;
+    const ready = (need: NeedKind, cause: string): Outcome => ({
+      status: "ready",
+      need,
+      reason: sentences(...(gated.notes ?? []), cause),
+    });
     if (way === "branch") {
-      const repaired = record.unseen_repair ? "It needed a repair, which you have not seen, so it did not land. " : "";
-      return ready(`${repaired}${integrationBranch(record.id)} is ready for review. To land it, run: ${landIt}`);
+      const repaired =
+        landingOf(record.state)?.repaired && "It needed a repair, which you have not seen, so it did not land. ";
+      return ready("review", `${repaired || ""}${integrationBranch(record.id)} is ready for review.`);
     }
     if (way === "pr") {
       const url = await publish(runtime, record, gated.notes ?? [], this.signal);
-      store.update((stored) => amend(stored, { pr_url: url }));
-      return ready(`The pull request is open: ${url}`);
+      store.apply({ type: "pull_request_opened", url });
+      return ready("pull_request", `The pull request is open: ${url}`);
     }
     const obstacle = await moveTarget(git, {
       target: record.target,
@@ -123,18 +122,17 @@ class Landing {
     });
     if (!obstacle) return this.merged(gated);
     if ((await targetTip(git, record)) !== onto) return undefined;
-    return ready(`${obstacle.cause} ${obstacle.remedy}, then run: ${landIt}`);
+    return ready("obstacle", `${obstacle.cause} ${obstacle.remedy}.`);
   }
 
-  private rewritten(): Ending {
-    const { id, target, base } = this.record;
-    this.runtime.store.update((stored) => amend(stored, { told_of_rewrite: true }));
+  private rewritten(): Outcome {
+    const { target, base } = this.record;
     const lost = `git log ${this.onto.slice(0, 12)}..${base.slice(0, 12)}`;
     const problem = `${target} was rewritten after this workflow began, and landing would bring back the commits that it dropped (${lost})`;
-    return { status: "ready", reason: `${problem}. To land all the same, run: cosaw-mcp workflow-land ${id}` };
+    return { status: "ready", need: "rewritten", reason: `${problem}.` };
   }
 
-  private merged({ notes = [] }: Gated): Ending {
+  private merged({ notes = [] }: Gated): Outcome {
     const left = currentPhases(this.record).filter((phase) => !isMerged(phase));
     const without = left.length > 0 && `It landed without phase ${left.map(({ phase }) => phase).join(", ")}.`;
     const ungated =
@@ -143,7 +141,7 @@ class Landing {
   }
 
   /** Undefined if the target moved meanwhile, and all must be done again. */
-  async attempt(): Promise<Ending | Breakage | undefined> {
+  async attempt(): Promise<Outcome | Breakage | undefined> {
     const { runtime, onto, record } = this;
     const { git, store } = runtime;
     const branch = integrationBranch(record.id);
@@ -151,7 +149,7 @@ class Landing {
     // It landed just before a crash, or somebody merged the branch for themselves.
     if (record.gated?.commit === tip && (await isAncestor(git, tip, onto))) return this.merged(record.gated);
 
-    const acceptsRewrite = this.way === "branch" || (record.land_requested && record.told_of_rewrite);
+    const acceptsRewrite = this.way === "branch" || landingOf(record.state)?.accepts_rewrite;
     if (!acceptsRewrite && !(await isAncestor(git, record.base, onto))) return this.rewritten();
 
     const gated = await this.gate(tip);
@@ -160,8 +158,8 @@ class Landing {
 
     // A cancellation, or a phase that was added during the gate, wins.
     this.signal?.throwIfAborted();
-    const current = store.update((stored) => amend(stored, { gated }));
-    if (current.ending || !allSettled(current)) return undefined;
+    const current = store.apply({ type: "gated", gated });
+    if (isConcluded(current) || !allSettled(current) || wayOf(current) !== this.way) return undefined;
     const objection = await fastForward(git, branch, gated.commit);
     if (objection && (await requireBranchTip(git, branch)) !== tip) return undefined;
     if (objection) throw new NeedsPerson(`${branch} could not move: ${objection} Clear that`);
@@ -174,12 +172,11 @@ async function landInRounds(runtime: Runtime, signal?: AbortSignal): Promise<voi
   const { store, git } = runtime;
   for (let round = 0; round < ROUNDS; round++) {
     const record = store.read();
-    if (record.ending || !allSettled(record)) return;
-    const outcome = await new Landing(runtime, await targetTip(git, record), signal).attempt();
+    if (isConcluded(record) || !allSettled(record)) return;
+    const outcome = await new LandingAttempt(runtime, await targetTip(git, record), signal).attempt();
     if (!outcome) continue;
     if (!("status" in outcome)) return startRepair(runtime, outcome);
-    // A cancellation that came too late to keep the target from moving must not hide that it has.
-    store.update((stored) => (!stored.ending || outcome.status === "merged") && beginEnding(stored, outcome));
+    store.apply({ type: "ending_began", outcome });
     return;
   }
   throw new NeedsPerson(`The target moved during each of ${ROUNDS} gate runs. Wait until it is quiet`);
@@ -195,7 +192,6 @@ export async function land(runtime: Runtime, signal?: AbortSignal): Promise<void
   } catch (error) {
     if (!(error instanceof NeedsPerson || error instanceof Refusal)) throw error;
     await endQueueProcesses(runtime);
-    const halt = `${error.message.replace(/\.$/, "")}, then run: cosaw-mcp workflow-run ${store.id}`;
-    store.update((record) => amend(record, { halt }));
+    store.apply({ type: "halted", kind: error instanceof NeedsPerson ? error.kind : "fault", cause: error.message });
   }
 }

@@ -1,9 +1,10 @@
 import { changedFiles } from "../../../host/git/commits.ts";
 import { treeWithFilesOf } from "../../../host/git/trees.ts";
+import { checkpointBranch } from "../../model/branches.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
 import { listed } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { isManifest } from "../../store/config/propose.ts";
-import { checkpointBranch, type WorkflowRecord } from "../../store/record.ts";
 import { LeakFinder } from "../portable/leaks.ts";
 import { treeWithSnapshot } from "../portable/snapshot.ts";
 import { commitForHistory } from "../queue/commit.ts";

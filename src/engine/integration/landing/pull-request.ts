@@ -1,9 +1,10 @@
 import { run } from "../../../host/program.ts";
 import { messageOf } from "../../../host/refusal.ts";
+import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { describeCommands } from "../../model/config.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { integrationBranch, phaseKey, type WorkflowRecord } from "../../store/record.ts";
 import { isPrivate } from "../portable/private-config.ts";
 import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
 import { NeedsPerson } from "../queue/commit.ts";

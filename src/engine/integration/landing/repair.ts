@@ -1,8 +1,8 @@
-import { currentPhases } from "../../model/phases.ts";
+import { phaseKey } from "../../model/branches.ts";
+import type { Event, NewPhase } from "../../model/transition.ts";
+import { currentPhases } from "../../model/workflow.ts";
 import { fill } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { isHeld, type PhaseRecord, phaseKey } from "../../store/record.ts";
-import { beginEnding } from "../ending.ts";
 
 export interface Breakage {
   /** The target's commit that the work must be reconciled with. */
@@ -17,33 +17,22 @@ export interface Breakage {
 /** The agents that wrote the work are gone by now, so a clash with the target gets a phase of its own. */
 export function startRepair({ store }: Runtime, { target, summary, evidence, conflicts }: Breakage): void {
   store.log({ type: "repair", detail: summary });
-  store.update((record) => {
-    if (record.ending) return;
+  store.apply((record): Event => {
     const tried = currentPhases(record).filter(({ repairs }) => repairs).length;
     if (tried >= record.config.max_attempts) {
-      beginEnding(record, {
-        status: "failed",
-        reason: `${summary} ${tried} repairs did not settle it.`,
-        next: `To say what should change, run: cosaw-mcp workflow-feedback ${record.id} <text>`,
-      });
-      return;
+      const reason = `${summary} ${tried} repairs did not settle it.`;
+      return { type: "ending_began", outcome: { status: "failed", need: "unrepaired", reason } };
     }
-    const phase: PhaseRecord = {
+    const phase: NewPhase = {
       phase: `repair-${record.phases.filter(({ repairs }) => repairs).length + 1}`,
       slug: "landing",
       after: [],
       caveman: true,
-      iteration: record.iteration,
       repairs: target,
       conflicts,
     };
-    store.writeDocument(
-      "briefs",
-      phaseKey(phase),
-      fill("repair", { target: record.target, problem: `${summary}\n\n${evidence}` }),
-    );
-    record.phases.push(phase);
-    record.released = true;
-    if (record.land_requested && isHeld(record)) record.unseen_repair = true;
+    const brief = fill("repair", { target: record.target, problem: `${summary}\n\n${evidence}` });
+    store.writeDocument("briefs", phaseKey(phase), brief);
+    return { type: "repair_added", phase };
   });
 }

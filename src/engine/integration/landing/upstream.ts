@@ -1,7 +1,7 @@
 import type { Git } from "../../../host/git/git.ts";
 import { branchTip, resolveCommit } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
-import type { WorkflowRecord } from "../../store/record.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
 
 export const NETWORK_TIMEOUT_MS = 300_000;
 

@@ -2,11 +2,13 @@ import { acquireLock } from "../../../host/flock.ts";
 import { commitTree } from "../../../host/git/commits.ts";
 import { branchTip, requireBranchTip, setBranch } from "../../../host/git/refs.ts";
 import { treeWithFilesOf } from "../../../host/git/trees.ts";
+import { branchOf, checkpointBranch, integrationBranch } from "../../model/branches.ts";
+import { transition } from "../../model/transition.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
 import { listed } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { commitUnfinished, SAVED_MESSAGE } from "../../session/worktree/save.ts";
 import { openWorktree } from "../../session/worktree/task-worktree.ts";
-import { branchOf, checkpointBranch, integrationBranch, type WorkflowRecord } from "../../store/record.ts";
 import { LeakFinder } from "./leaks.ts";
 import { treeWithSnapshot } from "./snapshot.ts";
 
@@ -47,20 +49,22 @@ export async function writeCheckpoint(runtime: Runtime, given?: WorkflowRecord):
   const { store, git } = runtime;
   using _lock = await acquireLock(store.localPath("checkpoint.lock"));
   // The record before the branch: then it never claims a merge that the branch lacks.
-  const record = structuredClone(given ?? store.read());
+  let record = given ?? store.read();
   const integration = await requireBranchTip(git, integrationBranch(store.id));
-  const unmerged = record.phases.flatMap(({ task }) => (task && task.stage !== "merged" ? [task] : []));
+  const unmerged = record.phases.flatMap(({ task }) => (task && task.state.is !== "merged" ? [task] : []));
   const targets = record.phases.flatMap(({ repairs }) => repairs ?? []);
-  for (const task of unmerged) {
-    const work = await unfinishedWork(runtime, record, task.session);
-    if (work)
-      task.saved = await fitToPush(runtime, task.session, work, [integration, task.base ?? integration, ...targets]);
+  const unfinished: string[] = [];
+  for (const { session, base = integration, saved: before } of unmerged) {
+    const work = await unfinishedWork(runtime, record, session);
+    const saved = work ? await fitToPush(runtime, session, work, [integration, base, ...targets]) : before;
+    if (saved) unfinished.push(saved);
+    record = transition(record, { type: "task_noted", session, facts: { saved } }, record.updated_at);
   }
 
   const previous = await branchTip(git, checkpointBranch(store.id));
   const commit = await commitTree(git, {
     tree: await treeWithSnapshot(runtime, integration, record),
-    parents: [integration, previous, ...unmerged.map(({ saved }) => saved)].filter((parent) => parent !== undefined),
+    parents: [integration, previous, ...unfinished].filter((parent) => parent !== undefined),
     message: `Checkpoint workflow ${store.id}`,
   });
   await setBranch(git, checkpointBranch(store.id), commit);

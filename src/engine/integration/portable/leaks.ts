@@ -1,7 +1,7 @@
 import type { Git } from "../../../host/git/git.ts";
+import { phaseKey } from "../../model/branches.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { personalFiles } from "../../session/worktree/set-up.ts";
-import { phaseKey } from "../../store/record.ts";
 import { findPrivateValues, type PrivateValue } from "./private-values.ts";
 
 /** Finds what is private to this machine in work that is about to land or be pushed. */

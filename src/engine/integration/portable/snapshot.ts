@@ -7,9 +7,13 @@ import { readLines } from "../../../host/json-lines.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { validate } from "../../../operation/validate.ts";
 import { PhaseId, revision, SessionName, Slug, WorkflowId } from "../../contract/fields.ts";
-import { amend } from "../../model/amend.ts";
+import { phaseKey } from "../../model/branches.ts";
+import { type Event, transition } from "../../model/transition.ts";
+import type { Outcome, WorkflowRecord } from "../../model/workflow.ts";
+import { tasksOf } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { phaseKey, tasksOf, type WorkflowRecord } from "../../store/record.ts";
+import type { StoredRecord } from "../../store/record-format.ts";
+import { encodeRecord } from "../../store/record-format.ts";
 import { RECORD_FILE } from "../../store/workflow-store.ts";
 import { withoutPrivateSettings } from "./private-config.ts";
 import { mapStrings, withoutPaths, withoutPrivateCommands, withoutSecrets } from "./scrub.ts";
@@ -54,7 +58,7 @@ const Names = Type.Object({
 });
 
 /** A snapshot has been through other people's hands, and its names are about to become paths and arguments. */
-export function checkNames(record: WorkflowRecord, id: string): void {
+export function checkNames(record: StoredRecord, id: string): void {
   validate(Names, record, `The record of ${id}`);
   if (record.id !== id) {
     throw new Refusal("invalid", `The record in ${snapshotFolder(id)} is that of ${record.id}. Nothing was changed.`);
@@ -63,16 +67,20 @@ export function checkNames(record: WorkflowRecord, id: string): void {
 
 /** The record as it will stand once the workflow has ended this way. */
 export function asEnded(record: WorkflowRecord, status: "merged" | "ready"): WorkflowRecord {
-  const ended: WorkflowRecord = {
-    ...structuredClone(record),
-    status,
-    reason: undefined,
-    land_requested: undefined,
-    unseen_repair: undefined,
-  };
-  for (const task of tasksOf(ended)) task.closed = true;
-  if (ended.main) amend(ended.main, { stage: "complete", status: "complete", reason: undefined });
-  return ended;
+  const outcome: Outcome =
+    status === "merged" ? { status } : { status, need: record.config.land === "pr" ? "pull_request" : "review" };
+  const events: Event[] = [
+    { type: "ending_began", outcome },
+    ...tasksOf(record).map(({ session }): Event => ({ type: "task_closed", session })),
+    { type: "ended", outcome },
+  ];
+  // It cannot name the commit that is about to hold it.
+  const gated = { commit: record.base, onto: record.base };
+  const ended = events.reduce((before, event) => transition(before, event, record.updated_at), {
+    ...record,
+    gated,
+  } as WorkflowRecord);
+  return { ...ended, gated: record.gated };
 }
 
 async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<Map<string, string>> {
@@ -81,7 +89,7 @@ async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<
   const scrub = (text: string): string => hidePaths(hideSecrets(hideCommands(text)));
   const config = mapStrings(withoutPrivateSettings(record.config), (text) => hidePaths(hideSecrets(text)));
   const files = new Map([
-    [RECORD_FILE, `${JSON.stringify({ ...mapStrings(record, scrub), config }, null, 2)}\n`],
+    [RECORD_FILE, `${JSON.stringify({ ...mapStrings(encodeRecord(record), scrub), config }, null, 2)}\n`],
     [".gitattributes", ATTRIBUTES],
   ]);
   const repairBriefs = record.phases.filter(({ repairs }) => repairs).map((phase) => `briefs/${phaseKey(phase)}.md`);

@@ -4,10 +4,13 @@ import { listFiles } from "../../../host/files.ts";
 import type { Git } from "../../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, listRefs, resolveCommit, setBranch } from "../../../host/git/refs.ts";
 import { readFolder } from "../../../host/git/trees.ts";
+import { branchOf, checkpointBranch, integrationBranch } from "../../model/branches.ts";
 import { isMerged } from "../../model/phases.ts";
-import { branchOf, checkpointBranch, integrationBranch, tasksOf, type WorkflowRecord } from "../../store/record.ts";
+import type { WorkflowRecord } from "../../model/workflow.ts";
+import { statusOf, tasksOf } from "../../model/workflow.ts";
+import { decodeRecord, parseStoredRecord } from "../../store/record-format.ts";
 import type { Repo } from "../../store/repo.ts";
-import { parseRecord, RECORD_FILE, WorkflowStore } from "../../store/workflow-store.ts";
+import { RECORD_FILE, WorkflowStore } from "../../store/workflow-store.ts";
 import { checkNames, snapshotFolder } from "./snapshot.ts";
 
 /** A snapshot that this clone can see. */
@@ -27,9 +30,9 @@ async function tipsOf(git: Git, branch: string): Promise<string[]> {
 function sourceOf(files: Map<string, string>, id: string, checkpoint?: string): Source[] {
   const text = files.get(RECORD_FILE);
   if (text === undefined) return [];
-  const record = parseRecord(text, `The record of ${id}`);
-  checkNames(record, id);
-  return [{ files, record, checkpoint }];
+  const stored = parseStoredRecord(text, `The record of ${id}`);
+  checkNames(stored, id);
+  return [{ files, record: decodeRecord(stored), checkpoint }];
 }
 
 /** By the work done, and only then by the time, since hosts' clocks differ. */
@@ -75,10 +78,10 @@ async function restoreBranch(git: Git, branch: string, recorded: string | undefi
 export async function restoreBranches(git: Git, { record, checkpoint }: Source): Promise<void> {
   const { id, target } = record;
   if (!(await branchTip(git, target))) await restoreBranch(git, target, undefined);
-  if (record.status === "merged") return;
+  if (statusOf(record) === "merged") return;
   await restoreBranch(git, integrationBranch(id), checkpoint && `${checkpoint}^1`);
   await restoreBranch(git, checkpointBranch(id), checkpoint);
-  for (const { session, saved, stage } of tasksOf(record)) {
-    if (stage !== "merged") await restoreBranch(git, branchOf(record, session), saved);
+  for (const { session, saved, state } of tasksOf(record)) {
+    if (state.is !== "merged") await restoreBranch(git, branchOf(record, session), saved);
   }
 }

@@ -1,11 +1,19 @@
 import { commitTree, type NewCommit, signsCommits } from "../../../host/git/commits.ts";
 import { GitError, type GitOptions } from "../../../host/git/git.ts";
 import type { RunResult } from "../../../host/program.ts";
+import type { NeedKind } from "../../contract/statuses.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { queueMark } from "./scratch.ts";
 
 /** Something that no agent can put right and no retry will: the task or workflow waits for a person. */
-export class NeedsPerson extends Error {}
+export class NeedsPerson extends Error {
+  constructor(
+    cause: string,
+    readonly kind: NeedKind = "fault",
+  ) {
+    super(cause.replace(/\.?$/, "."));
+  }
+}
 
 const SIGNING_FAILURE =
   /failed to sign|failed to write commit object|gpg failed|user\.signingkey|Couldn't load public key/i;

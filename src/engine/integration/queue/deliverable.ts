@@ -2,14 +2,14 @@ import { changedFiles } from "../../../host/git/commits.ts";
 import { Git, GitError } from "../../../host/git/git.ts";
 import { currentBranch, isAncestor, readRef, setBranch } from "../../../host/git/refs.ts";
 import { identicalFiles, stageEverything, stageFrom } from "../../../host/git/trees.ts";
-import { amend } from "../../model/amend.ts";
+import { branchOf, sideRef } from "../../model/branches.ts";
+import type { TaskRecord } from "../../model/task.ts";
 import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
 import { listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { commitUnfinished, reopenUnfinished, savedHead } from "../../session/worktree/save.ts";
 import { copyFromCheckout, environmentIn, generatedHooks } from "../../session/worktree/set-up.ts";
 import type { TaskWorktree } from "../../session/worktree/task-worktree.ts";
-import { branchOf, sideRef, type TaskRecord } from "../../store/record.ts";
 import { LeakFinder } from "../portable/leaks.ts";
 import { checkForPrompt, commitLimits } from "./commit.ts";
 import { abandonedWork, misplacedHead, type Setback } from "./left-out.ts";
@@ -75,7 +75,7 @@ async function noteConflicts({ store }: Runtime, { task, worktree: { git } }: De
   ]);
   const inSavedMerge = saved ? await changedFiles(git, `${saved.commit}^`, saved.commit, "-G^(<{7}|>{7}) ") : [];
   const conflicts = [...new Set([...(task.conflicts ?? []), ...unmerged, ...inSavedMerge])];
-  if (conflicts.length > 0) store.updateTask(task.session, (stored) => amend(stored, { conflicts }));
+  if (conflicts.length > 0) store.note(task.session, { conflicts });
   return conflicts;
 }
 

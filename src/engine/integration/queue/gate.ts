@@ -7,7 +7,7 @@ import type { GateRun } from "../../contract/shapes.ts";
 import type { Commands, Config } from "../../model/config.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { runIn } from "../../session/worktree/set-up.ts";
-import { now } from "../../store/record.ts";
+import { now } from "../../store/clock.ts";
 import type { WorkflowStore } from "../../store/workflow-store.ts";
 import {
   editedFiles,

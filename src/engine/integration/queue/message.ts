@@ -1,5 +1,5 @@
 import type { Git } from "../../../host/git/git.ts";
-import type { Report } from "../../store/record.ts";
+import type { Report } from "../../model/task.ts";
 
 const CONVENTIONAL = /^[a-z]+(\([^)]*\))?!?: /;
 const LONGEST_SUBJECT = 72;

@@ -1,10 +1,14 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
-import { amend } from "../../model/amend.ts";
+import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { type Commands, describeCommands } from "../../model/config.ts";
+import type { TaskRecord } from "../../model/task.ts";
+import { hasAttemptLeft } from "../../model/task-transitions.ts";
+import type { PhaseRecord } from "../../model/workflow.ts";
+import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { creditSkills, learnFrom } from "../../session/knowledge.ts";
-import { haltTask, instruct } from "../../session/lifecycle.ts";
+import { holdTask, instruct } from "../../session/lifecycle.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
 import { SEND_BACKS } from "../../session/prompts/send-backs.ts";
@@ -19,16 +23,6 @@ import {
   undoSetupEdits,
 } from "../../session/worktree/task-worktree.ts";
 import { wantsAttention } from "../../store/bus.ts";
-import {
-  endTask,
-  integrationBranch,
-  now,
-  type PhaseRecord,
-  phaseKey,
-  phaseOf,
-  type TaskRecord,
-  taskOf,
-} from "../../store/record.ts";
 import { readSignals } from "../../store/signals.ts";
 import { withoutSecrets } from "../portable/scrub.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
@@ -41,19 +35,10 @@ import { endQueueProcesses, scratchName } from "./scratch.ts";
 
 export function enqueue(runtime: Runtime, session: string): void {
   const report = readSignals(runtime.folderOf(session)).claim?.report;
-  runtime.store.updateTask(session, (task) => {
-    if (task.stage !== "live" && task.stage !== "complete") return;
-    amend(task, {
-      stage: "merging",
-      status: "merging",
-      auto_merge: true,
-      queued_at: now(),
-      report: report ?? task.report,
-    });
-  });
+  runtime.store.apply({ type: "task_queued", session, report });
 }
 
-/** One task's turn at the head of its workflow's queue. Nothing moves until the last step, so a crash costs only time. */
+/** One task's attempt, at the head of its workflow's queue. Nothing moves until the last step, so a crash costs only time. */
 class MergeAttempt {
   private readonly task: TaskRecord;
 
@@ -87,28 +72,19 @@ class MergeAttempt {
   /** A task's first warning costs it no attempt: what it left out may have been meant to be. */
   private sendBack({ reason, instruction, output, warning }: Setback, alsoWarnedOf: string[] = []): void {
     const { runtime, session, task } = this;
-    const { max_attempts } = runtime.store.read().config;
-    const cost = warning && !task.warned ? 0 : 1;
-    const isLast = task.attempts + cost > max_attempts;
-    const warned = [...(task.warned ?? []), ...(warning ?? []), ...alsoWarnedOf];
-    if (!isLast) instruct(runtime, session, instruction, output);
+    const free = warning !== undefined && !task.warned;
+    if (free || hasAttemptLeft(task, runtime.store.read().config.max_attempts))
+      instruct(runtime, session, instruction, output);
     runtime.store.log({ type: "sent_back", session, detail: reason });
-    runtime.store.updateTask(session, (stored) => {
-      if (stored.stage !== "merging") return;
-      stored.setback = reason;
-      if (isLast) return endTask(stored, "failed", `${reason} That was attempt ${task.attempts} of ${max_attempts}.`);
-      if (warned.length > 0) stored.warned = warned;
-      amend(stored, { stage: "live", status: "running", attempts: task.attempts + cost });
-      stored.healing.nudges = 0;
-    });
+    runtime.store.apply({ type: "sent_back", session, reason, free, warned: [...(warning ?? []), ...alsoWarnedOf] });
   }
 
   private async onConflict(files: string[]): Promise<void> {
     const { max_attempts } = this.runtime.store.read().config;
     // First, so that no crash can leave markers that nothing looks for.
-    this.runtime.store.updateTask(this.session, (stored) => amend(stored, { conflicts: files }));
+    this.runtime.store.note(this.session, { conflicts: files });
     // A task that is about to fail keeps its branch as its agent left it.
-    if (this.task.attempts < max_attempts) {
+    if (hasAttemptLeft(this.task, max_attempts)) {
       await undoSetupEdits(this.worktree);
       await beginMerge(this.worktree.git, this.onto);
     }
@@ -134,10 +110,9 @@ class MergeAttempt {
       ? undefined
       : await runGate(runtime, { commit: onto, commands, subject: "base", signal });
     if (base && !base.passed) {
-      const evidence = `cosaw-mcp workflow-gates ${runtime.store.id}`;
-      const remedy = `Fix the target branch or the gate (its output: ${evidence})`;
       throw new NeedsPerson(
-        `${describeRed(base)} on the base too: it was red already, so this cost no attempt. ${remedy}`,
+        `${describeRed(base)} on the base too: it was red already, so this cost no attempt.`,
+        "red_base",
       );
     }
     await creditSkills(runtime, this.task, false);
@@ -168,7 +143,7 @@ class MergeAttempt {
     if (ignored)
       return this.sendBack({ ...ignored, instruction: `${ignored.instruction} ${SEND_BACKS.finishAgain()}` });
     if (this.agentHasGoneOn()) {
-      store.updateTask(session, (stored) => stored.stage === "merging" && amend(stored, { stage: "live" }));
+      store.apply({ type: "merge_withdrawn", session });
       return;
     }
     // After a crash the branch may have moved already, and the noted range is then the only trace of the change.
@@ -181,16 +156,13 @@ class MergeAttempt {
       ...(flaky ? [FLAKY_NOTE] : []),
     ];
     store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
-    store.updateTask(session, (stored) => amend(stored, { merge }));
+    store.note(session, { merge });
     this.signal?.throwIfAborted();
     const objection = await fastForward(git, integrationBranch(store.id), commit);
-    // A retry brought the target in during the gate. The task is still in the queue, and takes its turn again.
+    // A retry brought the target in during the gate. The task is still in the queue, and is merged afresh.
     if (objection && (await requireBranchTip(git, integrationBranch(store.id))) !== onto) return;
     if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
-    store.updateTask(session, (stored) => {
-      endTask(stored, "merged", notes.join(" ") || undefined);
-      amend(stored, { setback: undefined, conflicts: undefined, saved: undefined });
-    });
+    store.apply({ type: "task_merged", session, reason: notes.join(" ") || undefined });
     if (this.gate.length > 0) await creditSkills(runtime, task, true);
     await learnFrom(runtime, phase, task);
   }
@@ -233,7 +205,7 @@ export async function mergeTask(runtime: Runtime, session: string, signal?: Abor
   if (!phase) throw new Error(`${session} is not a task.`);
   await endQueueProcesses(runtime);
   // A task that was closed when complete needs its worktree back, for the hooks and in case its work is returned.
-  store.updateTask(session, (task) => amend(task, { closed: false }));
+  store.apply({ type: "merge_began", session });
   const [worktree, onto] = await Promise.all([
     ensureWorktree(runtime, session, signal),
     requireBranchTip(git, integrationBranch(store.id)),
@@ -245,6 +217,6 @@ export async function mergeTask(runtime: Runtime, session: string, signal?: Abor
   } catch (error) {
     if (!(error instanceof NeedsPerson)) throw error;
     await endQueueProcesses(runtime);
-    haltTask(runtime, session, `${error.message}, then run: cosaw-mcp task-retry <session>`);
+    holdTask(runtime, session, error.message, error.kind);
   }
 }

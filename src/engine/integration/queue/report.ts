@@ -1,6 +1,7 @@
 import type { Git } from "../../../host/git/git.ts";
+import type { TaskRecord } from "../../model/task.ts";
+import type { PhaseRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
-import type { PhaseRecord, TaskRecord } from "../../store/record.ts";
 
 const TEST_PATH = /(^|\/)(tests?|specs?|__tests__|e2e)\/|[._-](test|spec)s?\.[^/]+$|(^|\/)test_[^/]+$|Tests?\.[a-z]+$/;
 const LISTED_FILES = 50;

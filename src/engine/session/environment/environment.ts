@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { homeFolder } from "../../../host/folders.ts";
+import { leadsInto, placeIn, replacePaths } from "../../../host/path-mentions.ts";
 import type { Environment } from "../../../host/program.ts";
 import {
   baseOfVenv,
@@ -9,7 +10,6 @@ import {
   OWN_VENV,
   packageFoldersOf,
 } from "../../store/config/python-environment.ts";
-import { isWithin, placeIn, replacePaths } from "./paths.ts";
 
 /** In a workflow's environment: the checkout that it was started in, which need not be the main one. */
 export const STARTED_IN = "COSAW_STARTED_IN";
@@ -34,7 +34,7 @@ export interface Places {
 export function checkoutsOf(env: Environment, checkout: string): string[] {
   const all = new Set([env[STARTED_IN] ?? checkout, checkout]);
   const innermostFirst = [...all].sort((one, other) => other.length - one.length);
-  return innermostFirst.filter((each) => !isWithin(each, homeFolder(env)));
+  return innermostFirst.filter((each) => !leadsInto(each, homeFolder(env)));
 }
 
 /** A key or a database is not code, and a worktree that has no copy still needs it. */
@@ -52,7 +52,7 @@ export function placeOf(path: string, checkouts: string[]): string | undefined {
 }
 
 function moved(path: string, checkouts: string[], worktree: string): string {
-  if (isWithin(worktree, path)) return path;
+  if (leadsInto(worktree, path)) return path;
   const place = placeOf(path, checkouts);
   if (place === undefined) return path;
   const twin = join(worktree, place, path.endsWith("/") ? "/" : "");
@@ -64,13 +64,13 @@ function venvsOf(env: Environment, checkouts: string[]): string[] {
   const onPath = (env.PATH ?? "").split(":").filter((entry) => entry.startsWith("/") && basename(entry) === "bin");
   const candidates = new Set([...(env.VIRTUAL_ENV ? [env.VIRTUAL_ENV] : []), ...onPath.map((entry) => dirname(entry))]);
   const belongs = (venv: string, checkout: string): boolean =>
-    isWithin(checkout, venv) || editableInstallOf(checkout, packageFoldersOf(venv)) !== undefined;
+    leadsInto(checkout, venv) || editableInstallOf(checkout, packageFoldersOf(venv)) !== undefined;
   return [...candidates].filter((venv) => isVenv(venv) && checkouts.some((checkout) => belongs(venv, checkout)));
 }
 
 /** Swaps a virtual environment for the worktree's own. Until setup has made that, PATH falls through to the same Python. */
 function withOwnVenv(env: Environment, venv: string, checkouts: string[], worktree: string): Environment {
-  const own = [moved(venv, checkouts, worktree), join(worktree, OWN_VENV)].filter((each) => isWithin(worktree, each));
+  const own = [moved(venv, checkouts, worktree), join(worktree, OWN_VENV)].filter((each) => leadsInto(worktree, each));
   const entries = (env.PATH ?? "").split(":");
   const base = baseOfVenv(venv);
   const instead = [...own.map((each) => join(each, "bin")), ...(base && !entries.includes(base) ? [base] : [])];

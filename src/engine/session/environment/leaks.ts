@@ -2,12 +2,12 @@ import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { listFolder, readText } from "../../../host/files.ts";
 import type { Git } from "../../../host/git/git.ts";
+import { leadsInto, pathsIn } from "../../../host/path-mentions.ts";
 import type { Environment } from "../../../host/program.ts";
 import type { Caution } from "../../contract/caution.ts";
 import { type Config, describeCommands } from "../../model/config.ts";
 import { isManifest } from "../../store/config/propose.ts";
 import { isDataFile, placeOf } from "./environment.ts";
-import { isWithin, pathsIn } from "./paths.ts";
 
 /** The ways back into the user's checkout that no change to the environment can close. */
 
@@ -73,7 +73,7 @@ function inGoWorkspace(surroundings: Surroundings): Caution[] {
   const words = (file && readText(file)?.split(/[\s"]+/)) || [];
   const used = words.filter((word) => /^[./]/.test(word) && !word.startsWith("//"));
   const folders = used.map((word) => (word.startsWith("/") ? word : join(dirname(file ?? ""), word)));
-  if (!folders.some((folder) => checkouts.some((checkout) => isWithin(checkout, folder)))) return [];
+  if (!folders.some((folder) => checkouts.some((checkout) => leadsInto(checkout, folder)))) return [];
   return [{ detail: `The Go workspace ${file} uses your checkout, ${FALSE_PASS}`, remedy: "Run with GOWORK=off." }];
 }
 
@@ -99,7 +99,7 @@ function inLinks({ env, checkouts }: Surroundings): Caution[] {
   );
   const link = [...new Set([...packages, ...scopes, ...programs])]
     .flatMap(linksIn)
-    .find((path) => basename(path) !== "cosaw-mcp" && checkouts.some((checkout) => isWithin(checkout, path)));
+    .find((path) => basename(path) !== "cosaw-mcp" && checkouts.some((checkout) => leadsInto(checkout, path)));
   if (!link) return [];
   const remedy = `If the gate uses it, remove it: ${describeCommands([["rm", link]])}`;
   return [{ detail: `${link} is a link into your checkout, as npm link makes, ${FALSE_PASS}`, remedy }];
@@ -115,7 +115,7 @@ function inCopies({ included }: Surroundings): Caution[] {
 }
 
 function inPlacement({ worktree, checkouts }: Surroundings): Caution[] {
-  const around = checkouts.find((checkout) => isWithin(checkout, worktree));
+  const around = checkouts.find((checkout) => leadsInto(checkout, worktree));
   if (!around) return [];
   const detail = `Worktrees go inside your checkout, under ${relative(around, dirname(worktree))}. Tools look in parent folders, ${FALSE_PASS}`;
   return [{ detail, remedy: "Set COSAW_WORKTREES to a folder outside it." }];

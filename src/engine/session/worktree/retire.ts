@@ -5,8 +5,8 @@ import { branchTip, deleteBranch, setBranch } from "../../../host/git/refs.ts";
 import { removeWorktree } from "../../../host/git/worktrees.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { messageOf } from "../../../host/refusal.ts";
-import { amend } from "../../model/amend.ts";
-import { branchOf, phaseOf, sideRef, taskOf } from "../../store/record.ts";
+import { branchOf, sideRef } from "../../model/branches.ts";
+import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import { keepAbandoned } from "./abandoned.ts";
 import { findIgnoredWork, type IgnoredWork, keepBulkyFiles, keepSmallFiles } from "./ignored.ts";
@@ -41,7 +41,7 @@ export async function saveWork(
   worktree: TaskWorktree,
 ): Promise<void> {
   const record = runtime.store.read();
-  const { base = record.base, stage, merge } = taskOf(record, session);
+  const { base = record.base, state, merge } = taskOf(record, session);
   const { git, leaveOut } = worktree;
   const branch = branchOf(record, session);
   const [saved, ignored] = await Promise.all([
@@ -56,12 +56,10 @@ export async function saveWork(
   await setBranch(runtime.git, branch, saved);
   if (submodules.length > 0) throw new Error(`the submodule ${submodules.join(", ")} has unsaved work`);
 
-  const isExtra = phaseOf(record, session) ? stage === "merged" && saved !== merge?.work : saved !== base;
+  const isExtra = phaseOf(record, session) ? state.is === "merged" && saved !== merge?.work : saved !== base;
   const extra = isExtra ? `Changes that it made and that are not merged are on ${branch}.` : undefined;
   const sentences = [extra, ...kept, keepBulkyFiles(git.folder, ignored.bulky)].filter(Boolean);
-  runtime.store.updateTask(session, (task) =>
-    amend(task, { kept: sentences.join(" ") || undefined, unsaved: undefined }),
-  );
+  runtime.store.note(session, { kept: sentences.join(" ") || undefined, unsaved: undefined });
 }
 
 /** Saves the worktree's work, then removes it. Returns why not, if that would lose something. */
@@ -79,7 +77,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
     else await restoreReopened(git, branch, reopened);
   } catch (error) {
     const why = `Its worktree was kept, at ${path}, because ${messageOf(error)}. Save that, then run: cosaw-mcp gc`;
-    store.updateTask(session, (task) => amend(task, { kept: why, unsaved: true }));
+    store.note(session, { kept: why, unsaved: true });
     return why;
   }
   await git.run(["update-ref", "-d", reopened]);

@@ -8,8 +8,9 @@ import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { branchOf, integrationBranch, sideRef } from "../../model/branches.ts";
+import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { ENGINE } from "../../store/bus.ts";
-import { branchOf, integrationBranch, phaseOf, sideRef, taskOf } from "../../store/record.ts";
 import { claimSlot } from "../../store/slots.ts";
 import { SEND_BACKS } from "../prompts/send-backs.ts";
 import { MARK, type Runtime } from "../runtime.ts";
@@ -109,9 +110,7 @@ async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal)
     branchTip(git, branch),
     chosen ?? requireBranchTip(git, integrationBranch(record.id)),
   ]);
-  store.updateTask(session, (task) => {
-    task.base = base;
-  });
+  store.note(session, { base });
   // Git still has the old one on its books if the folder was deleted, or if making it was interrupted.
   if (existing || listFolder(path).length > 0) await removeWorktree(git, path);
   claimSlot(store.repo.home, path, phaseOf(record, session) !== undefined);
@@ -180,7 +179,7 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
     throw new Refusal("unavailable", `Setup failed in the new worktree: ${lastLines}`);
   }
   if (failure) store.log({ type: "setup_failed", session });
-  if (failure && taskOf(record, session).stage !== "merging") {
+  if (failure && taskOf(record, session).state.is !== "merging") {
     bus.send({ from: ENGINE, to: session, kind: "instruction", text: SEND_BACKS.setupFailed(), output: failure.tail });
   }
   const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session) };

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, readText } from "../../../host/files.ts";
-import { isWithin } from "../../session/environment/paths.ts";
+import { leadsInto } from "../../../host/path-mentions.ts";
 
 /** Where uv, and the setup that COSAW proposes, make a project's virtual environment. */
 export const OWN_VENV = ".venv";
@@ -34,6 +34,6 @@ export function editableInstallOf(checkout: string, packageFolders: string[]): s
   return notes.find((note) =>
     readText(note)
       ?.match(NOTED_PATH)
-      ?.some((path) => isWithin(checkout, path.trim())),
+      ?.some((path) => leadsInto(checkout, path.trim())),
   );
 }

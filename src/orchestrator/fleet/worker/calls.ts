@@ -1,7 +1,6 @@
 import type { Msg } from "@nats-io/transport-node";
 import type { Command } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
-import { hasEnded } from "../../../engine/contract/statuses.ts";
 import { messageOf, Refusal } from "../../../host/refusal.ts";
 import type { Connection } from "../connection.ts";
 import type { Ledger } from "../ledger.ts";
@@ -40,8 +39,8 @@ interface Parts {
 
 async function onRun(run: Run, call: Call, isRead: boolean): Promise<unknown> {
   if (isRead) return run.clone.call(call);
-  const { id, status } = run.clone.store.read();
-  if (hasEnded(status)) throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
+  const { id, state } = run.clone.store.read();
+  if (state.is === "ended") throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
   // The orchestrator waits for a landing itself, since the push comes after the engine's part.
   const options = call.command === "workflow_land" ? { timeout: 0 } : call.options;
   const output = await run.clone.call({ ...call, options });

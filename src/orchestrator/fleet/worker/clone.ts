@@ -5,12 +5,13 @@ import { importWorkflow } from "../../../engine/commands/workflow/resume.ts";
 import type { Command } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
 import { grantTrust } from "../../../engine/drivers/claude-code/trust.ts";
-import { beginEnding } from "../../../engine/integration/ending.ts";
 import { writeCheckpoint } from "../../../engine/integration/portable/checkpoint.ts";
+import { checkpointBranch, integrationBranch } from "../../../engine/model/branches.ts";
+import type { WorkflowRecord } from "../../../engine/model/workflow.ts";
+import { statusOf, tasksOf } from "../../../engine/model/workflow.ts";
 import { type Engine, Runtime } from "../../../engine/session/runtime.ts";
 import { loadConfig } from "../../../engine/store/config/load.ts";
 import { forgetEnvironment } from "../../../engine/store/owner.ts";
-import { checkpointBranch, integrationBranch, tasksOf, type WorkflowRecord } from "../../../engine/store/record.ts";
 import { repoAt } from "../../../engine/store/repo.ts";
 import { WorkflowStore } from "../../../engine/store/workflow-store.ts";
 import { type Current, readCurrent, viewReport } from "../../../engine/supervisor/views.ts";
@@ -68,11 +69,12 @@ export class Clone {
   async resumeToRead(checkpoint: string): Promise<void> {
     await this.resume(checkpoint);
     if (!this.store.isActive()) return;
-    this.store.update((record) => {
-      beginEnding(record, { status: "cancelled" });
-      for (const task of tasksOf(record)) task.closed = true;
-      Object.assign(record, { status: "cancelled", ending: undefined });
-    });
+    const outcome = { status: "cancelled" } as const;
+    this.store.apply((record) => [
+      { type: "ending_began", outcome },
+      ...tasksOf(record).map(({ session }) => ({ type: "task_closed" as const, session })),
+      { type: "ended", outcome },
+    ]);
     this.store.deactivate(() => forgetEnvironment(this.store));
   }
 
@@ -94,7 +96,7 @@ export class Clone {
     const { git, id, lastCheckpoint } = this;
     if (lastCheckpoint) await setBranch(git, checkpointBranch(id), lastCheckpoint);
     const landed = this.store.read();
-    if (landed.status === "merged" && landed.gated && !(await branchTip(git, integrationBranch(id)))) {
+    if (statusOf(landed) === "merged" && landed.gated && !(await branchTip(git, integrationBranch(id)))) {
       await setBranch(git, integrationBranch(id), landed.gated.commit);
     }
     this.lastCheckpoint = await writeCheckpoint(this.runtime, record);
@@ -111,8 +113,6 @@ export class Clone {
 
   /** What ends in a clone has not ended until it is pushed, so the worker runs `notify`, not the engine. */
   private silence(): void {
-    this.store.update((record) => {
-      record.config.notify = [];
-    });
+    this.store.apply(({ config }) => ({ type: "reconfigured", config: { ...config, notify: [] } }));
   }
 }

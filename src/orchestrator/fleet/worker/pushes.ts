@@ -1,4 +1,8 @@
-import { integrationBranch, type WorkflowRecord } from "../../../engine/store/record.ts";
+import { integrationBranch } from "../../../engine/model/branches.ts";
+import { isMerged } from "../../../engine/model/phases.ts";
+import { standingOf } from "../../../engine/model/task.ts";
+import type { WorkflowRecord } from "../../../engine/model/workflow.ts";
+import { isSupervised, statusOf } from "../../../engine/model/workflow.ts";
 import { isAncestor, requireBranchTip } from "../../../host/git/refs.ts";
 import type { Clone } from "./clone.ts";
 import type { Lease } from "./lease.ts";
@@ -8,8 +12,8 @@ import { unland } from "./unland.ts";
 const UNFINISHED_MS = 60_000;
 
 /** What no later worker should have to do again. */
-function progressOf({ iteration, released, phases }: WorkflowRecord): string {
-  return JSON.stringify([iteration, released, phases.map(({ task }) => task?.stage === "merged")]);
+function progressOf(record: WorkflowRecord): string {
+  return JSON.stringify([record.iteration, isSupervised(record), record.phases.map(isMerged)]);
 }
 
 /** All that one turn of a workflow sends to the remote. */
@@ -27,7 +31,7 @@ export class Pushes {
   ) {}
 
   async checkpointIfDue(record: WorkflowRecord): Promise<void> {
-    const isWorking = record.phases.some(({ task }) => task?.status === "running");
+    const isWorking = record.phases.some(({ task }) => task && standingOf(task).status === "running");
     const isOld = isWorking && performance.now() - this.pushedAt > UNFINISHED_MS;
     if (isOld || progressOf(record) !== this.progress) await this.checkpoint(record);
   }
@@ -37,7 +41,7 @@ export class Pushes {
     const { clone } = this;
     const branch = integrationBranch(clone.id);
     const review =
-      record.status === "ready" ? { branch, commit: await requireBranchTip(clone.git, branch) } : undefined;
+      statusOf(record) === "ready" ? { branch, commit: await requireBranchTip(clone.git, branch) } : undefined;
     const checkpoint = await clone.checkpoint(record);
     await this.lease.confirm();
     await clone.remote.pushCheckpoint(checkpoint, review);
@@ -46,9 +50,9 @@ export class Pushes {
 
   /** Pushes what the engine ended with. False if the workflow turned out to have more to do. */
   async conclude(record: WorkflowRecord): Promise<boolean> {
-    if (record.status === "merged") return this.land(record);
+    if (statusOf(record) === "merged") return this.land(record);
     await this.checkpoint(record);
-    const wantsPullRequest = record.status === "ready" && record.config.land === "pr" && this.lands;
+    const wantsPullRequest = statusOf(record) === "ready" && record.config.land === "pr" && this.lands;
     if (!wantsPullRequest || this.hasAskedForPullRequest) return true;
     await this.askEngineToLand();
     this.hasAskedForPullRequest = true;
@@ -78,7 +82,7 @@ export class Pushes {
         await unland(
           clone,
           `The remote would not move ${target} (${outcome.objection}). The work is on ${integrationBranch(id)}. ` +
-            `Merge that, or put this right and POST /api/workflows/${id}/land`,
+            "Merge that, or put this right.",
         );
         return false;
     }

@@ -1,5 +1,5 @@
 import { NETWORK_TIMEOUT_MS } from "../../../engine/integration/landing/upstream.ts";
-import { checkpointBranch } from "../../../engine/store/record.ts";
+import { checkpointBranch } from "../../../engine/model/branches.ts";
 import { commitTree } from "../../../host/git/commits.ts";
 import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { isAncestor, resolveCommit } from "../../../host/git/refs.ts";

@@ -1,5 +1,6 @@
 import type { Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
+import { isConcluded, statusOf } from "../../../engine/model/workflow.ts";
 import { loadConfig } from "../../../engine/store/config/load.ts";
 import { WAKE_FILE } from "../../../engine/store/repo.ts";
 import { runNotifyCommands } from "../../../engine/supervisor/announce.ts";
@@ -67,7 +68,7 @@ export class Run {
     const current = await this.clone.readCurrent();
     const { record } = current;
     // First, so that a phase which anybody sees as merged is one that no worker will do again.
-    if (!record.ending && !hasEnded(record.status)) await this.pushes.checkpointIfDue(record);
+    if (!isConcluded(record)) await this.pushes.checkpointIfDue(record);
     const report = viewReport(current);
     this.tasks = report.tasks;
     return this.parts.lease.update((entry) => withReport(this.withCheckpoint(entry), report));
@@ -77,8 +78,8 @@ export class Run {
     const { clone, lease, leaving } = this.parts;
     const { cancelling } = await lease.confirm();
     const before = clone.store.read();
-    const isUnderway = !before.ending && !hasEnded(before.status);
-    if (cancelling && (isUnderway || before.status === "ready")) {
+    const isUnderway = !isConcluded(before);
+    if (cancelling && (isUnderway || statusOf(before) === "ready")) {
       await clone.call({ command: "workflow_cancel", options: {} });
     } else if (leaving.aborted && isUnderway) return this.handOver();
 

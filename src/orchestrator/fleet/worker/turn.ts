@@ -32,7 +32,11 @@ async function obey(clone: Clone, order: Order): Promise<void> {
     await clone.call({ command, phase, options: phase === undefined ? options : {} });
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === "unavailable") throw error;
-    if (!clone.store.isActive()) clone.store.update((record) => Object.assign(record, { reason: error.message }));
+    clone.store.apply(({ state }) =>
+      state.is === "ended" && state.outcome.status !== "merged"
+        ? { type: "landing_undone", outcome: { ...state.outcome, reason: error.message } }
+        : undefined,
+    );
   }
 }
 

@@ -1,4 +1,4 @@
-import { integrationBranch } from "../../../engine/store/record.ts";
+import { integrationBranch } from "../../../engine/model/branches.ts";
 import { setBranch } from "../../../host/git/refs.ts";
 import type { Clone } from "./clone.ts";
 
@@ -13,5 +13,5 @@ export async function unland({ git, store, remote, id }: Clone, reason?: string)
   // Without the commits that landing put on top, so that a lost race leaves no trace in the history.
   await setBranch(git, integrationBranch(id), gated.work ?? gated.commit);
   await git.run(["checkout", "--quiet", "--force", "-B", target, (await remote.tip(target)) ?? gated.onto]);
-  store.update((stored) => Object.assign(stored, { status: "ready", reason, gated: undefined }));
+  store.apply({ type: "landing_undone", outcome: { status: "ready", need: "obstacle", reason } });
 }

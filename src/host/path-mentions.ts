@@ -1,10 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative } from "node:path";
-
-function below(folder: string, path: string): string | undefined {
-  const place = relative(folder, path);
-  return place === ".." || place.startsWith("../") ? undefined : place;
-}
+import { isWithin } from "./paths.ts";
 
 /** The path, and then what it becomes as each link on the way is followed, from the outermost in. */
 function spellingsOf(path: string): string[] {
@@ -18,11 +14,11 @@ export function placeIn(folder: string, path: string): string | undefined {
   if (!isAbsolute(path)) return undefined;
   const folders = spellingsOf(folder);
   return spellingsOf(path)
-    .flatMap((spelling) => folders.map((each) => below(each, spelling)))
-    .find((place) => place !== undefined);
+    .flatMap((spelling) => folders.filter((each) => isWithin(each, spelling)).map((each) => relative(each, spelling)))
+    .at(0);
 }
 
-export function isWithin(folder: string, path: string): boolean {
+export function leadsInto(folder: string, path: string): boolean {
   return placeIn(folder, path) !== undefined;
 }
 

@@ -1,0 +1,171 @@
+import type { NeedKind, WorkflowStatus } from "../contract/statuses.ts";
+import type { Config } from "./config.ts";
+import { isOutstanding, type TaskRecord, type Wait } from "./task.ts";
+
+export interface PhaseRecord {
+  phase: string;
+  slug: string;
+  after: string[];
+  caveman: boolean;
+  iteration: number;
+  /** For a repair: the target's commit, to be merged into its worktree, and the files in which that conflicts. */
+  repairs?: string;
+  conflicts?: string[];
+  task?: TaskRecord;
+}
+
+/** Who moves a workflow on. */
+export type Mode =
+  /** A person, or their own Claude, launches and merges each task. */
+  | { is: "by_hand" }
+  /** The main session is adding phases. With `plan_only`, they go to a file and are not run. */
+  | { is: "planning"; plan_only: boolean }
+  /** The supervisor launches the phases, and lands the work when they have merged. */
+  | { is: "running" };
+
+/** Somebody has asked for whatever has merged to be landed. */
+export interface Landing {
+  is: "landing";
+  from: Mode;
+  /** A repair has changed the work since they asked. */
+  repaired: boolean;
+  /** They asked after being told that it would bring back commits that the target dropped. */
+  accepts_rewrite: boolean;
+}
+
+export interface Outcome {
+  status: "ready" | "merged" | "failed" | "cancelled";
+  reason?: string;
+  /** What it leaves for a person to do. The reason is then that need's cause. */
+  need?: NeedKind;
+}
+
+export type WorkflowState =
+  | Mode
+  | Landing
+  /** Its tasks go on, but it does not land or end until a person acts. */
+  | { is: "halted"; during: Mode | Landing; hold: Wait }
+  /** Its sessions are being closed. */
+  | { is: "ending"; from: Mode; outcome: Outcome }
+  | { is: "ended"; from: Mode; outcome: Outcome; at: string };
+
+/** What the supervisor last saw that the states alone do not tell. */
+export type Notice =
+  /** A session waits for a person. */
+  { is: "session_waits"; session: string; wait: Wait } | { is: "no_room" } | { is: "paused"; reason: string };
+
+/** The last commit that passed the landing gate. */
+export interface Gated {
+  commit: string;
+  /** The target's tip that it was built on. */
+  onto: string;
+  way?: Config["land"];
+  /** The integration branch's tip, before landing added to it. */
+  work?: string;
+  /** The record failed the gate, so it is on the checkpoint branch instead. */
+  without_record?: boolean;
+  /** What a person should know about how it passed. */
+  notes?: string[];
+}
+
+/** The launch options that outlast the launch. */
+export interface Options {
+  /** False stops it at `ready`, for review. */
+  land: boolean;
+}
+
+export interface WorkflowRecord {
+  id: string;
+  purpose: string;
+  state: WorkflowState;
+  notice?: Notice;
+  target: string;
+  /** The commit that the integration branch began at. */
+  base: string;
+  config: Config;
+  options: Options;
+  iteration: number;
+  gated?: Gated;
+  pr_url?: string;
+  created_at: string;
+  /** When it last began or was retried: the deadline counts from here. */
+  started_at?: string;
+  updated_at: string;
+  main?: TaskRecord;
+  phases: PhaseRecord[];
+}
+
+/** The main session first. */
+export function tasksOf(record: WorkflowRecord): TaskRecord[] {
+  return [record.main, ...record.phases.map(({ task }) => task)].filter((task) => task !== undefined);
+}
+
+export function phaseOf(record: WorkflowRecord, session: string): PhaseRecord | undefined {
+  return record.phases.find(({ task }) => task?.session === session);
+}
+
+export function taskOf(record: WorkflowRecord, session: string): TaskRecord {
+  const task = tasksOf(record).find((each) => each.session === session);
+  if (!task) throw new Error(`Workflow ${record.id} has no session ${session}.`);
+  return task;
+}
+
+export function costOf(record: WorkflowRecord): number {
+  return tasksOf(record).reduce((sum, task) => sum + task.cost_usd, 0);
+}
+
+/** Feedback replaces what an earlier iteration left undone, so only these decide how the workflow ends. */
+export function currentPhases(record: WorkflowRecord): PhaseRecord[] {
+  return record.phases.filter(({ iteration }) => iteration === record.iteration);
+}
+
+export function modeOf(state: WorkflowState): Mode {
+  if (state.is === "halted") return modeOf(state.during);
+  return "from" in state ? state.from : state;
+}
+
+export function landingOf(state: WorkflowState): Landing | undefined {
+  if (state.is === "halted") return landingOf(state.during);
+  return state.is === "landing" ? state : undefined;
+}
+
+/** It is ending, or has ended. */
+export function isConcluded({ state }: WorkflowRecord): boolean {
+  return state.is === "ending" || state.is === "ended";
+}
+
+export function isPlanOnly({ state }: WorkflowRecord): boolean {
+  const mode = modeOf(state);
+  return mode.is === "planning" && mode.plan_only;
+}
+
+/** The supervisor launches its phases. */
+export function isSupervised({ state }: WorkflowRecord): boolean {
+  return modeOf(state).is === "running";
+}
+
+/** It stops at `ready` until a person lands it. */
+export function isHeld({ options, config }: WorkflowRecord): boolean {
+  return !options.land || config.land === "branch";
+}
+
+/** Where its work goes if it lands now. */
+export function wayOf(record: WorkflowRecord): Config["land"] {
+  const landing = landingOf(record.state);
+  if (!landing) return isHeld(record) ? "branch" : record.config.land;
+  if (record.config.land === "pr") return "pr";
+  return landing.repaired && isHeld(record) ? "branch" : "merge";
+}
+
+export function statusOf(record: WorkflowRecord): WorkflowStatus {
+  const { state, notice } = record;
+  if (state.is === "ended") return state.outcome.status;
+  if (state.is === "halted" || notice?.is === "session_waits") return "needs_input";
+  if (state.is === "by_hand") return tasksOf(record).some(isOutstanding) ? "running" : "open";
+  const isPlanning = modeOf(state).is === "planning" && state.is !== "landing";
+  return isPlanning && !currentPhases(record).some(({ task }) => task) ? "planning" : "running";
+}
+
+export function needsSupervisor(record: WorkflowRecord): boolean {
+  return tasksOf(record).some(isOutstanding) || (record.state.is !== "ended" && statusOf(record) !== "open");
+}
