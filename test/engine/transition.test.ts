@@ -38,7 +38,7 @@ function eventsFor(record) {
       { type: "task_failed", reason: "It died." },
       { type: "task_cancelled" },
       { type: "task_set_aside" },
-      { type: "task_closed" },
+      { type: "task_closed", remark: "Kept." },
       { type: "task_retried" },
       { type: "launch_undone", drops_phase: false },
     ].map((event) => ({ ...event, session })),

@@ -11,6 +11,7 @@ import { purposeOf } from "../contract/names.ts";
 import { grantTrust } from "../drivers/claude-code/trust.ts";
 import { mayBeLoggedOut } from "../drivers/claude-code/user-config.ts";
 import { branchOf, phaseKey } from "../model/branches.ts";
+import { isLost } from "../model/task.ts";
 import { type Event, obstacleToLaunch, transition } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
@@ -110,7 +111,7 @@ async function rollBack(runtime: Runtime, session: string, before: WorkflowRecor
   const { store, git } = runtime;
   const record = store.read();
   const wasThere = before.phases.some(({ task }) => task?.session === session);
-  const isRelaunched = taskOf(record, session).state.is !== "cancelled";
+  const isRelaunched = !isLost(taskOf(record, session));
   if (wasThere || isRelaunched) return;
   await deleteBranch(git, branchOf(record, session));
   releaseSessionName(store.repo.home, session);

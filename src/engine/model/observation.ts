@@ -1,8 +1,19 @@
-import type { Pane } from "../../host/tmux.ts";
 import type { Signals } from "./signals.ts";
+/** The terminal that an agent runs in. */
+export interface AgentPane {
+  id: string;
+  session: string;
+  owner: string;
+  pid: number;
+  dead: boolean;
+  exitStatus?: number;
+  /** A person is watching it. */
+  attached: boolean;
+}
+
 /** What can be seen of one open session at one moment. */
 export interface Observation {
-  pane?: Pane;
+  pane?: AgentPane;
   signals: Signals;
   /** It has messages that it should be woken for. */
   unread: boolean;

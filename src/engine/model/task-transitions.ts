@@ -87,8 +87,7 @@ function sentBack(
 
 function closed(task: TaskRecord, remark: string | undefined): TaskRecord {
   const { state } = task;
-  if (state.is === "complete") return { ...task, state: { ...state, open: false } };
-  if (state.is !== "merged" && state.is !== "failed" && state.is !== "cancelled") return task;
+  if (!("open" in state) || state.is === "merging") return task;
   return {
     ...task,
     state: { ...state, open: false, reason: [state.reason, remark].filter(Boolean).join(" ") || undefined },

@@ -29,7 +29,7 @@ export type TaskState =
   /** Its agent has the work. `seen` is what the supervisor last made of that, for readers on other hosts. */
   | { is: "live"; hold?: Wait; seen?: Standing }
   /** It has finished, and is closed or closing without having merged. */
-  | { is: "complete"; open: boolean; at?: string }
+  | { is: "complete"; open: boolean; at?: string; reason?: string }
   /** It is in the merge queue. */
   | { is: "merging"; open: boolean; since: string; hold?: Wait }
   | { is: TaskEnd; open: boolean; at?: string; reason?: string };
@@ -124,8 +124,12 @@ export function endedAt({ state }: TaskRecord): string | undefined {
   return "at" in state ? state.at : undefined;
 }
 
-export function awaitingMerge(since: string): Wait {
-  return { kind: "merge", cause: "It has finished, and waits for you to merge it.", since };
+export function awaitingMerge(since: string, remark?: string): Wait {
+  return {
+    kind: "merge",
+    cause: `${remark ? `${remark} ` : ""}It has finished, and waits for you to merge it.`,
+    since,
+  };
 }
 
 export function standingOf(task: TaskRecord): Standing {
@@ -139,7 +143,9 @@ export function standingOf(task: TaskRecord): Standing {
     case "live":
       return state.seen ?? { status: "starting" };
     case "complete":
-      return { status: "complete", wait: role === "task" ? awaitingMerge(started_at) : undefined };
+      return role === "task"
+        ? { status: "complete", wait: awaitingMerge(started_at, state.reason) }
+        : { status: "complete", reason: state.reason };
     case "merging":
       return { status: "merging" };
     default:

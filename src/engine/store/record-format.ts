@@ -47,6 +47,8 @@ interface StoredTask extends Omit<TaskRecord, "role" | "state"> {
   queued_at?: string;
   ended_at?: string;
   wait?: Worded<Wait>;
+  /** What was said as a complete task was closed. */
+  remark?: string;
 }
 
 export interface StoredRecord extends Omit<WorkflowRecord, "state" | "notice" | "options" | "main" | "phases"> {
@@ -100,7 +102,8 @@ function decodeTaskState(stored: StoredTask): TaskState {
   const { stage, status, reason, halt, closed, queued_at, ended_at, started_at } = stored;
   const hold = halt === undefined ? undefined : waitIn(halt, stored.wait, started_at, "fault");
   if (stage === "merging") return { is: stage, open: !closed, since: queued_at ?? started_at, hold };
-  if (stage === "complete") return { is: stage, open: !closed, at: ended_at };
+  if (stage === "complete")
+    return { is: stage, open: !closed, at: ended_at, reason: stored.wait ? stored.remark : reason };
   if (stage !== "starting" && stage !== "live") return { is: stage, open: !closed, at: ended_at, reason };
   if (closed) return { is: "waiting" };
   if (stage === "starting" || hold) return { is: stage, hold };
@@ -112,7 +115,7 @@ function decodeTaskState(stored: StoredTask): TaskState {
 }
 
 function decodeTask(stored: StoredTask, role: Role): TaskRecord {
-  const { stage, status, reason, halt, closed, queued_at, ended_at, wait, ...rest } = stored;
+  const { stage, status, reason, halt, closed, queued_at, ended_at, wait, remark, ...rest } = stored;
   return { ...rest, role, state: decodeTaskState(stored) };
 }
 
@@ -129,6 +132,7 @@ function encodeTask(record: WorkflowRecord, task: TaskRecord): StoredTask {
     closed: !isOpen(task),
     queued_at: state.is === "merging" ? state.since : undefined,
     ended_at: endedAt(task),
+    remark: state.is === "complete" ? state.reason : undefined,
     wait: wait && { ...wait, reason },
   };
 }
