@@ -78,3 +78,17 @@ test("JSON for the repo is laid out as its formatter would", () => {
   const spreadOut = '{\n  "args": [\n    "a"\n  ]\n}\n';
   expect(formatForRepo(tabbed, { args: ["a"] }, spreadOut)).toBe(spreadOut);
 });
+
+test("a package's own checking scripts join the gate, unless they change files or the tests run them already", () => {
+  const scripts = {
+    test: "npm run typecheck && vitest",
+    typecheck: "tsc",
+    lint: "prettier --check .",
+    "format:check": "biome check --write",
+  };
+  const root = folderWith({ "pnpm-lock.yaml": "", "package.json": JSON.stringify({ scripts }) });
+  expect(proposeCommands(root).gate).toEqual([
+    ["pnpm", "run", "lint"],
+    ["pnpm", "test"],
+  ]);
+});

@@ -53,6 +53,14 @@ describe.concurrent("the last gate", () => {
     expect((await bench.land()).status).toBe("merged");
   });
 
+  test("cannot be led to the user's checkout by a link", async () => {
+    const bench = await createWorkbench();
+    const task = await bench.startTask(
+      "ln -s ~/repo/data data; ln -s ../../../repo up; ln -s README.md fine; ln -s /dev/null null",
+    );
+    expect((await task.finish()).reason).toBe("It added links that lead out of the repo: data, up.");
+  });
+
   test("sees the whole tree in a sparse checkout, and so does the agent", async () => {
     const bench = await createWorkbench({
       files: { "core/api": "one\n", "web/uses": "one\n" },

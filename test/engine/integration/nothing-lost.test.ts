@@ -110,6 +110,17 @@ describe.concurrent("work that HEAD does not show", () => {
     expect([bench.has("idea"), await isOnARef(bench, "idea")]).toEqual([false, true]);
   });
 
+  test("the user's stash, popped by an agent, is put back, and does not land unremarked", async () => {
+    const bench = await createWorkbench({ prepare: "echo mine >> README.md; git stash -q -m Mine" });
+    const task = await bench.startTask("git stash; git stash pop; touch work");
+    expect([(await task.finish()).reason, await bench.shell("git stash list")]).toEqual([
+      "Its work holds changes from somebody else's stash: On main: Mine.",
+      "stash@{0}: On main: Mine",
+    ]);
+    await task.finish();
+    expect((await bench.land()).reason).toContain("holds changes from your stash");
+  });
+
   test("a stash is kept when its task is cancelled, even if the stash is then cleared", async () => {
     const bench = await createWorkbench();
     await (await bench.startTask("touch stashed; git stash -qu")).cancel();
@@ -144,6 +155,16 @@ describe.concurrent("ignored files", () => {
       expect.not.stringContaining("kept"),
       "api\n",
     ]);
+  });
+
+  test("so is a script in a build folder, and a log that is a fixture", async () => {
+    const bench = await createWorkbench({ files: { ".gitignore": "build/\n*.log\n" } });
+    const task = await bench.startTask(
+      "mkdir -p build test/fixtures; touch build/release.sh test/fixtures/access.log debug.log",
+    );
+    expect((await task.finish()).reason).toBe(
+      "It wrote files that git ignores: build/release.sh, test/fixtures/access.log.",
+    );
   });
 
   test("they are named beside a red gate, whose cause they may be", async () => {

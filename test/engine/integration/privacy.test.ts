@@ -59,7 +59,9 @@ describe.concurrent("nothing private is committed", () => {
   ])("work that holds %s goes back, and the commit that held it never lands", async (_, line, finding) => {
     const bench = await createWorkbench({ files, prepare, env: { NPM_TOKEN: "planted-Token" } });
     const task = await bench.startTask(`${line}; git add code; git commit -qm First`);
-    expect((await task.finish()).reason).toBe(`Its work is not fit to commit: ${finding}.`);
+    expect((await task.finish()).reason).toBe(
+      `Its work is not fit to commit: ${finding}. A value that the target already holds is let through.`,
+    );
     await task.does("echo clean > code; git commit -qam Second");
     await task.finish();
     expect([(await bench.land()).status, bench.read("code")]).toEqual(["merged", "clean\n"]);
@@ -73,6 +75,20 @@ describe.concurrent("nothing private is committed", () => {
     const bench = await createWorkbench({ files, prepare });
     expect([(await bench.run(line)).status, bench.has("work")]).toEqual(["merged", true]);
     expect(await historyOf(bench, "main")).not.toContain("planted");
+  });
+
+  test("nor the lines of a key in a .env that no worktree is given, while a well-known setting is anybody's", async () => {
+    const dotenv =
+      'AWS_REGION=us-east-1\nTZ=Europe/London\nSIGNING="-----BEGIN-----\nplanted line one\nplanted line two\n-----END-----"\n';
+    const bench = await createWorkbench({ prepare: `echo .env > .git/info/exclude; printf '%s' '${dotenv}' > .env` });
+    const task = await bench.startTask("cp ~/repo/.env fixture");
+    expect((await task.finish()).reason).toContain("fixture is a copy of the personal file .env");
+    await task.does("echo us-east-1 Europe/London > fixture");
+    await task.finish("Its second line is planted line two");
+    expect([(await bench.land()).status, await historyOf(bench, "main")]).toEqual([
+      "merged",
+      expect.not.stringContaining("planted"),
+    ]);
   });
 
   test("a checkpoint carries unfinished work without the files that hold private values", async () => {
@@ -100,6 +116,7 @@ test.each([
   ["//registry.example.com/:_authToken=abc-def-ghi", "abc-def-ghi"],
   ['{"private_key": "some long key"}', "some long key"],
   ["curl -H Authorization: Bearer opaque-value", "opaque-value"],
+  ["db:\n  password: opaque-value", "opaque-value"],
   ["deploy --api-key opaque-value", "opaque-value"],
   ["postgres://app:hunter-two@db/app", "hunter-two"],
   ["Use ghp_x7Kq2mN9pL4vB8cR1tY6 for it", "ghp_x7Kq2mN9pL4vB8cR1tY6"],

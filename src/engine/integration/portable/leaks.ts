@@ -1,8 +1,7 @@
 import type { Git } from "../../../host/git/git.ts";
 import { phaseKey } from "../../model/branches.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { personalFiles } from "../../session/worktree/set-up.ts";
-import { findPrivateValues, type PrivateValue } from "./private-values.ts";
+import { findPrivateValues, type PrivateValue, privateFiles } from "./private-values.ts";
 
 /** Finds what is private to this machine in work that is about to land or be pushed. */
 
@@ -43,7 +42,7 @@ export class LeakFinder {
 
   static async open(runtime: Runtime, known: readonly string[]): Promise<LeakFinder> {
     const { git, store } = runtime;
-    const [values, files] = await Promise.all([findPrivateValues(runtime), personalFiles(git)]);
+    const [values, files] = await Promise.all([findPrivateValues(runtime), privateFiles(git)]);
     const briefs = store.read().phases.map((phase) => store.readDocument("briefs", phaseKey(phase)));
     const asked = [store.readDocument("prompts", "goal"), ...briefs].join("\n");
     const sized = files.filter(

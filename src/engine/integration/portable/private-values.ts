@@ -1,5 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import { parseEnv } from "node:util";
+import { listFolder } from "../../../host/files.ts";
+import type { Git } from "../../../host/git/git.ts";
 import type { Environment } from "../../../host/program.ts";
 import type { Config } from "../../model/config.ts";
 import type { Runtime } from "../../session/runtime.ts";
@@ -26,9 +29,13 @@ const URL_PASSWORD = /:\/\/[^/\s:]*:([^/\s]+)@/;
 const PLAIN_WORD = /^[a-z]{1,15}$/;
 const STOCK_PASSWORD =
   /^(postgres|password|changeme|rabbitmq|minioadmin|development|production|localhost|required|disabled)$/;
+/** These choose among well-known values, which any document or test may name. */
+const PUBLIC_SETTING =
+  /(^|_)(REGION|TZ|(TIME)?ZONE|LANG(UAGE)?|LOCALE|LEVEL|ENV(IRONMENT)?|MODE|MODEL|VERSION|DRIVER|ENCODING)$/i;
+const OWN_DOTENV = /^\.env(\.(.*\.)?local|\.production|\.staging)?$/;
 const SAYS_NOTHING = /^(\d+|\$\{?\w+\}?|([a-z]+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?\/?)$/;
 /** `NAME=value`, `"name": "value"` and `--name=value`, in a file or a command. */
-const ASSIGNMENT = /([\w.-]+)["']?\s*[=:]\s*(?:"([^"\n]*)"|'([^'\n]*)'|(?:Bearer\s+|Basic\s+)?([^\s"',;&]+))/g;
+const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(?:Bearer\s+|Basic\s+)?([^\s"',;&]+))/g;
 const FLAG_WITH_VALUE = /(?:^|\s)--?([\w-]+)\s+["']?([^\s"'-][^\s"']*)/g;
 const LONG_WORD = /[\w+/-]{20,}/g;
 
@@ -56,16 +63,21 @@ export function secretsIn(text: string, source: string): PrivateValue[] {
     .map((found) => ({ ...found, source, isSecret: true }));
 }
 
-/** Every line of a dotenv file is a value, whatever it is called. */
+/** Every entry of a dotenv file is a value, whatever it is called. Each line of a long one, such as a key, counts alone. */
 function settingsIn(text: string, source: string): PrivateValue[] {
-  return [...text.matchAll(/^\s*(?:export\s+)?([\w.-]+)\s*=\s*(.*?)\s*(?:\s#.*)?$/gm)].flatMap(
-    ([, name = "", given = ""]) => {
-      const value = given.replace(/^(["'])(.*)\1$/, "$2");
-      const isSecret = SECRET_NAME.test(name) || URL_PASSWORD.test(value);
-      const isCommon = isSecret ? STOCK_PASSWORD.test(value) : PLAIN_WORD.test(value);
-      return isCommon ? [] : [{ value, name, source: `${name} in ${source}`, isSecret }];
-    },
-  );
+  return Object.entries(parseEnv(text)).flatMap(([name, whole = ""]) => {
+    const isSecret = SECRET_NAME.test(name) || URL_PASSWORD.test(whole);
+    const isCommon = isSecret ? STOCK_PASSWORD.test(whole) : PLAIN_WORD.test(whole) || PUBLIC_SETTING.test(name);
+    const lines = isCommon ? [] : whole.split("\n").filter((line) => !line.startsWith("-----"));
+    return lines.map((value) => ({ value: value.trim(), name, source: `${name} in ${source}`, isSecret }));
+  });
+}
+
+/** Those that are copied into worktrees, and the dotenv files that an agent could go and fetch. */
+export async function privateFiles(git: Git): Promise<string[]> {
+  return [
+    ...new Set([...(await personalFiles(git)), ...listFolder(git.folder).filter((name) => OWN_DOTENV.test(name))]),
+  ];
 }
 
 function fromFile(root: string, file: string): PrivateValue[] {
@@ -83,7 +95,7 @@ function fromConfig(config: Config): PrivateValue[] {
 
 /** From the workflow's environment, the personal files that are copied into worktrees, and the person's own config. */
 export async function findPrivateValues({ env, git, store }: Runtime): Promise<PrivateValue[]> {
-  const fromFiles = (await personalFiles(git)).flatMap((file) => fromFile(git.folder, file));
+  const fromFiles = (await privateFiles(git)).flatMap((file) => fromFile(git.folder, file));
   const all = [...fromEnvironment(env), ...fromFiles, ...fromConfig(store.read().config)];
   const telling = all.filter(({ value }) => value.length >= SHORTEST_VALUE && !SAYS_NOTHING.test(value));
   return [...Map.groupBy(telling, ({ value }) => value).values()].flatMap((same) => same.slice(0, 1));

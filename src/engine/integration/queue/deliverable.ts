@@ -1,7 +1,13 @@
+import { readlinkSync } from "node:fs";
+import { dirname, isAbsolute, join } from "node:path";
+import { unlessMissing } from "../../../host/files.ts";
+import { homeFolder } from "../../../host/folders.ts";
 import { changedFiles } from "../../../host/git/commits.ts";
 import { Git, GitError } from "../../../host/git/git.ts";
 import { currentBranch, isAncestor, readRef, setBranch } from "../../../host/git/refs.ts";
 import { identicalFiles, stageEverything, stageFrom } from "../../../host/git/trees.ts";
+import { leadsInto } from "../../../host/path-mentions.ts";
+import { isWithin } from "../../../host/paths.ts";
 import { branchOf, sideRef } from "../../model/branches.ts";
 import type { TaskRecord } from "../../model/task.ts";
 import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
@@ -12,7 +18,7 @@ import { copyFromCheckout, environmentIn, generatedHooks } from "../../session/w
 import type { TaskWorktree } from "../../session/worktree/task-worktree.ts";
 import { LeakFinder } from "../portable/leaks.ts";
 import { checkForPrompt, commitLimits } from "./commit.ts";
-import { abandonedWork, misplacedHead, type Setback } from "./left-out.ts";
+import { abandonedWork, borrowedStash, misplacedHead, type Setback } from "./left-out.ts";
 
 const OUTPUT_TAIL = 6000;
 
@@ -34,13 +40,29 @@ async function unresolved(git: Git, files: readonly string[]): Promise<string[]>
   return result.stdout.split("\0").filter(Boolean);
 }
 
+/** The staged paths that have become a symbolic link (120000), or a link to a repo (160000). */
+async function newLinks(git: Git, onto: string, mode: "120000" | "160000"): Promise<string[]> {
+  const fields = await git.fields(["diff", "--cached", "--raw", "--no-renames", "--diff-filter=ATM", "-z", onto]);
+  return fields.filter((_, index) => index % 2 === 1 && fields[index - 1]?.split(" ")[1] === mode);
+}
+
 /** Repos that were made inside the worktree, as some scaffolders do. Git would commit a dead link in place of their files. */
 async function nestedRepos(git: Git, onto: string): Promise<string[]> {
-  const added = await git.fields(["diff", "--cached", "--raw", "--no-renames", "--diff-filter=A", "-z", onto]);
-  const links = added.filter((_, index) => index % 2 === 1 && added[index - 1]?.startsWith(":000000 160000"));
+  const links = await newLinks(git, onto, "160000");
   if (links.length === 0) return [];
+  const known = await git.fields(["--literal-pathspecs", "ls-tree", "-z", "--name-only", onto, "--", ...links]);
   const declared = await git.ask(["config", "--file=.gitmodules", "-z", "--get-regexp", "\\.path$"]);
-  return links.filter((path) => !declared?.includes(`\n${path}\0`));
+  return links.filter((path) => !known.includes(path) && !declared?.includes(`\n${path}\0`));
+}
+
+/** Through these, a gate would pass on files that no clone has. */
+async function outwardLinks({ store, env }: Runtime, git: Git, onto: string): Promise<string[]> {
+  const ownFolders = [store.repo.root, dirname(git.folder), homeFolder(env)];
+  return (await newLinks(git, onto, "120000")).filter((link) => {
+    const target = unlessMissing(() => readlinkSync(join(git.folder, link))) ?? "";
+    if (isAbsolute(target)) return ownFolders.some((folder) => leadsInto(folder, target));
+    return !isWithin(git.folder, join(git.folder, dirname(link), target));
+  });
 }
 
 function startingPoints({ task, onto, repairs }: Deliverable): string[] {
@@ -80,15 +102,17 @@ async function noteConflicts({ store }: Runtime, { task, worktree: { git } }: De
 }
 
 async function faultIn(
+  runtime: Runtime,
   deliverable: Deliverable,
   tree: string,
   conflicts: string[],
   finder: LeakFinder,
 ): Promise<Setback | undefined> {
   const { task, worktree, onto } = deliverable;
-  const [marked, nested, touched, leaks] = await Promise.all([
+  const [marked, nested, outward, touched, leaks] = await Promise.all([
     unresolved(worktree.git, conflicts),
     nestedRepos(worktree.git, onto),
+    outwardLinks(runtime, worktree.git, task.base ?? onto),
     recordChanges(deliverable, tree),
     finder.inTree(task.base ?? onto, tree),
   ]);
@@ -101,6 +125,12 @@ async function faultIn(
       instruction: INSTRUCTIONS.nestedRepo(nested),
     };
   }
+  if (outward.length > 0) {
+    return {
+      reason: `It added links that lead out of the repo: ${listed(outward)}.`,
+      instruction: SEND_BACKS.outwardLinks(outward),
+    };
+  }
   if (touched.length > 0) {
     const instruction = INSTRUCTIONS.touchedRecord(touched, task.base ?? onto);
     return { reason: `It changed ${touched.join(", ")}, under .cosaw/.`, instruction };
@@ -108,7 +138,7 @@ async function faultIn(
   if (leaks.length === 0) return undefined;
   const findings = [...new Set(leaks.map(({ file, what }) => `${file} ${what}`))];
   return {
-    reason: `Its work is not fit to commit: ${listed(findings)}.`,
+    reason: `Its work is not fit to commit: ${listed(findings)}. A value that the target already holds is let through.`,
     instruction: SEND_BACKS.privateValues(findings),
   };
 }
@@ -175,7 +205,7 @@ export async function commitDeliverable(
   await reopenUnfinished(git, holder);
   const tree = await stage(worktree);
   const [fault, hasLeaked] = await Promise.all([
-    faultIn(deliverable, tree, conflicts, finder),
+    faultIn(runtime, deliverable, tree, conflicts, finder),
     git.run(["rev-parse", "HEAD"]).then((head) => finder.inHistory(head)),
   ]);
   if (fault) return fault;
@@ -185,5 +215,8 @@ export async function commitDeliverable(
   const rejection = tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
   if (rejection) return rejection;
   const work = await git.run(["rev-parse", "HEAD"]);
-  return (await abandonedWork(git, branch, work, task.warned ?? [])) ?? work;
+  const { warned = [], base = deliverable.onto } = task;
+  return (
+    (await abandonedWork(git, branch, work, warned)) ?? (await borrowedStash(worktree, base, work, warned)) ?? work
+  );
 }

@@ -2,7 +2,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Git } from "../../../host/git/git.ts";
 import { listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
-import { findAbandoned } from "../../session/worktree/abandoned.ts";
+import { findAbandoned, reclaimStash } from "../../session/worktree/abandoned.ts";
+import type { TaskWorktree } from "../../session/worktree/task-worktree.ts";
 
 /** The ways in which an agent can finish with part of its work somewhere that would not be merged. */
 
@@ -82,5 +83,21 @@ export function ignoredFiles(files: readonly string[], warned: readonly string[]
     reason: `It wrote files that git ignores: ${listed(unheard)}.`,
     instruction: SEND_BACKS.ignored(unheard),
     warning: unheard,
+  };
+}
+
+/** The converse: work that is somebody else's. */
+export async function borrowedStash(
+  { git, stash }: TaskWorktree,
+  base: string,
+  work: string,
+  warned: readonly string[],
+): Promise<Setback | undefined> {
+  const unheard = (await reclaimStash(git, stash, base, work)).filter(({ commit }) => !warned.includes(commit));
+  if (unheard.length === 0) return undefined;
+  return {
+    reason: `Its work holds changes from somebody else's stash: ${listed(unheard.map(({ label }) => label))}.`,
+    instruction: SEND_BACKS.borrowedStash(unheard.map(({ commit }) => commit)),
+    warning: unheard.map(({ commit }) => commit),
   };
 }

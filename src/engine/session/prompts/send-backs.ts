@@ -32,6 +32,15 @@ export const SEND_BACKS = {
     `You made these commits and then moved HEAD away, so they will not be merged:\n\n${bullets(commits)}\n\nMerge or ` +
     `cherry-pick those that belong to your work. If you meant to drop them, change nothing. ${FINISH_AGAIN}`,
 
+  borrowedStash: (commits: readonly string[]): string =>
+    "All worktrees share one stash, and your work holds the changes of entries that are not yours " +
+    `(see \`git stash show -p <entry>\`):\n\n${bullets(commits)}\n\nUnless your brief asks for them, take those ` +
+    `changes out again. ${FINISH_AGAIN}`,
+
+  outwardLinks: (links: readonly string[]): string =>
+    `These links lead out of the repo to files that only this machine has:\n\n${bullets(links)}\n\nReplace each ` +
+    `with something that a fresh clone would have. ${FINISH_AGAIN}`,
+
   ignored: (files: readonly string[]): string =>
     `You wrote these files, but git ignores them, so they will not be merged:\n\n${bullets(files)}\n\nAdd those that ` +
     "belong to your work with `git add -f`, or correct the ignore rule. Leave scratch files and build output as they are.",

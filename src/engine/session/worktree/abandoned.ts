@@ -6,7 +6,7 @@ import { isAncestor, readRef, treeOfCommit } from "../../../host/git/refs.ts";
 
 export interface Stray {
   commit: string;
-  /** A stash entry's name, or a commit's subject. */
+  /** What a person knows it by. */
   label: string;
 }
 
@@ -73,6 +73,28 @@ async function stashesOf(git: Git, branch: string, moves: readonly Move[]): Prom
       found.push({ commit, label: `stash@{${index}}` });
   }
   return found;
+}
+
+/** The stash as it stands, each entry labelled with its message. */
+export async function listStash(git: Git): Promise<Stray[]> {
+  return (await reflogOf(git, "refs/stash")).map(({ commit, action }) => ({ commit, label: action }));
+}
+
+/**
+ * `git stash; …; git stash pop` in a clean worktree pops somebody else's entry. Finds those of the earlier entries
+ * that are in the work, and puts back any that has left the stash.
+ */
+export async function reclaimStash(git: Git, earlier: readonly Stray[], base: string, work: string): Promise<Stray[]> {
+  const taken: Stray[] = [];
+  for (const entry of earlier) {
+    const exists = await readRef(git, entry.commit);
+    if (!exists || (await stashAddsTo(git, work, entry.commit)) || !(await stashAddsTo(git, base, entry.commit)))
+      continue;
+    const isListed = (await listStash(git)).some(({ commit }) => commit === entry.commit);
+    if (!isListed) await git.run(["stash", "store", "--message", entry.label, entry.commit]);
+    taken.push(entry);
+  }
+  return taken;
 }
 
 /** What the agent made that `work` does not hold. */

@@ -18,13 +18,19 @@ const TOOL_OUTPUT = new RegExp(
   [
     /^(node_modules|bower_components|__pycache__|\.?venv|\.tox|\.nox|\.gradle|\.next|\.nuxt|\.svelte-kit|\.turbo)$/,
     /^(\.yarn|\.pnpm-store|\.hypothesis|\.terraform|\.dart_tool|\.nyc_output|htmlcov|\.coverage|\.DS_Store)$/,
-    /^\..*cache$|\.(pyc|pyo|o|a|so|dylib|class|log|tsbuildinfo|egg-info|dist-info)$/,
+    /^\..*cache$|\.(pyc|pyo|o|a|so|dylib|class|tsbuildinfo|egg-info|dist-info)$/,
   ]
     .map(({ source }) => source)
     .join("|"),
 );
 /** A build's at the top of a project. Deeper down, a folder of such a name is as likely to hold source. */
 const BUILD_FOLDER = /^(dist|build|_build|out|target|obj|coverage|deps|vendor)$/;
+
+/** No build writes only a few of these. */
+const HAND_WRITTEN = /(\.(sh|bash|ps1|md|ya?ml|toml|mk|go|py|(?<!\.d\.)ts)|Dockerfile|Makefile)$/;
+const FEW = 20;
+/** A log is a program's, unless it is there for a test to read. */
+const PROGRAMS_LOG = /^(?!.*(fixtures?|testdata)).*\.log$/;
 
 export interface IgnoredSearch {
   git: Git;
@@ -42,17 +48,15 @@ export interface IgnoredWork {
   bulky: string[];
 }
 
-function isToolOutput(root: string, path: string): boolean {
+function isInBuildFolder(root: string, path: string): boolean {
   const folder = dirname(path);
-  if (TOOL_OUTPUT.test(basename(path))) return true;
-  if (BUILD_FOLDER.test(basename(path)) && (folder === "." || listFolder(join(root, folder)).some(isManifest)))
-    return true;
-  return folder !== "." && isToolOutput(root, folder);
+  const isAtTop = (): boolean => folder === "." || listFolder(join(root, folder)).some(isManifest);
+  return (BUILD_FOLDER.test(basename(path)) && isAtTop()) || (folder !== "." && isInBuildFolder(root, folder));
 }
 
 function* filesAt(root: string, path: string): Generator<[path: string, stats: Stats]> {
   const stats = lstatSync(join(root, path), { throwIfNoEntry: false });
-  if (!stats || TOOL_OUTPUT.test(basename(path))) return;
+  if (!stats || TOOL_OUTPUT.test(basename(path)) || PROGRAMS_LOG.test(path)) return;
   if (stats.isFile() || stats.isSymbolicLink()) yield [path, stats];
   if (!stats.isDirectory() || existsSync(join(root, path, "pyvenv.cfg"))) return;
   for (const name of readdirSync(join(root, path))) yield* filesAt(root, `${path}/${name}`);
@@ -66,8 +70,12 @@ export async function findIgnoredWork({ git, setUpAt, restored, built }: Ignored
     .map((entry) => entry.replace(/\/$/, ""));
 
   const work: IgnoredWork = { small: [], bulky: [] };
-  for (const entry of entries.filter((each) => !isToolOutput(git.folder, each))) {
-    const all = [...filesAt(git.folder, entry)];
+  for (const entry of entries.filter((each) => !each.split("/").some((name) => TOOL_OUTPUT.test(name)))) {
+    const isBuildFolder = isInBuildFolder(git.folder, entry);
+    const all = [...filesAt(git.folder, entry).take(isBuildFolder ? FEW + 1 : Infinity)];
+    const looksHandWritten =
+      all.length <= FEW && all.every(([path]) => HAND_WRITTEN.test(path) && !path.includes("build/lib/"));
+    if (isBuildFolder && !looksHandWritten) continue;
     const own = all.filter(([path, { ctimeMs }]) => (ctimeMs > setUpAt || restored.includes(path)) && !built.has(path));
     if (own.length > MOST_FILES_IN_A_FOLDER || own.some(([path]) => path.includes("/.git/"))) {
       // So much, in a folder that setup or the gate fills too, is a build's.

@@ -8,7 +8,7 @@ import { messageOf } from "../../../host/refusal.ts";
 import { branchOf, sideRef } from "../../model/branches.ts";
 import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { MARK, type Runtime } from "../runtime.ts";
-import { keepAbandoned } from "./abandoned.ts";
+import { keepAbandoned, reclaimStash } from "./abandoned.ts";
 import { findIgnoredWork, type IgnoredWork, keepBulkyFiles, keepSmallFiles } from "./ignored.ts";
 import { commitUnfinished, restoreReopened, unsavedSubmodules } from "./save.ts";
 import { tearDown } from "./set-up.ts";
@@ -54,11 +54,14 @@ export async function saveWork(
     keepSmallFiles(git, ignored.small, sideRef(record, session, "ignored")),
   ]);
   await setBranch(runtime.git, branch, saved);
+  const taken = await reclaimStash(git, worktree.stash, base, saved);
   if (submodules.length > 0) throw new Error(`the submodule ${submodules.join(", ")} has unsaved work`);
 
   const isExtra = phaseOf(record, session) ? state.is === "merged" && saved !== merge?.work : saved !== base;
   const extra = isExtra ? `Changes that it made and that are not merged are on ${branch}.` : undefined;
-  const sentences = [extra, ...kept, keepBulkyFiles(git.folder, ignored.bulky)].filter(Boolean);
+  const borrowed =
+    taken.length > 0 && `Its work holds changes from your stash (${taken[0]?.label}), which still has them.`;
+  const sentences = [extra, borrowed, ...kept, keepBulkyFiles(git.folder, ignored.bulky)].filter(Boolean);
   runtime.store.note(session, { kept: sentences.join(" ") || undefined, unsaved: undefined });
 }
 
@@ -80,13 +83,13 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
     store.note(session, { kept: why, unsaved: true });
     return why;
   }
-  await git.run(["update-ref", "-d", reopened]);
   if (open) {
     await tearDown(runtime, session);
     await endMarked(MARK, runtime.markOf(session));
   }
   rmSync(markerOf(runtime, session), { force: true });
   await removeWorktree(git, path);
+  await git.attempt(["update-ref", "-d", reopened]);
   // The main session's branch exists only to catch stray edits.
   if (!phaseOf(record, session) && (await branchTip(git, branch)) === base) await deleteBranch(git, branch);
   return undefined;

@@ -14,8 +14,13 @@ import { ENGINE } from "../../store/bus.ts";
 import { claimSlot } from "../../store/slots.ts";
 import { SEND_BACKS } from "../prompts/send-backs.ts";
 import { MARK, type Runtime } from "../runtime.ts";
+import type { Stray } from "./abandoned.ts";
+import { listStash } from "./abandoned.ts";
 import { reopenUnfinished, restoreReopened } from "./save.ts";
 import { checkoutLimits, copyFromCheckout, generatedHooks, personalFiles, runIn, submoduleCommands } from "./set-up.ts";
+
+/** An agent pops from the top. */
+const WATCHED_STASHES = 3;
 
 /** Files by their modification times, which tell whether the agent has changed them since. */
 type Stamps = Record<string, number | undefined>;
@@ -29,6 +34,8 @@ interface SetUpMarker {
   changed?: Stamps;
   /** The ignored files of an earlier agent on this task. */
   restored?: string[];
+  /** The newest entries of the stash, which were not the agent's. */
+  stash?: Stray[];
 }
 
 export interface TaskWorktree {
@@ -38,6 +45,7 @@ export interface TaskWorktree {
   /** The part of that which came from the main checkout. */
   copied: readonly string[];
   restored: readonly string[];
+  stash: readonly Stray[];
   setUpAt: number;
 }
 
@@ -63,7 +71,7 @@ export function openWorktree(
   if (!marker || !existsSync(join(path, ".git"))) return undefined;
   // A marker that a power cut has emptied still says that the worktree was complete.
   const noted = readJsonIfWhole<SetUpMarker>(markerOf(runtime, session));
-  const { copied = [], made = {}, changed = {}, restored = [] } = noted ?? {};
+  const { copied = [], made = {}, changed = {}, restored = [], stash = [] } = noted ?? {};
   const untouched = (stamps: Stamps): string[] =>
     Object.keys(stamps).filter((file) => stamps[file] === modifiedAt(path, file));
   return {
@@ -71,6 +79,7 @@ export function openWorktree(
     leaveOut: { added: [...copied, ...untouched(made)], changed: untouched(changed) },
     copied,
     restored,
+    stash,
     setUpAt: marker.mtimeMs,
   };
 }
@@ -163,10 +172,11 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
   const path = runtime.worktreeOf(session);
   rmSync(markerOf(runtime, session), { force: true });
   if (listFolder(path).length > 0) await endMarked(MARK, runtime.markOf(session));
-  const [holdsWork, personal, hooks] = await Promise.all([
+  const [holdsWork, personal, hooks, stash] = await Promise.all([
     checkOut(runtime, session, signal),
     personalFiles(git),
     generatedHooks(git),
+    listStash(git),
   ]);
   const copied = copyFromCheckout(runtime, path, [...personal, ...hooks]);
   const { failure, ...bySetup } = await setUp(runtime, session, signal);
@@ -182,7 +192,8 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
   if (failure && taskOf(record, session).state.is !== "merging") {
     bus.send({ from: ENGINE, to: session, kind: "instruction", text: SEND_BACKS.setupFailed(), output: failure.tail });
   }
-  const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session) };
+  const theirs = stash.filter(({ label }) => !label.includes(branchOf(record, session))).slice(0, WATCHED_STASHES);
+  const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session), stash: theirs };
   writeJson(markerOf(runtime, session), noted, { durable: true });
   if (holdsWork && !failure) await reopenUnfinished(git.in(path), sideRef(record, session, "reopened"));
   const made = openWorktree(runtime, session);

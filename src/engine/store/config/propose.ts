@@ -7,7 +7,7 @@ import { proposePip, proposePipIfTested, proposePoetry, proposeUv } from "./prop
 
 export interface Proposal {
   setup?: string[] | Commands;
-  gate?: string[];
+  gate?: string[] | Commands;
 }
 
 /** In order of preference: the first file found names the toolchain. */
@@ -42,19 +42,29 @@ export function isManifest(path: string): boolean {
   return OTHER_MANIFESTS.test(name) || TOOLCHAINS.some(([file]) => file === name);
 }
 
-function withRealTestScript(root: string, proposal: Proposal): Proposal {
-  const [client = ""] = proposal.gate ?? [];
+/** Scripts that a project's own CI is likely to run beside its tests. */
+const CHECKING_SCRIPTS = ["lint", "format:check", "typecheck"];
+const CHANGES_FILES = /--(fix|write)\b/;
+
+function withScripts(root: string, proposal: Proposal): Proposal {
+  const [client = ""] = proposal.gate?.flat() ?? [];
   if (!NODE_CLIENTS.includes(client)) return proposal;
-  const manifest = readEditedJson(join(root, "package.json")) as { scripts?: { test?: string } } | undefined;
-  const script = manifest?.scripts?.test;
-  if (script && !script.includes("no test specified")) return proposal;
-  return { setup: proposal.setup, gate: client === "bun" ? ["bun", "test"] : undefined };
+  const manifest = readEditedJson(join(root, "package.json")) as { scripts?: Record<string, string> } | undefined;
+  const { test = "", pretest = "", ...scripts } = manifest?.scripts ?? {};
+  if (!test || test.includes("no test specified")) {
+    return { setup: proposal.setup, gate: client === "bun" ? ["bun", "test"] : undefined };
+  }
+  const checks = CHECKING_SCRIPTS.filter(
+    (name) => scripts[name] && !CHANGES_FILES.test(scripts[name]) && !`${pretest} ${test}`.includes(name),
+  );
+  if (checks.length === 0) return proposal;
+  return { ...proposal, gate: [...checks.map((name) => [client, "run", name]), proposal.gate?.flat() ?? []] };
 }
 
 /** A setup and a gate, guessed from the repo's lockfiles and manifests. */
 export function proposeCommands(root: string): Proposal {
   const found = TOOLCHAINS.filter(([file]) => existsSync(join(root, file))).map(([, each]) =>
-    typeof each === "function" ? each(root) : withRealTestScript(root, each),
+    typeof each === "function" ? each(root) : withScripts(root, each),
   );
   const chosen = found.find(({ gate }) => gate) ?? found[0];
   const target = readText(join(root, "Makefile"))?.match(/^(check|test)\s*:/m)?.[1];
