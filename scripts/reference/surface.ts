@@ -1,4 +1,4 @@
-import { AGENT_TOOLS } from "../../src/cosaw/agent-tools.ts";
+import { toolsFor } from "../../src/cosaw/agent-tools.ts";
 import { CLI_COMMANDS, PROGRAM } from "../../src/cosaw/cli/commands.ts";
 import { MAIN_TOOLS } from "../../src/cosaw/main-tools.ts";
 import { cosmixCommands, cosmixTools } from "../../src/cosmix/operations.ts";
@@ -36,7 +36,7 @@ export const TOOL_SERVERS: ToolServer[] = [
     command: "cosaw-mcp agent",
     audience: "For a task agent, which is given it at launch. It launches nothing and sees no other agent.",
     toolPrefix: TOOL_PREFIX,
-    operations: AGENT_TOOLS,
+    operations: toolsFor("task"),
   },
   {
     command: "cosmix-mcp",

@@ -1,7 +1,7 @@
 #!/usr/bin/env -S bun --no-env-file --config=/dev/null
 
 const words = process.argv.slice(2);
-const [command, first = "", second = ""] = words;
+const [command = "", first = ""] = words;
 
 async function supervise([root = "", gitDir = "", home = "", key = ""]: string[]): Promise<void> {
   const [{ supervise }, { repoAt }, { createEngine }] = await Promise.all([
@@ -30,18 +30,14 @@ async function runCommand(): Promise<number> {
 if (command === "agent") Bun.unsafe.setJITPolicy(1000);
 
 // What other programs start comes first, and loads only what it needs.
-if (command === "hook") await (await import("../cosaw/hooks.ts")).runHook(first);
-else if (command === "guard") process.exitCode = (await import("../cosaw/guard-hook.ts")).runGuard(first);
-else if (command === "statusline") (await import("../cosaw/hooks.ts")).runStatusline(first);
-else if (command === "own-hook") await (await import("../cosaw/own-hooks.ts")).runOwnHook(first, second);
-else if (command === "own-statusline") await (await import("../cosaw/own-hooks.ts")).runOwnStatusline(first, second);
-else if (command === "own-listen") {
-  process.exitCode = await (await import("../cosaw/own-hooks.ts")).runOwnListener(first, second);
-} else if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
+if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
 else if (command === "supervise") await supervise(words.slice(1));
 else if ((command === "mcp" || command === "agent") && words.length === 1) {
   await (await import("../cosaw/serve.ts")).serve(command);
-} else process.exitCode = await runCommand();
+} else {
+  const { runCallback } = await import("../cosaw/hooks.ts");
+  process.exitCode = (await runCallback(command, words.slice(1))) ?? (await runCommand());
+}
 process.exit();
 
 export {};

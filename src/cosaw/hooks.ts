@@ -1,31 +1,36 @@
-import { readFileSync, writeSync } from "node:fs";
-import {
-  formatHookReply,
-  type HookPayload,
-  parseHook,
-  parseStatusline,
-  type StatuslinePayload,
-} from "../engine/drivers/claude-code/hooks.ts";
-import { openSelf, takeEvent, takeReading } from "../engine/session/intake.ts";
-import { formatUsage } from "../engine/store/readings.ts";
-import { reviveSupervisors } from "../engine/supervisor/presence.ts";
+import type { CallbackContext } from "../engine/drivers/callbacks.ts";
+import { DRIVER } from "../engine/drivers/index.ts";
+import { openOutbox, type SessionOutbox } from "../engine/session/outbox.ts";
+import { readerLockOf } from "../engine/store/outbox.ts";
+import type { Repo } from "../engine/store/repo.ts";
+import { isHeld } from "../host/flock.ts";
 
-/** What an agent's Claude Code runs, many times a minute. It loads no schema and starts nothing, unless the supervisor is gone. */
+/** What an agent's program runs, many times a minute. It loads no schema and starts nothing, unless nobody supervises. */
 
-export async function runHook(folder: string): Promise<void> {
-  const payload = JSON.parse(readFileSync(0, "utf8")) as HookPayload;
-  const self = openSelf(folder);
-  if (!self?.store.exists()) return;
-  const reply = formatHookReply(payload, takeEvent(self, parseHook(payload)));
-  if (reply) await Bun.write(Bun.stdout, reply);
-  // A session that ends with its tmux server must not start another as it goes.
-  if (payload.hook_event_name !== "SessionEnd") await reviveSupervisors(self.store.repo);
-}
+const presence = () => import("../engine/supervisor/presence.ts");
 
-export function runStatusline(folder: string): void {
-  const reading = parseStatusline(JSON.parse(readFileSync(0, "utf8")) as StatuslinePayload);
-  const self = openSelf(folder);
-  if (!self?.store.exists()) return;
-  takeReading(self, reading);
-  writeSync(1, `${self.session} · ${formatUsage(reading)}\n`);
+/** Returns the exit status, or undefined if the driver has no such callback. */
+export async function runCallback(name: string, args: readonly string[]): Promise<number | undefined> {
+  const callback = DRIVER.callbacks.get(name);
+  if (!callback) return undefined;
+  let outbox: SessionOutbox | undefined;
+  let usersRepo: Repo | undefined;
+  const context: CallbackContext = {
+    outboxIn(folder) {
+      outbox = openOutbox(folder);
+      return outbox;
+    },
+    async userSessionIn(root, gitDir) {
+      if (process.env.COSAW_SESSION) return undefined;
+      const { openUserSession } = await import("../engine/commands/user-session/index.ts");
+      return openUserSession(root, gitDir, (repo) => {
+        usersRepo = repo;
+      });
+    },
+  };
+  const status = await callback(args, context);
+  // An agent that is exiting with its tmux server must not start another server as it goes.
+  if (outbox?.isInUse && !isHeld(readerLockOf(outbox.folder))) await (await presence()).callSupervisorTo(outbox.folder);
+  if (usersRepo) await (await presence()).reviveSupervisors(usersRepo);
+  return status;
 }

@@ -1,7 +1,8 @@
 import { dlopen, FFIType } from "bun:ffi";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 
+const LOCK_SH = 1;
 const LOCK_EX = 2;
 const LOCK_NB = 4;
 const RETRY_MS = 15;
@@ -62,4 +63,12 @@ export async function acquireLock(path: string, signal?: AbortSignal): Promise<L
 export function isLocked(path: string): boolean {
   using lock = tryLock(path);
   return lock === undefined;
+}
+
+/** Like `isLocked`, for a caller that may not write there. A lock file that does not exist is held by nobody. */
+export function isHeld(path: string): boolean {
+  if (!existsSync(path)) return false;
+  const descriptor = openSync(path, "r");
+  using _open = { [Symbol.dispose]: () => closeSync(descriptor) };
+  return !flock(descriptor, LOCK_SH | LOCK_NB);
 }

@@ -1,19 +1,29 @@
 import { type FSWatcher, watch } from "node:fs";
 
+/** It watches the folder, since a watch on a file goes silent once the file is replaced by a rename. */
+export function watchFile(folder: string, file: string, onChange: () => void): Disposable {
+  let watcher: FSWatcher | undefined;
+  try {
+    watcher = watch(folder, (_, changed) => changed === file && onChange());
+    watcher.on("error", onChange);
+  } catch {
+    // Out of inotify watches, say. Whoever waits also has a timeout, and so is only slower.
+  }
+  return { [Symbol.dispose]: () => watcher?.close() };
+}
+
 /** Sleeps until a file changes, something rings, or a timeout passes. A change made while awake is not missed. */
 export class Alarm implements Disposable {
-  private readonly watcher?: FSWatcher;
+  private readonly watchers: Disposable[] = [];
   private rung = false;
   private wake?: () => void;
 
-  /** It watches the folder, since a watch on a file goes silent once the file is replaced by a rename. */
   constructor(folder: string, file: string) {
-    try {
-      this.watcher = watch(folder, (_, changed) => changed === file && this.ring());
-      this.watcher.on("error", () => this.ring());
-    } catch {
-      // Out of inotify watches, say. Every sleep has a timeout, so the caller is only slower.
-    }
+    this.alsoWatch(folder, file);
+  }
+
+  alsoWatch(folder: string, file: string): void {
+    this.watchers.push(watchFile(folder, file, () => this.ring()));
   }
 
   ring(): void {
@@ -33,6 +43,6 @@ export class Alarm implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    this.watcher?.close();
+    for (const watcher of this.watchers) watcher[Symbol.dispose]();
   }
 }

@@ -2,12 +2,12 @@ import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { checkFilesystem } from "../../src/cosaw/cli/doctor.ts";
+import { body, deliveryIn, leadIn, neutralise } from "../../src/engine/drivers/claude-code/envelope.ts";
 import { parseResetTime } from "../../src/engine/drivers/claude-code/reset-time.ts";
-import { readScreen, remedyForExit, scrapeContext } from "../../src/engine/drivers/claude-code/screen.ts";
-import { tokensInTranscript } from "../../src/engine/drivers/claude-code/transcript.ts";
+import { explainExit, readScreen, scrapeContext } from "../../src/engine/drivers/claude-code/screen.ts";
+import { transcripts } from "../../src/engine/drivers/claude-code/transcript.ts";
 import { fold } from "../../src/engine/model/fold.ts";
 import { freshSignals, hasFinished } from "../../src/engine/model/signals.ts";
-import { body, deliveryIn, leadIn, neutralise } from "../../src/engine/session/envelope.ts";
 import { appendLine } from "../../src/host/json-lines.ts";
 import { scratchFolder } from "../support/scratch.ts";
 
@@ -39,7 +39,7 @@ describe("the screen", () => {
   });
 
   test("onboarding and the bypass warning, which a wired agent cannot be made to show offline, have remedies", () => {
-    expect(remedyForExit("Unable to connect to Anthropic services")).toContain("Run claude once and log in");
+    expect(explainExit("Unable to connect to Anthropic services").remedy).toContain("Run claude once and log in");
     expect(readScreen("Choose the text style that looks best").reason).toContain("onboarding");
     expect(readScreen(`${RULE}\nWARNING: Claude Code running in Bypass Permissions mode`).reason).toContain(
       "--dangerously-skip-permissions",
@@ -60,9 +60,9 @@ test("the transcript gives the size of the main conversation's last response or 
   const usage = { input_tokens: 10, cache_creation_input_tokens: 190, cache_read_input_tokens: 800 };
   appendLine(path, { type: "assistant", message: { usage } });
   appendLine(path, { type: "assistant", isSidechain: true, message: { usage: { input_tokens: 5 } } });
-  expect(tokensInTranscript(path)).toBe(1000);
+  expect(transcripts.contextTokens(path)).toBe(1000);
   appendLine(path, { type: "system", subtype: "compact_boundary", compactMetadata: { postTokens: 70 } });
-  expect(tokensInTranscript(path)).toBe(70);
+  expect(transcripts.contextTokens(path)).toBe(70);
 });
 
 test.each([

@@ -1,5 +1,7 @@
 import { expect, test } from "bun:test";
 import * as fc from "fast-check";
+import { traitsOf } from "../../src/engine/drivers/driver.ts";
+import { DRIVER } from "../../src/engine/drivers/index.ts";
 import { assessed, situationOf } from "../../src/engine/model/assess.ts";
 import { awakeSince } from "../../src/engine/model/clock.ts";
 import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
@@ -12,6 +14,8 @@ import { isOpen } from "../../src/engine/model/task.ts";
 import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
 import { transition } from "../../src/engine/model/transition.ts";
 import { added, liveTask, recordAfter } from "../support/records.ts";
+
+const TRAITS = traitsOf(DRIVER);
 
 /** A model of the world around `decide`: agents behave as the dice say, and actions are performed, or lost to a crash. */
 class Simulation {
@@ -146,7 +150,7 @@ class Simulation {
       const open = record.phases.flatMap(({ task }) => (task && isOpen(task) ? [task.session] : []));
       const seen = open.map((session) => [
         session,
-        this.agents.get(session) ?? { signals: freshSignals(this.now), unread: false },
+        { agent: TRAITS, ...(this.agents.get(session) ?? { signals: freshSignals(this.now), unread: false }) },
       ]);
       return assessed(situationOf(record, new Map(seen), { clock, thresholds: DEFAULT_THRESHOLDS }));
     });
@@ -194,6 +198,7 @@ test("an agent whose MCP server died before listing its tools is restarted, and 
   const task = liveTask("phase-1-a");
   const stepAt = (now, crashes = 0) => {
     const seen = {
+      agent: TRAITS,
       signals: { ...freshSignals(0), read_at: 1, crashes },
       pane: { dead: false },
       unread: false,
@@ -229,7 +234,7 @@ test("time that the host slept counts toward neither a stall nor a deadline", ()
   const actionsAt = (clock) => {
     const situation = situationOf(
       record,
-      new Map([[task.session, { signals, pane: { dead: false }, unread: false }]]),
+      new Map([[task.session, { agent: TRAITS, signals, pane: { dead: false }, unread: false }]]),
       { clock, thresholds: DEFAULT_THRESHOLDS },
     );
     return decide({ situations: [situation], clock, tasksOnHost: 0 }).map((action) => action.step ?? action.type);

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "bun:test";
 import { mkdirSync, realpathSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { refusalOf, withheldTools } from "../../src/engine/drivers/guard/guard.ts";
+import { refusalOf, withheldTools } from "../../src/engine/drivers/claude-code/guard.ts";
 import { blockPushes } from "../../src/engine/drivers/guard/push-block.ts";
 import { chainsIn } from "../../src/engine/drivers/guard/shell.ts";
 import { Git } from "../../src/host/git/git.ts";

@@ -1,16 +1,14 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
 import { assessed, situationOf } from "../../src/engine/model/assess.ts";
-import { DEFAULT_CONFIG } from "../../src/engine/model/config.ts";
 import { DEFAULT_THRESHOLDS } from "../../src/engine/model/thresholds.ts";
 import { statusOf } from "../../src/engine/model/workflow.ts";
-import { body, leadIn, newDeliveryId } from "../../src/engine/session/envelope.ts";
-import { takeEvent } from "../../src/engine/session/intake.ts";
 import { observe } from "../../src/engine/session/observe.ts";
 import { Bus, MAIN } from "../../src/engine/store/bus.ts";
 import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
+import { isLocked } from "../../src/host/flock.ts";
 import { liveTask } from "../support/records.ts";
-import { scratchFolder } from "../support/scratch.ts";
+import { briefedSession, workflowOnDisk } from "../support/sessions.ts";
 
 const TASK = "phase-1-a";
 const PLANNER = "main-w";
@@ -36,69 +34,52 @@ class InterruptedBus extends Bus {
 
 /** A task's question and its answer, as the steps that the two agents' tools and hooks take on disk. */
 function conversation(way: "paste" | "hook") {
-  const home = scratchFolder();
-  const folderOf = (session) => join(home, session);
-  const bus = new InterruptedBus(home);
-  const observersBus = new InterruptedBus(home);
-  const inboxOf = (session) => (session === PLANNER ? MAIN : session);
-  const hook = (session, event) =>
-    takeEvent(
-      { folder: folderOf(session), inbox: inboxOf(session), bus, store: { repo: { home, live: home } } },
-      event,
-    );
-  const stop = (session) => hook(session, { type: "stopped", message: "", background: 0 });
+  const phases = [{ phase: "1", slug: "a", after: [], iteration: 1, task: liveTask(TASK) }];
+  const files = workflowOnDisk({ main: liveTask(PLANNER, "main"), phases });
+  const bus = new InterruptedBus(files.store.folder);
+  const observersBus = new InterruptedBus(files.store.folder);
+  const task = briefedSession({ ...files, bus }, TASK);
+  const planner = briefedSession({ ...files, bus }, PLANNER, "main");
 
-  function hear(session) {
-    if (way === "hook") return hook(session, { type: "tool" });
-    const id = newDeliveryId();
-    const { from, to } = bus.unread(inboxOf(session));
-    patchSignals(folderOf(session), { expected: { id, what: "message", inbox: { from, to } } });
-    return hook(session, { type: "prompt", text: leadIn(id, "message", "file") + body(id, "text") });
+  function hear(agent) {
+    agent.look();
+    if (way === "hook") agent.hook("PostToolUse");
+    else agent.hook("UserPromptSubmit", { prompt: agent.paste() });
   }
 
   function status() {
-    const phases = [{ phase: "1", slug: "a", after: [], iteration: 1, task: liveTask(TASK) }];
-    const record = {
-      state: { is: "running" },
-      iteration: 1,
-      config: DEFAULT_CONFIG,
-      main: liveTask(PLANNER, "main"),
-      phases,
-    };
+    const record = files.store.read();
     const panes = [TASK, PLANNER].map((owner) => ({ owner, dead: false }));
-    const seen = observe({ bus: observersBus, folderOf, markOf: (session) => session }, record, panes);
+    const seen = observe({ ...files, bus: observersBus }, record, panes);
     const clock = { now: Date.now(), gaps: [] };
     return statusOf(assessed(situationOf(record, seen, { clock, thresholds: DEFAULT_THRESHOLDS })).record);
   }
 
-  for (const session of [TASK, PLANNER]) {
-    const turn = way === "hook" ? "working" : "stopped";
-    patchSignals(folderOf(session), { read_at: 1, tools_listed: true, briefed: true, turn });
-  }
+  for (const { folder } of [task, planner]) patchSignals(folder, { turn: way === "hook" ? "working" : "stopped" });
   const steps = {
-    ask: () => bus.send({ from: TASK, to: MAIN, kind: "blocked", text: "Which database?" }),
-    block: () => patchSignals(folderOf(TASK), { blocked: "Which database?" }),
-    hearQuestion: () => hear(PLANNER),
+    ask: () => task.outbox.write({ type: "report", report: { kind: "blocked", text: "Which database?" } }),
+    relay: () => task.look(),
+    hearQuestion: () => hear(planner),
     answer: () => bus.send({ from: MAIN, to: TASK, kind: "message", text: "SQLite." }),
     rest: () => {
-      stop(PLANNER);
-      patchSignals(folderOf(PLANNER), { handed: undefined });
+      planner.hook("Stop");
+      planner.look();
+      patchSignals(planner.folder, { handed: undefined });
     },
-    hearAnswer: () => hear(TASK),
+    hearAnswer: () => hear(task),
   };
-  return { steps, status, bus, observersBus, signalsOf: (session) => readSignals(folderOf(session)) };
+  const isHoldingSignals = () => [task, planner].some(({ folder }) => isLocked(join(folder, "signals.lock")));
+  return { steps, status, bus, observersBus, task, isHoldingSignals };
 }
 
-test.each(["paste", "hook"])(
-  "a question is not the person's while a hook is halfway through a delivery by %s",
-  (way) => {
-    const { steps, status, bus } = conversation(way);
-    const seen = [];
-    bus.aroundMove = () => seen.push(status());
-    for (const step of Object.values(steps)) step();
-    expect(seen).toEqual(["running", "running", "running", "running"]);
-  },
-);
+test.each(["paste", "hook"])("a question is not the person's at any step of its answer by %s", (way) => {
+  const { steps, status } = conversation(way);
+  const seen = Object.values(steps).map((step) => {
+    step();
+    return status();
+  });
+  expect(seen).toEqual(Array(6).fill("running"));
+});
 
 test.each(["paste", "hook"])("nor when the agents get ahead of a look, wherever it pauses (%s)", (way) => {
   const wrong = [];
@@ -106,12 +87,13 @@ test.each(["paste", "hook"])("nor when the agents get ahead of a look, wherever 
   for (let from = 0; from < names.length; from++) {
     for (let to = from + 1; to <= names.length; to++) {
       for (let pause = 0; pause < 6; pause++) {
-        const { steps, status, observersBus } = conversation(way);
+        const { steps, status, observersBus, isHoldingSignals } = conversation(way);
         for (const name of names.slice(0, from)) steps[name]();
         const meanwhile = names.slice(from, to);
         let pauses = 0;
         observersBus.aroundRead = () => {
-          if (pauses++ === pause) for (const name of meanwhile) steps[name]();
+          // No other process could look at a session while this one holds its lock.
+          if (!isHoldingSignals() && pauses++ === pause) for (const name of meanwhile) steps[name]();
         };
         if (status() !== "running") wrong.push({ pause, meanwhile });
       }
@@ -122,19 +104,20 @@ test.each(["paste", "hook"])("nor when the agents get ahead of a look, wherever 
 
 test("a question that the main session lets pass is the person's", () => {
   const { steps, status } = conversation("paste");
-  for (const step of [steps.ask, steps.block, steps.hearQuestion, steps.rest]) step();
+  for (const step of [steps.ask, steps.relay, steps.hearQuestion, steps.rest]) step();
   expect(status()).toBe("needs_input");
 });
 
 test.each(["paste", "hook"])(
-  "a hook that dies as a message by %s leaves the inbox has noted where to find it",
+  "an engine that dies as a message by %s leaves the inbox has noted where to find it",
   (way) => {
-    const { steps, bus, signalsOf } = conversation(way);
+    const { steps, bus, task } = conversation(way);
     steps.answer();
     bus.aroundMove = () => {
       if (bus.unread(TASK).messages.length === 0) throw new Error("Killed");
     };
-    expect(steps.hearAnswer).toThrow("Killed");
-    expect(signalsOf(TASK).handed.inbox.from).toBe(0);
+    steps.hearAnswer();
+    expect(task.look).toThrow("Killed");
+    expect(readSignals(task.folder).handed.inbox.from).toBe(0);
   },
 );

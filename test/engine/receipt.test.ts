@@ -1,46 +1,41 @@
 import { describe, expect, test } from "bun:test";
-import { join } from "node:path";
 import { keysFor } from "../../src/engine/drivers/claude-code/keybindings.ts";
-import { body, leadIn } from "../../src/engine/session/envelope.ts";
-import { takeEvent } from "../../src/engine/session/intake.ts";
-import { confirmHandover, settleHandover } from "../../src/engine/session/receipt.ts";
+import { confirmReceipt, settleReceipt } from "../../src/engine/session/receipt.ts";
 import { unreceived } from "../../src/engine/session/unread.ts";
-import { Bus } from "../../src/engine/store/bus.ts";
-import { patchSignals, readSignals } from "../../src/engine/store/signals.ts";
-import { WorkflowStore } from "../../src/engine/store/workflow-store.ts";
+import { patchSignals } from "../../src/engine/store/signals.ts";
 import { appendLine } from "../../src/host/json-lines.ts";
-import { liveTask, recordAfter } from "../support/records.ts";
+import { liveTask } from "../support/records.ts";
 import { writeFiles } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { briefedSession, workflowOnDisk } from "../support/sessions.ts";
 
 const SESSION = "phase-1-a";
-const ID = "0123abcd";
-const PROMPT = leadIn(ID, "message", "file") + body(ID, "Use SQLite.");
 
-/** A briefed agent's files, with the test in the part of Claude Code. */
+/** An agent with one message waiting. */
 function briefedAgent() {
-  const folder = scratchFolder();
-  const transcript = join(folder, "transcript.jsonl");
-  const store = new WorkflowStore({ home: folder, live: folder }, "w");
-  const phases = [{ phase: "1", slug: "a", task: liveTask(SESSION) }];
-  store.create(recordAfter([], { state: { is: "running" }, phases }));
-  const bus = new Bus(store.folder);
-  const runtime = { store, bus, folderOf: () => folder };
-  const hook = (event) => takeEvent({ folder, inbox: SESSION, bus, store }, event);
+  const runtime = workflowOnDisk({ phases: [{ phase: "1", slug: "a", task: liveTask(SESSION) }] });
+  const { bus } = runtime;
+  const { folder, transcript, hook, look, paste } = briefedSession(runtime, SESSION);
   const write = (line) => appendLine(transcript, line);
   const send = (text) => bus.send({ from: "user", to: SESSION, kind: "message", text });
-  patchSignals(folder, { briefed: true, briefed_in: "first", conversation: "first", transcript });
+  /** The engine looks before and after, as it would at any change. */
+  function watched(act) {
+    look();
+    const reply = act();
+    look();
+    return reply;
+  }
   write({ type: "user", message: { content: "The brief" } });
   send("Use SQLite.");
   return {
     folder,
     runtime,
-    hook,
+    look,
     write,
     send,
-    beginPaste: () =>
-      patchSignals(folder, { expected: { id: ID, what: "message", inbox: { from: 0, to: bus.unread(SESSION).to } } }),
-    submit: (conversation = "first") => hook({ type: "prompt", text: PROMPT, conversation, transcript }),
+    paste,
+    useTool: (session_id = "first") => watched(() => hook("PostToolUse", { session_id })),
+    submit: (prompt, session_id = "first") => watched(() => hook("UserPromptSubmit", { prompt, session_id })),
     waiting: () => unreceived(bus, SESSION, folder).map(({ text }) => text),
     unread: () => bus.unread(SESSION).messages.map(({ text }) => text),
   };
@@ -48,28 +43,36 @@ function briefedAgent() {
 
 describe("after a kill, a message is given again unless the conversation holds it", () => {
   test.each([
-    ["as a prompt", { type: "user", message: { content: PROMPT } }, []],
-    ["as a prompt that was queued", { type: "attachment", attachment: { type: "queued_command", prompt: PROMPT } }, []],
-    ["nowhere", { type: "assistant" }, ["Use SQLite."]],
-    ["only in the queue", { type: "queue-operation", content: PROMPT }, ["Use SQLite."]],
-    ["only in a notice", { type: "system", preventContinuation: true, content: PROMPT }, ["Use SQLite."]],
-    ["only in a subagent's", { type: "user", isSidechain: true, message: { content: PROMPT } }, ["Use SQLite."]],
+    ["as a prompt", (prompt) => ({ type: "user", message: { content: prompt } }), []],
+    [
+      "as a prompt that was queued",
+      (prompt) => ({ type: "attachment", attachment: { type: "queued_command", prompt: prompt } }),
+      [],
+    ],
+    ["nowhere", () => ({ type: "assistant" }), ["Use SQLite."]],
+    ["only in the queue", (prompt) => ({ type: "queue-operation", content: prompt }), ["Use SQLite."]],
+    ["only in a notice", (prompt) => ({ type: "system", preventContinuation: true, content: prompt }), ["Use SQLite."]],
+    [
+      "only in a subagent's",
+      (prompt) => ({ type: "user", isSidechain: true, message: { content: prompt } }),
+      ["Use SQLite."],
+    ],
   ])("%s", (_, line, unread) => {
     const agent = briefedAgent();
-    agent.beginPaste();
-    agent.submit();
-    agent.write(line);
+    const prompt = agent.paste();
+    agent.submit(prompt);
+    agent.write(line(prompt));
     expect([agent.unread(), agent.waiting()]).toEqual([[], ["Use SQLite."]]);
-    settleHandover(agent.runtime, SESSION);
+    settleReceipt(agent.runtime, SESSION);
     expect([agent.unread(), agent.waiting()]).toEqual([unread, unread]);
   });
 
   test("the end of a parallel tool call proves nothing, and later messages keep their place", () => {
     const agent = briefedAgent();
-    expect(agent.hook({ type: "tool" }).context).toContain("Use SQLite.");
+    expect(agent.useTool().context).toContain("Use SQLite.");
     agent.send("And WAL.");
-    expect(agent.hook({ type: "tool" }).context).toBeUndefined();
-    settleHandover(agent.runtime, SESSION);
+    expect(agent.useTool().context).toBeUndefined();
+    settleReceipt(agent.runtime, SESSION);
     expect(agent.unread()).toEqual(["Use SQLite.", "And WAL."]);
   });
 });
@@ -78,9 +81,9 @@ test("a message that never shows in the conversation is given once more, and the
   const agent = briefedAgent();
   const halts = [];
   for (let round = 0; round < 2; round++) {
-    expect(agent.hook({ type: "tool" }).context).toContain("Use SQLite.");
+    expect(agent.useTool().context).toContain("Use SQLite.");
     patchSignals(agent.folder, { turn: "stopped", active_at: 0 });
-    await confirmHandover(agent.runtime, SESSION, { pid: process.pid });
+    await confirmReceipt(agent.runtime, SESSION, { pid: process.pid });
     halts.push(agent.runtime.store.read().phases[0].task.state.hold?.cause);
   }
   expect(halts).toEqual([undefined, expect.stringContaining("2 times, but is not in its conversation")]);
@@ -88,17 +91,17 @@ test("a message that never shows in the conversation is given once more, and the
 
 test("a paste that the tool hook has overtaken is turned away", () => {
   const agent = briefedAgent();
-  agent.beginPaste();
-  expect(agent.hook({ type: "tool" }).context).toContain("Use SQLite.");
-  expect(agent.submit().reject).toBeDefined();
+  const prompt = agent.paste();
+  expect(agent.useTool().context).toContain("Use SQLite.");
+  expect(agent.submit(prompt).reject).toBeDefined();
 });
 
 test("a conversation that has not had the brief gets no message", () => {
   const agent = briefedAgent();
-  expect(agent.hook({ type: "tool", conversation: "other" }).context).toBeUndefined();
-  agent.beginPaste();
-  expect(agent.submit("other").reject).toContain("has not had the brief");
-  expect([readSignals(agent.folder).briefed, agent.unread()]).toEqual([false, ["Use SQLite."]]);
+  expect(agent.useTool("other").context).toBeUndefined();
+  const prompt = agent.paste();
+  expect(agent.submit(prompt, "other").reject).toContain("has not had the brief");
+  expect([agent.look().briefed, agent.unread()]).toEqual([false, ["Use SQLite."]]);
 });
 
 test("a renamed session keeps what its earlier conversations were sent", () => {

@@ -1,15 +1,9 @@
 import { statfsSync } from "node:fs";
 import { isolationCautions } from "../../engine/commands/workflow/cautions.ts";
 import type { Caution } from "../../engine/contract/caution.ts";
-import {
-  claudeVersion,
-  INSTALL_COMMAND,
-  isLoggedIn,
-  refusalAsRoot,
-  TESTED_VERSION,
-} from "../../engine/drivers/claude-code/installation.ts";
-import { trustsAgents } from "../../engine/drivers/claude-code/trust.ts";
-import { DEFAULT_CONFIG, describeCommands } from "../../engine/model/config.ts";
+import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
+import type { Finding } from "../../engine/drivers/set-up.ts";
+import { type AgentConfig, DEFAULT_CONFIG, describeCommands } from "../../engine/model/config.ts";
 import { loadConfig } from "../../engine/store/config/load.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
 import { lostThresholds } from "../../engine/store/thresholds.ts";
@@ -18,15 +12,11 @@ import { Git } from "../../host/git/git.ts";
 import { resolveCommit } from "../../host/git/refs.ts";
 import { type Environment, run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
+import { isOlder } from "../../host/versions.ts";
 
-export interface Check {
+export interface Check extends Finding {
   name: string;
-  status: "ok" | "warning" | "problem";
-  detail: string;
-  remedy?: string;
 }
-
-type Finding = Omit<Check, "name">;
 
 /** `merge-tree --write-tree`, and tmux's `copy-mode -q`. */
 const OLDEST = { git: "2.38", tmux: "3.2" };
@@ -48,10 +38,6 @@ function problem(detail: string, remedy: string): Finding {
   return { status: "problem", detail, remedy };
 }
 
-function isOlder(version: string, than: string): boolean {
-  return version.localeCompare(than, "en", { numeric: true }) < 0;
-}
-
 async function checkProgram(name: keyof typeof OLDEST, flag: string, env: Environment): Promise<Finding> {
   const remedy = `Install ${name} ${OLDEST[name]} or later: apt install ${name}, or brew install ${name}`;
   if (!Bun.which(name, { PATH: env.PATH })) return problem(`${name} was not found.`, remedy);
@@ -60,17 +46,6 @@ async function checkProgram(name: keyof typeof OLDEST, flag: string, env: Enviro
   return version && isOlder(version, OLDEST[name])
     ? problem(`${name} ${version} is too old.`, remedy)
     : ok(stdout.trim());
-}
-
-async function checkClaude(env: Environment): Promise<Finding> {
-  const version = await claudeVersion(env);
-  if (!version) return problem("Claude Code did not give its version.", `Install it again: ${INSTALL_COMMAND}`);
-  if (!isOlder(version, TESTED_VERSION)) return ok(`Claude Code ${version}`);
-  return {
-    status: "warning",
-    detail: `Claude Code ${version} is older than ${TESTED_VERSION}, which COSAW is tested with.`,
-    remedy: "Run: claude update",
-  };
 }
 
 export function checkFilesystem(folder: string, type = statfsSync(folder).type): Finding {
@@ -96,14 +71,6 @@ function checkGate(repo: Repo): Finding {
     detail: "There is none, so merges are ungated.",
     remedy: "Run cosaw-mcp init, or set gate in .cosaw/config.json.",
   };
-}
-
-function checkRoot(repo: Repo | undefined, env: Environment): Finding {
-  const { agent } = repo ? loadConfig(repo) : DEFAULT_CONFIG;
-  const refusal = refusalAsRoot(agent, env);
-  return refusal
-    ? problem("Agents cannot start as root in this permission mode.", refusal)
-    : ok(`Agents can start in ${agent.permission_mode} mode.`);
 }
 
 function warnings(name: string, cautions: Caution[]): Check[] {
@@ -132,12 +99,9 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
   const repo = await opening.catch(() => undefined);
   const trust = (opened: Repo): Finding =>
     trustsAgents(opened)
-      ? ok("Claude Code trusts this repo.")
-      : problem("Claude Code does not trust this repo.", "Run: cosaw-mcp init");
-  const login = async (): Promise<Finding> =>
-    (await isLoggedIn(env))
-      ? ok("Claude Code has credentials.")
-      : problem("Claude Code is not logged in.", "Run claude and /login, or set ANTHROPIC_API_KEY.");
+      ? ok(`${DRIVER.name} trusts this repo.`)
+      : problem(`${DRIVER.name} does not trust this repo.`, "Run: cosaw-mcp init");
+  const agentConfig = (): AgentConfig => (repo ? loadConfig(repo) : DEFAULT_CONFIG).agent;
   const ofRepo = repo
     ? [
         check("trust", () => trust(repo)),
@@ -152,9 +116,7 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
   const checks = await Promise.all([
     check("tmux", () => checkProgram("tmux", "-V", env)),
     check("git", () => checkProgram("git", "--version", env)),
-    check("claude", () => checkClaude(env)),
-    check("login", login),
-    check("root", () => checkRoot(repo, env)),
+    ...DRIVER.installation.checks.map(({ name, find }) => check(name, () => find(env, agentConfig))),
     ...ofRepo,
   ]);
   const thresholds = lostThresholds(cosawHome(env));

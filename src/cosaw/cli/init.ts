@@ -1,15 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { initNotePath } from "../../engine/contract/home.ts";
-import {
-  mcpFilePath,
-  registerForUser,
-  registerInRepo,
-  unwireMonitoring,
-  wireMonitoring,
-} from "../../engine/drivers/claude-code/own-wiring.ts";
-import { grantTrust, trustsAgents, withdrawTrust } from "../../engine/drivers/claude-code/trust.ts";
-import { localSettingsPath } from "../../engine/drivers/claude-code/user-config.ts";
+import { DRIVER, grantTrust, trustsAgents } from "../../engine/drivers/index.ts";
+import type { UserSessionWiring } from "../../engine/drivers/set-up.ts";
 import type { Commands } from "../../engine/model/config.ts";
 import { readEditedJson } from "../../engine/store/config/edited-json.ts";
 import { formatForRepo } from "../../engine/store/config/json-style.ts";
@@ -37,8 +30,9 @@ interface Footprint {
   config?: { path: string; text: string };
 }
 
-const LOCAL_SETTINGS = ".claude/settings.local.json";
-const EXCLUSION = `# Added by cosaw-mcp init\n/${LOCAL_SETTINGS}\n`;
+function exclusionOf({ settingsFile }: UserSessionWiring): string {
+  return `# Added by cosaw-mcp init\n/${settingsFile}\n`;
+}
 
 function footprintPath(repo: Repo): string {
   return initNotePath(repo.gitDir);
@@ -49,14 +43,41 @@ function excludePath(repo: Repo): string {
 }
 
 /** The settings hold this machine's paths, so they must never be committed. If the repo tracks them, they are left alone. */
-async function wireOwnSession(repo: Repo): Promise<string[]> {
+async function watchUserSessions(repo: Repo, wiring: UserSessionWiring): Promise<string[]> {
   const git = new Git(repo.root, repo.env);
-  if (await git.ask(["ls-files", "--", LOCAL_SETTINGS])) return [];
-  wireMonitoring(repo, cosawProgram(repo.env));
-  if (!(await git.ask(["check-ignore", LOCAL_SETTINGS]))) {
-    writeAtomically(excludePath(repo), (readText(excludePath(repo)) ?? "").replace(/[^\n]$/, "$&\n") + EXCLUSION);
+  if (await git.ask(["ls-files", "--", wiring.settingsFile])) return [];
+  wiring.watch(repo, cosawProgram(repo.env));
+  if (!(await git.ask(["check-ignore", wiring.settingsFile]))) {
+    const excluded = (readText(excludePath(repo)) ?? "").replace(/[^\n]$/, "$&\n");
+    writeAtomically(excludePath(repo), excluded + exclusionOf(wiring));
   }
-  return [localSettingsPath(repo.root)];
+  return [join(repo.root, wiring.settingsFile)];
+}
+
+function isOnPath(repo: Repo): boolean {
+  return Bun.which("cosaw-mcp", { PATH: repo.env.PATH }) !== null;
+}
+
+/** Gives the person's own sessions the cosaw tools. Returns the files that changed. */
+async function wireUserSessions(repo: Repo, wiring: UserSessionWiring, local: boolean): Promise<string[]> {
+  const program = cosawProgram(repo.env);
+  // A bare name works for everyone who clones the repo; a path works only here.
+  const registered = !local && wiring.registerInRepo(repo, isOnPath(repo) ? ["cosaw-mcp"] : program);
+  if (local) await wiring.registerForUser(repo, program);
+  return [...(registered ? [join(repo.root, wiring.serversFile)] : []), ...(await watchUserSessions(repo, wiring))];
+}
+
+async function unwireUserSessions(repo: Repo, wiring: UserSessionWiring): Promise<string[]> {
+  const settings = join(repo.root, wiring.settingsFile);
+  const files = wiring.registerInRepo(repo, undefined) ? [join(repo.root, wiring.serversFile)] : [];
+  if (existsSync(settings)) files.push(settings);
+  await wiring.registerForUser(repo, undefined);
+  wiring.unwatch(repo);
+  const excluded = readText(excludePath(repo));
+  if (excluded?.includes(exclusionOf(wiring)) && !existsSync(settings)) {
+    writeAtomically(excludePath(repo), excluded.replace(exclusionOf(wiring), ""));
+  }
+  return files;
 }
 
 function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
@@ -77,7 +98,8 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   // Anything unreadable is refused before the first change.
   loadConfig(repo);
   trustsAgents(repo);
-  for (const path of [mcpFilePath(repo), localSettingsPath(repo.root)]) readEditedJson(path);
+  const wiring = DRIVER.userSession;
+  for (const file of wiring ? [wiring.serversFile, wiring.settingsFile] : []) readEditedJson(join(repo.root, file));
 
   const before = readJsonIfWhole<Footprint>(footprintPath(repo));
   const config = proposeConfig(repo, local);
@@ -86,21 +108,15 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   await grantTrust(repo);
   rememberRepo(repo, true);
 
-  const program = cosawProgram(repo.env);
-  // A bare name works for everyone who clones the repo; a path works only here.
-  const isOnPath = Bun.which("cosaw-mcp", { PATH: repo.env.PATH }) !== null;
-  const registered = !local && registerInRepo(repo, isOnPath ? ["cosaw-mcp"] : program);
-  if (local) await registerForUser(repo, program);
-  const files = [
-    ...(config ? [config.path] : []),
-    ...(registered ? [mcpFilePath(repo)] : []),
-    ...(await wireOwnSession(repo)),
-  ];
+  const files = [...(config ? [config.path] : []), ...(wiring ? await wireUserSessions(repo, wiring, local) : [])];
 
   const advice = [
     loadConfig(repo).gate.length === 0 &&
       `No gate was found, so merges are ungated: add one to ${config?.path ?? configPaths(repo).shared}.`,
-    !local && !isOnPath && "cosaw-mcp is not on PATH, so .mcp.json names it by a path that only this machine has.",
+    wiring &&
+      !local &&
+      !isOnPath(repo) &&
+      `cosaw-mcp is not on PATH, so ${wiring.serversFile} names it by a path that only this machine has.`,
     'Check the host with cosaw-mcp doctor, then try: cosaw-mcp run "<your goal>"',
   ];
   return describe(repo, files, advice.filter(Boolean).join(" "));
@@ -108,22 +124,15 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
 
 export async function undoInit(repo: Repo): Promise<InitResult> {
   const { trusted, config } = readJsonIfWhole<Footprint>(footprintPath(repo)) ?? {};
-  const files = registerInRepo(repo, undefined) ? [mcpFilePath(repo)] : [];
-  if (existsSync(localSettingsPath(repo.root))) files.push(localSettingsPath(repo.root));
-  await registerForUser(repo, undefined);
-  unwireMonitoring(repo);
-  const excluded = readText(excludePath(repo));
-  if (excluded?.includes(EXCLUSION) && !existsSync(localSettingsPath(repo.root))) {
-    writeAtomically(excludePath(repo), excluded.replace(EXCLUSION, ""));
-  }
+  const files = DRIVER.userSession ? await unwireUserSessions(repo, DRIVER.userSession) : [];
   // A config that has been edited since is the person's own.
   if (config && readText(config.path) === config.text) {
     rmSync(config.path);
     files.push(config.path);
   }
-  await withdrawTrust(repo, trusted ? [repo.root] : []);
+  await DRIVER.trust?.withdraw(repo, trusted ? [repo.root] : []);
   rmSync(footprintPath(repo), { force: true });
   rememberRepo(repo, false);
-  const stays = trustsAgents(repo) ? " Claude Code still trusts this repo: COSAW has no note of granting that." : "";
+  const stays = trustsAgents(repo) ? ` ${DRIVER.name} still trusts this repo: COSAW has no note of granting that.` : "";
   return describe(repo, files, `Workflow records and branches are untouched.${stays}`);
 }

@@ -8,7 +8,7 @@ import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import { parsePlan } from "../../engine/contract/plan.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
-import { trustsAgents } from "../../engine/drivers/claude-code/trust.ts";
+import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
 import { targetTip } from "../../engine/integration/landing/upstream.ts";
 import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/model/config.ts";
 import { startablePhases } from "../../engine/model/phases.ts";
@@ -119,7 +119,7 @@ export async function runGoal(
     else if (!plan_only) proposal = await provenGate(repo, found, base);
   }
   if (canAsk && !options.trust && !trustsAgents(repo)) {
-    options.trust = await agrees(`Trust ${printable(repo.root)} in Claude Code, so that agents can start?`);
+    options.trust = await agrees(`Trust ${printable(repo.root)} in ${DRIVER.name}, so that agents can start?`);
   }
   const terms = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, proposal ?? {}));
   stateTerms({ target, config: terms, options: { land: options.land ?? true } });

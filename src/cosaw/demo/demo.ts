@@ -1,7 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Workflow } from "../../engine/contract/shapes.ts";
-import { findClaude } from "../../engine/drivers/claude-code/installation.ts";
+import { DRIVER } from "../../engine/drivers/index.ts";
 import { cosawProgram } from "../../engine/store/owner.ts";
 import { writeAtomically } from "../../host/files.ts";
 import { identityFallback } from "../../host/git/commits.ts";
@@ -55,7 +55,7 @@ async function makeRepo(repo: string, env: Record<string, string>): Promise<Git>
 }
 
 export async function openDemo({ paceMs = 0, program = cosawProgram(process.env) }: DemoOptions = {}): Promise<Demo> {
-  const claude = (process.env.COSAW_CLAUDE_BIN ? undefined : pinnedClaude()) ?? findClaude(process.env);
+  const claude = (process.env.COSAW_CLAUDE_BIN ? undefined : pinnedClaude()) ?? DRIVER.installation.locate(process.env);
   if (!Bun.which("tmux")) {
     throw new Refusal("unavailable", "tmux was not found. Install it (apt install tmux, or brew install tmux).");
   }

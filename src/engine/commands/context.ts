@@ -1,10 +1,10 @@
 import { cosawHome } from "../../host/folders.ts";
 import type { ContextStatus } from "../contract/shapes.ts";
-import { scrapeContext } from "../drivers/claude-code/screen.ts";
-import { tokensInTranscript } from "../drivers/claude-code/transcript.ts";
+import { DRIVER } from "../drivers/index.ts";
 import type { Signals } from "../model/signals.ts";
 import { effectiveThresholds, levelOf } from "../model/thresholds.ts";
 import { taskOf } from "../model/workflow.ts";
+import { currentSignals } from "../session/intake.ts";
 import { findPane } from "../session/observe.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { MAIN } from "../store/bus.ts";
@@ -16,7 +16,7 @@ import { readSignals } from "../store/signals.ts";
 import { readThresholds, setThresholds } from "../store/thresholds.ts";
 import { activeStores, type WorkflowStore } from "../store/workflow-store.ts";
 import type { Handlers } from "./handler.ts";
-import { latestOwnSession } from "./user-session/hooks.ts";
+import { latestUserSession } from "./user-session/hooks.ts";
 import { locateRepo, locateSession, type SessionAddress } from "./workflow/locate.ts";
 
 interface Subject {
@@ -29,7 +29,7 @@ interface Subject {
 export async function locateSubject(engine: Engine, address: SessionAddress): Promise<Subject> {
   const isSelf = address.session === MAIN;
   const session = isSelf
-    ? (engine.env.COSAW_SESSION ?? latestOwnSession(await locateRepo(engine, address.repo)))
+    ? (engine.env.COSAW_SESSION ?? latestUserSession(await locateRepo(engine, address.repo)))
     : address.session;
   const folder = sessionFolder(cosawHome(engine.env), session);
   return readSessionEntry(folder)?.role === "own"
@@ -43,12 +43,12 @@ type Size = Pick<ContextStatus, "tokens" | "window" | "source">;
 async function measure(engine: Engine, { session, store }: Subject, signals: Signals): Promise<Size> {
   const { tokens, window, source } = signals.context;
   if (source === "statusline") return { tokens, window, source };
-  const transcribed = signals.transcript ? tokensInTranscript(signals.transcript) : undefined;
+  const transcribed = signals.transcript ? DRIVER.transcripts?.contextTokens(signals.transcript) : undefined;
   if (transcribed !== undefined) return { tokens: transcribed, window, source: "transcript" };
   if (signals.read_at) return { tokens, window, source: "statusline" };
   const runtime = store && localOwner(store) && new Runtime(engine, store);
   const pane = runtime && (await findPane(runtime, session));
-  const scraped = pane && scrapeContext((await runtime.tmux.capture(pane.id)) ?? "");
+  const scraped = pane && DRIVER.screen?.contextSize((await runtime.tmux.capture(pane.id)) ?? "");
   return scraped ? { ...scraped, source: "screen" } : { tokens, window, source: source ?? "none" };
 }
 
@@ -58,7 +58,8 @@ export const contextHandlers: Handlers<
   async context_status(input, caller) {
     const subject = await locateSubject(caller, input);
     const { session, folder, store } = subject;
-    const signals = readSignals(folder);
+    const signals =
+      store && localOwner(store) ? currentSignals(new Runtime(caller, store), session) : readSignals(folder);
     const size = await measure(caller, subject, signals);
     const { compactions, compact_window } = signals.context;
     const thresholds = effectiveThresholds(readThresholds(cosawHome(caller.env)), {

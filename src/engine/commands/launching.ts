@@ -8,20 +8,19 @@ import { quote } from "../../operation/validate.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
-import { grantTrust } from "../drivers/claude-code/trust.ts";
-import { mayBeLoggedOut } from "../drivers/claude-code/user-config.ts";
+import { grantTrust } from "../drivers/index.ts";
 import { branchOf, phaseKey } from "../model/branches.ts";
 import { isLost } from "../model/task.ts";
 import { type Event, obstacleToLaunch, transition } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
+import { currentSignals, ringOnOutbox } from "../session/intake.ts";
 import { close } from "../session/lifecycle.ts";
 import { claimName } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
 import { Runtime } from "../session/runtime.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
 import { releaseSessionName } from "../store/sessions.ts";
-import { readSignals } from "../store/signals.ts";
 import { liveStores, type WorkflowStore } from "../store/workflow-store.ts";
 import { ensureSupervisor } from "../supervisor/presence.ts";
 import { performStep } from "../supervisor/steps.ts";
@@ -83,6 +82,7 @@ function enter(store: WorkflowStore, before: WorkflowRecord, launch: Launch, ses
 async function driveToReceipt(runtime: Runtime, session: string, known: Pane[], given: AbortSignal): Promise<void> {
   const { store } = runtime;
   using alarm = new Alarm(store.repo.live, WAKE_FILE);
+  ringOnOutbox(alarm, runtime.folderOf(session));
   // The session's lock is held here, so a cancellation would otherwise have to wait for a long setup.
   const cancelled = new AbortController();
   const watch = setInterval(() => taskOf(store.read(), session).state.is === "cancelled" && cancelled.abort(), POLL_MS);
@@ -100,7 +100,7 @@ async function driveToReceipt(runtime: Runtime, session: string, known: Pane[], 
     const situation = await currentSituation(runtime, listPanes);
     const { status, step, reason } = situation.verdicts.get(session) ?? {};
     if (status === "failed" || step === "fail") throw new Refusal("unavailable", reason ?? "It failed.");
-    if (status !== "starting" || (readSignals(runtime.folderOf(session)).briefed && step !== "launch")) return;
+    if (status !== "starting" || (currentSignals(runtime, session).briefed && step !== "launch")) return;
     if (step) await performStep(runtime, situation, session, step, signal);
     else await alarm.sleep(POLL_MS);
   }
@@ -175,9 +175,9 @@ export const launchingHandlers: Handlers<"task_launch"> = {
       await runtime.holding(session, () => rollBack(runtime, session, before, !found));
       throw new Refusal("unavailable", `${failure.replace(/\s+/g, " ")} The launch left nothing behind.`);
     }
-    // Logged out, Claude Code takes the brief and only then says so.
-    const hasSpoken = (): boolean => readSignals(runtime.folderOf(session)).turn === "stopped";
-    const current = await (mayBeLoggedOut(runtime.env)
+    // Logged out, an agent takes the brief and only then says so.
+    const hasSpoken = (): boolean => currentSignals(runtime, session).turn === "stopped";
+    const current = await (runtime.driver.installation.mayBeLoggedOut(runtime.env)
       ? follow(caller, store, hasSpoken, { timeout: LOGIN_CHECK_SECONDS })
       : readCurrent(caller, store));
     return viewTask(current, taskOf(current.record, session));

@@ -1,8 +1,9 @@
+import { DRIVER } from "../drivers/index.ts";
 import { MAIN } from "../store/bus.ts";
 import { patchSignals } from "../store/signals.ts";
 import { locateSubject } from "./context.ts";
 import type { Caller } from "./handler.ts";
-import { keepOwnHandoff } from "./user-session/hooks.ts";
+import { keepUserHandoff } from "./user-session/hooks.ts";
 import { locateRepo } from "./workflow/locate.ts";
 
 const NO_NOTES = "It left no notes. Read the state of things with cosaw_workflow_list and cosaw_bus_read.";
@@ -18,9 +19,9 @@ export async function migrateSelf(
     patchSignals(folder, { handoff: notes });
     return { session, next: "End your turn now. A fresh session then takes over." };
   }
-  keepOwnHandoff(await locateRepo(caller, repo), notes);
+  keepUserHandoff(await locateRepo(caller, repo), notes);
   return {
     session: MAIN,
-    next: "Ask the user to type /clear. The fresh session opens with your notes, if cosaw-mcp init has run here.",
+    next: `Ask the user to type ${DRIVER.userSession?.commands.clear}. The fresh session opens with your notes, if cosaw-mcp init has run here.`,
   };
 }

@@ -5,7 +5,7 @@ import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
 import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
-import { grantTrust } from "../drivers/claude-code/trust.ts";
+import { grantTrust } from "../drivers/index.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { Event } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";

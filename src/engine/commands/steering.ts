@@ -2,7 +2,7 @@ import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Workflow } from "../contract/shapes.ts";
-import { grantTrust } from "../drivers/claude-code/trust.ts";
+import { grantTrust } from "../drivers/index.ts";
 import { remoteOf } from "../integration/landing/upstream.ts";
 import { describeOutcome } from "../integration/outcome.ts";
 import { writeCheckpoint } from "../integration/portable/checkpoint.ts";

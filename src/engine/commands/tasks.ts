@@ -4,12 +4,13 @@ import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
 import { taskOf } from "../model/workflow.ts";
+import { pressKeys } from "../session/inspect.ts";
+import { currentSignals } from "../session/intake.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
 import { Runtime } from "../session/runtime.ts";
-import { Terminal } from "../session/terminal.ts";
 import { wake } from "../store/repo.ts";
-import { patchSignals, readSignals } from "../store/signals.ts";
+import { patchSignals } from "../store/signals.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
 import type { Current } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
@@ -38,7 +39,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const runtime = await runtimeOfSession(caller, input);
     const pane = await findPane(runtime, session);
     if (!pane || pane.dead) throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
-    await new Terminal(runtime, session, pane).pressInTurn(keys);
+    await pressKeys(runtime, session, pane, keys);
     runtime.store.log({ type: "keys", session, detail: `${keys.length} pressed` });
     patchSignals(runtime.folderOf(session), { inspected_at: 0 });
     wake(runtime.store.repo.live);
@@ -97,7 +98,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
         `${session} is still working, so it was left alone. Wait with task-wait, or close it with --force.`,
       );
     }
-    const report = readSignals(runtime.folderOf(session)).claim?.report;
+    const report = currentSignals(runtime, session).claim?.report;
     store.apply(
       status === "complete"
         ? { type: "task_set_aside", session, report }

@@ -2,7 +2,7 @@
 export type AgentEvent =
   | { type: "started"; conversation: string; transcript: string; cleared: boolean }
   /** `automatic`: the agent woke itself, because its background work ended. */
-  | { type: "prompt"; text: string; automatic: boolean; conversation?: string; transcript?: string }
+  | { type: "prompt"; automatic: boolean; conversation?: string; transcript?: string }
   /** `ours`: one of the cosaw tools. */
   | { type: "tool"; bySubagent: boolean; ours?: boolean; conversation?: string }
   | { type: "dialog"; reason: string; isQuestion: boolean }

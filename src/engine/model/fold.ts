@@ -45,6 +45,7 @@ export function fold(signals: Signals, event: AgentEvent, now: number): void {
       if (event.cleared) amend(signals, { briefed: false, turn: "stopped" });
       break;
     case "prompt":
+      if (event.conversation && event.transcript) noteConversation(signals, event.conversation, event.transcript);
       if (!event.automatic) noteBeingTold(signals);
       amend(signals, { turn: "working", failure: undefined, dialog: undefined });
       break;

@@ -62,7 +62,7 @@ function timeOf(epochMs: number): string {
   return new Date(epochMs).toISOString().replace(/\.\d+Z$/, "Z");
 }
 
-/** Claude Code shows a dialog at the limit, and no key is pressed at a dialog: the agent is restarted instead. */
+/** An agent may show a dialog at the limit, and no key is pressed at a dialog: the agent is restarted instead. */
 function judgeUsageLimit({ signals, clock }: Case): Verdict {
   const resets = signals.limit_resets_at ?? signals.failure?.resets_at ?? signals.active_at + LIMITS.limitProbeMs;
   const due = Math.max(resets, signals.active_at + backoffMs(signals));
@@ -70,11 +70,11 @@ function judgeUsageLimit({ signals, clock }: Case): Verdict {
   return { status: "idle", reason, step: clock.now >= due ? "resume_after_limit" : undefined };
 }
 
-function judgeFailure({ signals, clock }: Case, { kind, message }: NonNullable<Signals["failure"]>): Verdict {
+function judgeFailure({ agent, signals, clock }: Case, { kind, message }: NonNullable<Signals["failure"]>): Verdict {
   if (kind === "login") {
     return needsInput(
       "fault",
-      `Claude Code is not logged in ("${message}"). Run claude and /login.`,
+      `${agent.name} is not logged in ("${message}"). ${agent.loginRemedy}`,
       signals.active_at,
     );
   }
@@ -117,7 +117,7 @@ function judgeStartUp(subject: Case): Verdict {
     return { status: "starting", reason: "It did not become ready, and is being restarted.", step: "revive" };
   }
   const step = inspectEvery(subject, LIMITS.inspectMs.shortest);
-  return needsInput("stuck", "Claude Code has not become ready.", signals.launched_at, step);
+  return needsInput("stuck", `${subject.agent.name} has not become ready.`, signals.launched_at, step);
 }
 
 function judgeWork(subject: Case): Verdict {
@@ -143,7 +143,7 @@ function judgeWork(subject: Case): Verdict {
   if (signals.turn === "compacting") return { status: "running", reason: "Compacting its context.", step };
   return {
     status: "running",
-    reason: signals.retrying ? "The API is refusing requests; Claude Code is retrying." : undefined,
+    reason: signals.retrying ? `The API is refusing requests; ${subject.agent.name} is retrying.` : undefined,
     step,
   };
 }
@@ -162,7 +162,7 @@ function judgeContext(subject: Case): Verdict | undefined {
   }
   const level = levelOf(
     tokens,
-    compactions > 0 || compact_asked === true,
+    compactions > 0 || compact_asked === true || !subject.agent.compacts,
     effectiveThresholds(subject.thresholds, signals.context),
   );
   if (level === "compact") return { status: "running", reason: "Compacting its context.", step: "compact" };
@@ -221,8 +221,8 @@ function judgeLive(subject: Case): Verdict {
   return signals.background > 0 ? judgeWork(subject) : judgeIdle(subject);
 }
 
-/** Until it is known whether the model has what it was handed, the agent is neither finished nor told anything more. */
-function judgeHandover(subject: Case): Verdict {
+/** Until it is known whether the model has the parcel that the agent took, the agent is neither finished nor told anything more. */
+function judgeUnconfirmed(subject: Case): Verdict {
   const verdict = judgeLive(subject);
   if (verdict.step === "unstall") return verdict;
   const isHeldUp = subject.signals.turn !== "stopped" && verdict.status === "needs_input";
@@ -234,7 +234,7 @@ function judgeState(subject: Case): Verdict {
   const { task, signals } = subject;
   if (!isUnderway(task)) return { ...standingOf(task), step: "close" };
   if (holdOf(task)) return standingOf(task);
-  if (task.state.is === "live") return signals.handed ? judgeHandover(subject) : judgeLive(subject);
+  if (task.state.is === "live") return signals.handed ? judgeUnconfirmed(subject) : judgeLive(subject);
   return { ...standingOf(task), step: task.state.is === "starting" ? "launch" : undefined };
 }
 

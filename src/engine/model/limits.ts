@@ -9,7 +9,7 @@ export const LIMITS = {
   stalls: 1,
   nudges: 2,
   migrations: 5,
-  /** Deliveries in a row that Claude Code took, and that never showed in its conversation. */
+  /** Deliveries in a row that the agent took, and that never showed in its conversation. */
   lostDeliveries: 2,
   failedTurns: { busy: 12, other: 2 },
   /** Times that one of the supervisor's own actions may throw before a person is asked. */
@@ -26,9 +26,9 @@ export const LIMITS = {
   /** Between agents that continue after the same outage. */
   staggerMs: 3 * SECOND,
   startUpMs: 2 * MINUTE,
-  /** Claude Code itself gives up on an MCP server after 30 s. */
+  /** An agent itself gives up on an MCP server after about 30 s. */
   toolListMs: 40 * SECOND,
-  /** For one that is known to have exited, and that Claude Code may yet start again. */
+  /** For one that is known to have exited, and that the agent may yet start again. */
   lostServerMs: 10 * SECOND,
   /** How long after the end of a turn its transcript may still be catching up. */
   transcriptLagMs: 10 * SECOND,

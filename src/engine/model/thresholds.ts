@@ -5,15 +5,15 @@ export const DEFAULT_THRESHOLDS: Thresholds = {
   migrate: 500_000,
 };
 
-/** Claude Code compacts by itself about 33k short of its window; a threshold above that is never reached. */
+/** An agent compacts by itself some way short of its window; a threshold above that is never reached. */
 const HEADROOM = 50_000;
-/** The window at which Claude Code compacts when nobody has told it otherwise. */
-export const UNTOLD_COMPACT_WINDOW = 400_000;
+/** The window at which an agent compacts when nobody has told it otherwise. */
+export const DEFAULT_COMPACT_WINDOW = 400_000;
 const LARGEST_WINDOW = 1_000_000;
 
-/** What to tell a new agent, so that the ladder acts first and Claude Code's own compaction is the net. */
+/** What to tell a new agent, so that the ladder acts first and the agent's own compaction is the net. */
 export function compactWindowFor({ migrate }: Thresholds): number {
-  return Math.min(LARGEST_WINDOW, Math.max(UNTOLD_COMPACT_WINDOW, migrate + 2 * HEADROOM));
+  return Math.min(LARGEST_WINDOW, Math.max(DEFAULT_COMPACT_WINDOW, migrate + 2 * HEADROOM));
 }
 
 export interface Capacity {

@@ -1,166 +1,140 @@
-import { basename, join } from "node:path";
-import type { Message } from "../contract/shapes.ts";
-import { LONGEST_HOOK_CONTEXT } from "../drivers/claude-code/hooks.ts";
-import { endOfTranscript, tokensInTranscript } from "../drivers/claude-code/transcript.ts";
-import type { AgentEvent, HookReply, Reading } from "../model/agent-events.ts";
-import { fold, noteBeingTold, noteConversation } from "../model/fold.ts";
-import type { Handover, Signals } from "../model/signals.ts";
-import { closeExpected } from "../model/signals.ts";
-import { Bus, formatMessages, MAIN, type Unread, wantsAttention } from "../store/bus.ts";
+import { mkdirSync } from "node:fs";
+import type { Alarm } from "../../host/watch.ts";
+import type { AgentDriver } from "../drivers/driver.ts";
+import type { AgentEvent } from "../model/agent-events.ts";
+import { amend } from "../model/amend.ts";
+import { fold, noteBeingTold } from "../model/fold.ts";
+import type { OutboxEntry } from "../model/outbox-entries.ts";
+import { type AgentReport, ruleFor } from "../model/reports.ts";
+import type { Signals } from "../model/signals.ts";
+import { type Draft, MAIN } from "../store/bus.ts";
+import { OUTBOX_EVENTS, outboxOf, readFate, readOutbox } from "../store/outbox.ts";
 import { recordReading, recordTokens, takeWarnings } from "../store/readings.ts";
-import { repoAt, wake } from "../store/repo.ts";
+import { wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
-import { type OnceStored, updateSignals } from "../store/signals.ts";
-import { WorkflowStore } from "../store/workflow-store.ts";
-import { closing, deliveryIn, messagesMark, newDeliveryId } from "./envelope.ts";
-import { INSTRUCTIONS } from "./prompts/instructions.ts";
+import { readSignals, updateSignals } from "../store/signals.ts";
+import { keepOfferCurrent, type LockedSession, noteFate, type SessionAccess } from "./parcels.ts";
 
-/** A session as its own hooks and tools see it: from its folder alone, without starting git or tmux. */
-export interface Self {
-  session: string;
-  folder: string;
-  role: "task" | "main";
-  inbox: string;
-  store: WorkflowStore;
-  bus: Bus;
-}
+/** The engine's side of the outbox. Whichever process is about to look at a session first folds in what it has said. */
 
-export function openSelf(folder: string): Self | undefined {
-  const entry = readSessionEntry(folder);
-  if (!entry?.workflow_id || entry.role === "own") return undefined;
-  const repo = repoAt(entry, { ...process.env, COSAW_HOME: join(folder, "..", "..") });
-  const store = new WorkflowStore(repo, entry.workflow_id);
-  const session = basename(folder);
-  return { session, folder, role: entry.role, inbox: entry.inbox, store, bus: new Bus(store.folder) };
-}
-
-/** The inbox lets go last. Otherwise a look, or a crash, between the two writes would find the messages in neither. */
-function handOver(
-  { bus, inbox }: Self,
-  signals: Signals,
-  parcel: Pick<Handover, "id" | "what" | "pasted" | "mark" | "inbox">,
-  onceStored: OnceStored,
-): void {
-  const { conversation, transcript } = signals;
-  // Also when this is not that delivery: a paste that is still on its way would bring the same messages again.
-  closeExpected(signals);
-  signals.handed = { ...parcel, conversation, transcript, offset: transcript ? endOfTranscript(transcript) : 0 };
-  const carried = parcel.inbox;
-  if (carried) onceStored(() => bus.moveCursor(inbox, carried.to));
-}
-
-/**
- * Every prompt passes the hook, so a second copy of a delivery, or a mangled one, is turned away here, whatever a
- * resend did at the terminal. Returns why, if so.
- */
-function acceptPrompt(
-  self: Self,
-  signals: Signals,
-  { text, conversation, transcript }: Extract<AgentEvent, { type: "prompt" }>,
-  onceStored: OnceStored,
-): string | undefined {
-  if (conversation && transcript) noteConversation(signals, conversation, transcript);
-  const delivery = deliveryIn(text);
-  if (!delivery) return undefined;
-  const { expected } = signals;
-  if (signals.receipts.includes(delivery.id)) return "it has been sent already.";
-  if (delivery.id !== expected?.id) return undefined;
-  if (!delivery.intact) return "it did not arrive whole, and will be sent again.";
-  const isMisplaced = expected.what === "message" && !signals.briefed;
-  const isOvertaken = signals.handed || (expected.inbox && expected.inbox.from !== self.bus.position(self.inbox));
-  if (isMisplaced || isOvertaken) {
-    closeExpected(signals);
-    return isMisplaced ? "this conversation has not had the brief, and will be given both." : "it is out of date.";
-  }
-  handOver(self, signals, { ...expected, pasted: true, mark: closing(expected.id) }, onceStored);
-  return undefined;
-}
-
-/** The messages that may be handed to a working agent now. */
-function dueMessages({ bus, inbox }: Self, signals: Signals): Unread | undefined {
-  const unread = signals.briefed && !signals.handed ? bus.unread(inbox) : undefined;
-  return unread?.messages.length ? unread : undefined;
-}
-
-function handOverMessages(
-  self: Self,
-  signals: Signals,
-  { messages, ...inbox }: Unread,
-  label: Pick<Handover, "id" | "mark">,
-  onceStored: OnceStored,
-): void {
-  handOver(self, signals, { ...label, what: "message", pasted: false, inbox }, onceStored);
-  if (messages.some(wantsAttention)) noteBeingTold(signals);
-}
-
-/** For the agent's own tool, whose result shows each message's id. */
-export function readInbox(self: Self): Message[] {
-  const messages = updateSignals(self.folder, (signals, onceStored) => {
-    const unread = dueMessages(self, signals);
-    const last = unread?.messages.at(-1);
-    if (unread && last) handOverMessages(self, signals, unread, { id: newDeliveryId(), mark: last.id }, onceStored);
-    return unread?.messages ?? [];
-  });
-  wake(self.store.repo.live);
-  return messages;
-}
-
-/** Claude Code cuts a hook's longer output to a preview. Left unread, such messages are pasted whole when the turn ends. */
-function messagesForHook(self: Self, signals: Signals, onceStored: OnceStored): string | undefined {
-  const unread = dueMessages(self, signals);
-  if (!unread) return undefined;
-  const text = formatMessages(unread.messages);
-  if (text.length > LONGEST_HOOK_CONTEXT && unread.messages.some(wantsAttention)) return INSTRUCTIONS.longMessage();
-  const id = newDeliveryId();
-  const mark = messagesMark(id);
-  handOverMessages(self, signals, unread, { id, mark }, onceStored);
-  // First, so that it shows even in the preview of a long run of reports.
-  return `${mark}\n\n${text}`;
-}
-
-/** Keeps the context's size current between statusline calls, which a fast tool loop postpones. */
-export function trackContext(folder: string, signals: Signals, event: AgentEvent): void {
+/** Keeps the context's size current between readings, which a fast tool loop postpones. */
+export function trackContext(driver: AgentDriver, folder: string, signals: Signals, event: AgentEvent): void {
   if (event.type === "compacted") recordTokens(folder, signals, 0, "compaction");
   if (event.type !== "stopped" || signals.context.source === "statusline" || !signals.transcript) return;
-  const tokens = tokensInTranscript(signals.transcript);
+  const tokens = driver.transcripts?.contextTokens(signals.transcript);
   if (tokens === undefined) return;
   signals.context.source = "transcript";
   recordTokens(folder, signals, tokens);
 }
 
-function warnOfContext({ store, bus, session }: Self, signals: Signals): void {
-  for (const detail of takeWarnings(store.repo.home, signals)) {
-    store.log({ type: "context_warning", session, detail });
-    bus.send({ from: session, to: MAIN, kind: "status", text: detail });
-  }
+/**
+ * A message is sent before the signals are stored, so a question is in the main session's inbox by the time that its
+ * asker shows as blocked. After a crash between the two the entry is read again, and the key keeps it to one message.
+ */
+function relay({ runtime, session }: LockedSession, key: string, draft: Pick<Draft, "kind" | "text">): boolean {
+  return runtime.bus.sendOnce(`${session}/${key}`, { from: session, to: MAIN, ...draft });
 }
 
-export function takeEvent(self: Self, event: AgentEvent): HookReply {
-  let quiet = false;
-  const reply = updateSignals(self.folder, (signals, onceStored): HookReply => {
-    const reject = event.type === "prompt" ? acceptPrompt(self, signals, event, onceStored) : undefined;
-    if (reject) return { reject };
-    // Most tool calls change nothing that the supervisor acts on.
-    quiet = event.type === "tool" && signals.turn === "working" && !signals.dialog && !signals.blocked;
-    fold(signals, event, Date.now());
-    trackContext(self.folder, signals, event);
-    warnOfContext(self, signals);
-    if (event.type !== "tool" || event.bySubagent) return {};
-    const isElsewhere = event.conversation !== undefined && event.conversation !== signals.conversation;
-    return isElsewhere ? {} : { context: messagesForHook(self, signals, onceStored) };
-  });
-  if (event.type === "dialog" && event.isQuestion && self.role === "task") {
+function warnOfContext(locked: LockedSession, entryId: string): boolean {
+  const { runtime, session, signals } = locked;
+  const warnings = takeWarnings(runtime.store.repo.home, signals);
+  for (const [index, detail] of warnings.entries()) {
+    const isNew = relay(locked, `${entryId}/${index}`, { kind: "status", text: detail });
+    if (isNew) runtime.store.log({ type: "context_warning", session, detail });
+  }
+  return warnings.length > 0;
+}
+
+function takeReport(locked: LockedSession, entryId: string, report: AgentReport): void {
+  const { roles, relayedAs, changes } = ruleFor(report);
+  if (!roles.includes(locked.role)) return;
+  relay(locked, entryId, { kind: relayedAs, text: report.text });
+  amend(locked.signals, changes(report));
+}
+
+function takeEvent(locked: LockedSession, entryId: string, event: AgentEvent, at: number): void {
+  const { runtime, folder, role, signals } = locked;
+  fold(signals, event, at);
+  trackContext(runtime.driver, folder, signals, event);
+  if (event.type === "dialog" && event.isQuestion && role !== "main") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;
-    self.bus.send({ from: self.session, to: MAIN, kind: "blocked", text });
+    relay(locked, entryId, { kind: "blocked", text });
   }
-  if (!quiet || reply.context) wake(self.store.repo.live);
-  return reply;
 }
 
-export function takeReading(self: Self, reading: Reading): void {
-  updateSignals(self.folder, (signals) => {
-    recordReading(self.folder, signals, reading);
-    warnOfContext(self, signals);
+function takeEntry(locked: LockedSession, entry: OutboxEntry): void {
+  const { folder, signals } = locked;
+  // A time in the future would keep the agent from ever counting as stalled.
+  const at = Math.min(entry.at, Date.now());
+  switch (entry.type) {
+    case "reading":
+      recordReading(folder, signals, entry, at);
+      break;
+    case "server_started":
+      // A server that starts after the session has its tools is something that the agent ran, and may come and go.
+      if (!signals.tools_listed) signals.server_pid = entry.pid;
+      break;
+    case "tools_listed":
+      signals.tools_listed = true;
+      break;
+    case "parcel_taken":
+      if (entry.parcel === signals.expected?.id) noteFate(locked);
+      if (entry.asksForWork) noteBeingTold(signals);
+      break;
+    case "report":
+      takeReport(locked, entry.id, entry.report);
+      break;
+    default:
+      takeEvent(locked, entry.id, entry, at);
+  }
+}
+
+/** Returns whether there was anything that the supervisor may act on. Most tool calls are not. */
+function drain(locked: LockedSession): boolean {
+  const { folder, signals } = locked;
+  // The fate is read before the entries, so all that the agent said before it took the parcel is folded first.
+  const isDecided = signals.expected !== undefined && readFate(folder, signals.expected.id) !== undefined;
+  const { entries, offset } = readOutbox(folder, signals.outbox_offset ?? 0);
+  // Signals that were lost, or that an earlier release wrote, have no offset. What an earlier process said is skipped.
+  const since = signals.outbox_offset === undefined ? signals.launched_at : 0;
+  let isNews = isDecided;
+  for (const entry of entries.filter(({ at }) => at >= since)) {
+    const isRoutine = entry.type === "tool" && signals.turn === "working" && !signals.dialog && !signals.blocked;
+    takeEntry(locked, entry);
+    if (warnOfContext(locked, entry.id) || !isRoutine) isNews = true;
+  }
+  if (offset > 0) signals.outbox_offset = offset;
+  // A hook that was killed just after it took the parcel has left no entry.
+  if (isDecided) noteFate(locked);
+  return isNews;
+}
+
+/** Changes a session's signals, after folding its outbox into them. Undefined if the session or its workflow is gone. */
+export function changeSignals<T>(
+  runtime: SessionAccess,
+  session: string,
+  change: (signals: Signals, locked: LockedSession) => T,
+): T | undefined {
+  const folder = runtime.folderOf(session);
+  const entry = readSessionEntry(folder);
+  if (!entry || entry.role === "own" || !runtime.store.exists()) return undefined;
+  const { role, inbox } = entry;
+  return updateSignals(folder, (signals, onceStored) => {
+    const locked = { runtime, session, folder, role, inbox, signals, onceStored };
+    const isNews = drain(locked);
+    const result = change(signals, locked);
+    keepOfferCurrent(locked);
+    if (isNews) onceStored(() => wake(runtime.store.repo.live));
+    return result;
   });
-  wake(self.store.repo.live);
+}
+
+export function currentSignals(runtime: SessionAccess, session: string): Signals {
+  return changeSignals(runtime, session, (signals) => signals) ?? readSignals(runtime.folderOf(session));
+}
+
+/** Has the alarm ring whenever the agent says something. */
+export function ringOnOutbox(alarm: Alarm, folder: string): void {
+  mkdirSync(outboxOf(folder), { recursive: true });
+  alarm.alsoWatch(outboxOf(folder), OUTBOX_EVENTS);
 }

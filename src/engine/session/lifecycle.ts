@@ -1,8 +1,6 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { NeedKind } from "../contract/statuses.ts";
-import { lostItsConversation, remedyForExit } from "../drivers/claude-code/screen.ts";
-import { canResume } from "../drivers/claude-code/transcript.ts";
 import { amend } from "../model/amend.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Signals } from "../model/signals.ts";
@@ -10,14 +8,15 @@ import { isAtRest, isReady } from "../model/signals.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
 import { ENGINE } from "../store/bus.ts";
 import { recordTokens } from "../store/readings.ts";
-import { patchSignals, readSignals, updateSignals } from "../store/signals.ts";
+import { patchSignals } from "../store/signals.ts";
 import { releaseAgent } from "../store/slots.ts";
+import { changeSignals, currentSignals } from "./intake.ts";
 import { gatherKnowledge } from "./knowledge.ts";
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
 import { startProcess, stopProcess } from "./process.ts";
 import { INSTRUCTIONS } from "./prompts/instructions.ts";
-import { settleHandover } from "./receipt.ts";
+import { settleReceipt } from "./receipt.ts";
 import type { Runtime } from "./runtime.ts";
 import { describeUnread, unreceived } from "./unread.ts";
 import { retireWorktree } from "./worktree/retire.ts";
@@ -46,11 +45,11 @@ export async function launch(
   const { store, bus } = runtime;
   const phase = phaseOf(store.read(), session);
   if (pane) await stopProcess(runtime, session);
-  settleHandover(runtime, session);
+  settleReceipt(runtime, session);
   await ensureWorktree(runtime, session, signal);
   bus.register(session, phase ? { role: "task", phase: phase.phase } : { role: "main" });
   await startProcess(runtime, session);
-  // While Claude Code boots, so it costs the launch nothing.
+  // While the agent boots, so it costs the launch nothing.
   if (phase) await gatherKnowledge(runtime, phase, session);
   store.apply({ type: "agent_started", session });
 }
@@ -64,15 +63,15 @@ interface Restart {
 
 /** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
 export async function restart(runtime: Runtime, session: string, cause: string, options: Restart = {}): Promise<void> {
-  const { store } = runtime;
-  const folder = runtime.folderOf(session);
-  const before = readSignals(folder);
+  const { store, driver } = runtime;
+  const before = currentSignals(runtime, session);
   await stopProcess(runtime, session);
   await clearStaleLock((await ensureWorktree(runtime, session, options.signal)).git);
 
-  settleHandover(runtime, session);
-  const { briefed, transcript } = readSignals(folder);
-  const resume = !options.fresh && briefed && transcript !== undefined && canResume(transcript);
+  settleReceipt(runtime, session);
+  const { briefed, transcript } = currentSignals(runtime, session);
+  const isRecorded = transcript !== undefined && (driver.transcripts?.hasConversation(transcript) ?? true);
+  const resume = driver.resumes && !options.fresh && briefed && isRecorded;
   if (resume && (options.prompt || !isAtRest(before) || before.failure)) {
     instruct(runtime, session, INSTRUCTIONS.restarted(cause));
   }
@@ -106,16 +105,16 @@ export async function revive(
   signal?: AbortSignal,
 ): Promise<void> {
   const folder = runtime.folderOf(session);
-  const signals = readSignals(folder);
+  const signals = currentSignals(runtime, session);
   const lines = pane && (await lastWordsOfQuitter(runtime, pane, signals));
-  const lastWords = lines?.join("\n") ?? "";
-  const fresh = signals.resumed && lostItsConversation(lastWords);
+  const cause = lines && runtime.driver.explainExit(lines.join("\n"));
+  const fresh = signals.resumed && cause?.is === "lost_conversation";
   if (lines && !fresh) {
-    const remedy = remedyForExit(lastWords);
-    if (remedy) return holdTask(runtime, session, remedy);
+    if (cause?.is === "for_a_person") return holdTask(runtime, session, cause.remedy);
     const words = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim();
     const said = words ? `It said: "${words}".` : "It said nothing.";
-    return failTask(runtime, session, `Claude Code exited with status ${pane.exitStatus} before it was ready. ${said}`);
+    const exit = `${runtime.driver.name} exited with status ${pane.exitStatus} before it was ready.`;
+    return failTask(runtime, session, `${exit} ${said}`);
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
   runtime.store.apply({ type: "remedy_tried", session, remedy: "restarts" });
@@ -127,9 +126,9 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
   const { store } = runtime;
   const folder = runtime.folderOf(session);
   const migration = taskOf(store.read(), session).migrations + 1;
-  store.writeDocument("handoffs", handoffName(session, migration), readSignals(folder).handoff ?? "");
+  store.writeDocument("handoffs", handoffName(session, migration), currentSignals(runtime, session).handoff ?? "");
   store.apply({ type: "migrated", session, migration });
-  updateSignals(folder, (signals) => {
+  changeSignals(runtime, session, (signals) => {
     // From here on, a crash also leads to a fresh conversation.
     amend(signals, { briefed: false, handoff: undefined, transcript: undefined });
     recordTokens(folder, signals, 0, "migration");
@@ -142,7 +141,7 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
 export async function close(runtime: Runtime, session: string): Promise<void> {
   const { store, bus } = runtime;
   await stopProcess(runtime, session);
-  settleHandover(runtime, session);
+  settleReceipt(runtime, session);
   const kept = await retireWorktree(runtime, session).catch(
     (error) => `Its worktree could not be removed: ${messageOf(error)}`,
   );
@@ -153,7 +152,7 @@ export async function close(runtime: Runtime, session: string): Promise<void> {
   if (unread) store.log({ type: "delivery", session, status: "unread", detail: unread });
   store.log({ type: "closed", session, detail: kept });
   store.apply([
-    { type: "task_noted", session, facts: { cost_usd: readSignals(runtime.folderOf(session)).cost_usd } },
+    { type: "task_noted", session, facts: { cost_usd: currentSignals(runtime, session).cost_usd } },
     { type: "task_closed", session, remark: [unread, kept].filter(Boolean).join(" ") },
   ]);
 }

@@ -1,10 +1,11 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
+import { traitsOf } from "../drivers/driver.ts";
 import type { Observation, Observations } from "../model/observation.ts";
 import { isOpen } from "../model/task.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { wantsAttention } from "../store/bus.ts";
-import { readSignals } from "../store/signals.ts";
+import { currentSignals } from "./intake.ts";
 import type { Runtime } from "./runtime.ts";
 
 export function inboxOf(record: WorkflowRecord, session: string): string {
@@ -25,9 +26,9 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
   function look(session: string): Observation {
     // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
     const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
-    const signals = readSignals(runtime.folderOf(session));
+    const signals = currentSignals(runtime, session);
     const toolsLost = signals.server_pid !== undefined && !isRunning(signals.server_pid);
-    return { unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
+    return { agent: traitsOf(runtime.driver), unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
   }
 
   const tasks = record.phases.map(({ task }) => task);

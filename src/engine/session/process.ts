@@ -2,20 +2,18 @@ import { join } from "node:path";
 import { readText, writeAtomically } from "../../host/files.ts";
 import { endMarked, hostProcessTable, isRunning, rememberTree } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
-import { SLASH_COMMANDS } from "../drivers/claude-code/screen.ts";
-import { wireAgent } from "../drivers/claude-code/wiring.ts";
-import { allowsPush } from "../drivers/guard/guard.ts";
 import { blockPushes } from "../drivers/guard/push-block.ts";
 import { isReady } from "../model/signals.ts";
 import { compactWindowFor } from "../model/thresholds.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
-import { countLastCost, startMeter } from "../store/cost.ts";
-import { readSignals, resetSignals } from "../store/signals.ts";
+import { countCost, startMeter } from "../store/cost.ts";
+import { resetSignals } from "../store/signals.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
+import { changeSignals, currentSignals } from "./intake.ts";
 import { findPane } from "./observe.ts";
+import { runningAgent } from "./running-agent.ts";
 import { MARK, type Runtime } from "./runtime.ts";
-import { Terminal } from "./terminal.ts";
 import { environmentIn } from "./worktree/set-up.ts";
 
 const QUIT_MS = 3000;
@@ -24,23 +22,25 @@ const POLL_MS = 25;
 
 /** Starts the agent in its worktree, and does not wait for it to be ready. */
 export async function startProcess(runtime: Runtime, session: string, resume = false): Promise<void> {
-  const { store, owner, tmux } = runtime;
+  const { store, owner, tmux, driver } = runtime;
   const record = store.read();
   const phase = phaseOf(record, session);
   const folder = runtime.folderOf(session);
   const compactWindow = compactWindowFor(readThresholds(store.repo.home));
   const { conversation } = resetSignals(folder, resume, compactWindow);
-  startMeter(folder, taskOf(record, session).cost_usd, conversation);
+  const { role, cost_usd } = taskOf(record, session);
+  startMeter(folder, cost_usd, conversation);
   const worktree = runtime.worktreeOf(session);
   const env = { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home };
-  const mayPush = allowsPush(record.config.agent.allowed_tools, "git push");
-  const launch = wireAgent({
+  const mayPush = driver.allowsPush(record.config.agent);
+  const launch = driver.launch({
     folder,
+    role,
     worktree,
     root: store.repo.root,
     gitDir: store.repo.gitDir,
     program: owner.program,
-    serverMode: phase ? "agent" : "mcp",
+    serverMode: role === "main" ? "mcp" : "agent",
     config: record.config.agent,
     env: mayPush ? env : { ...env, ...(await blockPushes(runtime.git.in(worktree), folder, env)) },
     caveman: phase?.caveman ?? false,
@@ -64,14 +64,14 @@ async function waitFor(condition: () => boolean, limitMs: number): Promise<void>
 }
 
 async function askToQuit(runtime: Runtime, session: string, pane: Pane): Promise<void> {
-  const folder = runtime.folderOf(session);
-  const signals = readSignals(folder);
-  // With background work, /quit only opens a dialog.
-  if (!isReady(signals) || signals.dialog || signals.background > 0) return;
-  // The statusline, which brings the last turn's cost, follows the turn by a moment.
-  const isPriced = (): boolean => (readSignals(folder).read_at ?? 0) >= signals.active_at;
+  const { quit } = runtime.driver;
+  const signals = currentSignals(runtime, session);
+  // With background work, a request to quit only opens a dialog.
+  if (!quit || !isReady(signals) || signals.dialog || signals.background > 0) return;
+  // The reading that brings the last turn's cost follows the turn by a moment.
+  const isPriced = (): boolean => (currentSignals(runtime, session).read_at ?? 0) >= signals.active_at;
   await waitFor(isPriced, signals.active_at + LAST_READING_MS - Date.now());
-  if (await new Terminal(runtime, session, pane).runCommand(SLASH_COMMANDS.quit)) {
+  if (await quit(runningAgent(runtime, session, pane))) {
     await waitFor(() => !isRunning(pane.pid), QUIT_MS);
   }
 }
@@ -95,7 +95,7 @@ export async function endProcesses(
   return endMarked(MARK, runtime.markOf(session), hostProcessTable(), tree);
 }
 
-/** Keeps the last screen, tries `/quit`, ends what remains, and counts the last of the cost. */
+/** Keeps the last screen, asks the agent to quit, ends what remains, and counts the last of the cost. */
 export async function stopProcess(runtime: Runtime, session: string): Promise<void> {
   const folder = runtime.folderOf(session);
   await endProcesses(runtime, session, await findPane(runtime, session), async (pane) => {
@@ -105,6 +105,8 @@ export async function stopProcess(runtime: Runtime, session: string): Promise<vo
     if (!pane.dead) await askToQuit(runtime, session, pane).catch(() => {});
   });
   discardLaunch(folder);
-  const { transcript } = readSignals(folder);
-  if (transcript) countLastCost(folder, transcript);
+  changeSignals(runtime, session, (signals) => {
+    const last = signals.transcript && runtime.driver.transcripts?.finalCost(signals.transcript);
+    if (last) countCost(folder, signals, last.conversation, last.usd);
+  });
 }

@@ -1,24 +1,24 @@
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { NeedKind } from "../contract/statuses.ts";
-import { canResume, type Trace, traceInTranscript } from "../drivers/claude-code/transcript.ts";
+import type { Trace } from "../drivers/driver.ts";
 import { amend } from "../model/amend.ts";
 import { LIMITS } from "../model/limits.ts";
-import type { Handover, Signals } from "../model/signals.ts";
+import type { Parcel, Signals, TakenParcel } from "../model/signals.ts";
 import { isFromPerson } from "../store/bus.ts";
 import { now } from "../store/clock.ts";
-import { readSignals, updateSignals } from "../store/signals.ts";
 import { inspect } from "./inspect.ts";
+import { changeSignals, currentSignals } from "./intake.ts";
 import { inboxOf } from "./observe.ts";
+import { runningAgent } from "./running-agent.ts";
 import type { Runtime } from "./runtime.ts";
-import { Terminal } from "./terminal.ts";
 
-/** A hook can only hand text to the agent's program. The conversation's transcript shows whether the model has it. */
+/** A driver can only hand text to the agent's program. The conversation's transcript shows whether the model has it. */
 
 const POLL_MS = 20;
 const WATCH_MS = 1500;
 
-function log({ store }: Runtime, session: string, { what, id }: Handover, status: string): void {
+export function logDelivery({ store }: Runtime, session: string, { what, id }: Parcel, status: string): void {
   store.log({ type: "delivery", session, status, detail: `${what} ${id}` });
 }
 
@@ -26,15 +26,14 @@ export function haltDelivery({ store }: Runtime, session: string, problem: strin
   store.apply({ type: "task_held", session, kind, cause: `${problem}.` });
 }
 
-function acknowledge(runtime: Runtime, session: string, handover: Handover): void {
+function acknowledge(runtime: Runtime, session: string, parcel: TakenParcel): void {
   const { store, bus } = runtime;
-  const { what, id, inbox, conversation } = handover;
+  const { what, id, inbox, conversation } = parcel;
   if (what === "brief") store.note(session, { receipt: { delivery: id, at: now() } });
   // A paste's steps are logged from the first to the last. The other ways have none to speak of.
-  if (handover.pasted) log(runtime, session, handover, "received");
-  const recipient = inboxOf(store.read(), session);
-  updateSignals(runtime.folderOf(session), (signals) => {
-    // Again, in case the hook was killed before it could.
+  if (parcel.pasted) logDelivery(runtime, session, parcel, "received");
+  changeSignals(runtime, session, (signals, { inbox: recipient }) => {
+    // Again, in case whoever noted that the parcel was taken was killed before it could.
     if (inbox) bus.moveCursor(recipient, inbox.to);
     amend(signals, { handed: undefined, losses: undefined, blocked_messages: undefined });
     if (what === "brief" && conversation === signals.conversation) {
@@ -44,39 +43,39 @@ function acknowledge(runtime: Runtime, session: string, handover: Handover): voi
 }
 
 /** Its messages are unread again, and a brief is still to be given. */
-function takeBack(runtime: Runtime, session: string, handover: Handover, patch: Partial<Signals> = {}): void {
-  const recipient = inboxOf(runtime.store.read(), session);
-  updateSignals(runtime.folderOf(session), (signals) => {
-    if (handover.inbox) runtime.bus.moveCursor(recipient, handover.inbox.from);
+function takeBack(runtime: Runtime, session: string, parcel: TakenParcel, patch: Partial<Signals> = {}): void {
+  changeSignals(runtime, session, (signals, { inbox: recipient }) => {
+    if (parcel.inbox) runtime.bus.moveCursor(recipient, parcel.inbox.from);
     amend(signals, { ...patch, handed: undefined });
   });
 }
 
-function traceOf({ transcript, mark, offset, pasted, answered }: Handover): Trace {
-  const trace: Trace = transcript ? traceInTranscript(transcript, { mark, offset, pasted }) : { kind: "absent" };
-  // Where the user has turned transcripts off, the model's answer is the only evidence.
-  const isUnrecorded = trace.kind === "absent" && answered && !(transcript && canResume(transcript));
+function traceOf({ driver: { transcripts } }: Runtime, parcel: TakenParcel): Trace {
+  const { transcript, answered } = parcel;
+  const trace: Trace = (transcript && transcripts?.trace(transcript, parcel)) || { kind: "absent" };
+  // Where the agent keeps no transcript, or the user has turned that off, the model's answer is the only evidence.
+  const isUnrecorded = trace.kind === "absent" && answered && !(transcript && transcripts?.hasConversation(transcript));
   return isUnrecorded ? { kind: "held" } : trace;
 }
 
 /** Before anything is given a second time, all of the transcript is searched, in case it has been rewritten. */
-function isInConversation(handover: Handover): boolean {
-  return traceOf({ ...handover, offset: 0, pasted: false }).kind === "held";
+function isInConversation(runtime: Runtime, parcel: TakenParcel): boolean {
+  return traceOf(runtime, { ...parcel, offset: 0, pasted: false }).kind === "held";
 }
 
 /** For an agent whose process has ended, so that its transcript is all that a resumed conversation will hold. */
-export function settleHandover(runtime: Runtime, session: string): void {
-  const { handed } = readSignals(runtime.folderOf(session));
+export function settleReceipt(runtime: Runtime, session: string): void {
+  const { handed } = currentSignals(runtime, session);
   if (!handed) return;
-  if (isInConversation(handed)) acknowledge(runtime, session, handed);
+  if (isInConversation(runtime, handed)) acknowledge(runtime, session, handed);
   else {
-    log(runtime, session, handed, "lost");
+    logDelivery(runtime, session, handed, "lost");
     takeBack(runtime, session, handed);
   }
 }
 
-/** The ids of the people's messages in a handover's part of the inbox. */
-function messagesIn({ bus, store }: Runtime, session: string, { inbox }: Handover): string[] {
+/** The ids of the people's messages in a parcel's part of the inbox. */
+function messagesIn({ bus, store }: Runtime, session: string, { inbox }: TakenParcel): string[] {
   if (!inbox) return [];
   const recipient = inboxOf(store.read(), session);
   const carried = bus.since(recipient, inbox.from).filter(isFromPerson);
@@ -99,48 +98,48 @@ async function onRefusal(
   runtime: Runtime,
   session: string,
   pane: Pane,
-  handover: Handover,
+  parcel: TakenParcel,
   { words, kept }: Extract<Trace, { kind: "refused" }>,
 ): Promise<void> {
-  const refusal = `Its ${handover.what} has not reached the model, because a hook refused it: "${words}"`;
+  const refusal = `Its ${parcel.what} has not reached the model, because a hook refused it: "${words}"`;
   const remedy = "have that hook let it pass (agents have COSAW_SESSION set)";
   if (kept) {
     // The model reads it when the conversation is resumed, so it must not be given again.
-    log(runtime, session, handover, "blocked");
+    logDelivery(runtime, session, parcel, "blocked");
     return haltDelivery(runtime, session, `${refusal} To go on, ${remedy}`);
   }
-  // Claude Code puts a blocked prompt back in the composer, where it would spoil whatever a person types next.
-  await new Terminal(runtime, session, pane).clearComposer();
-  log(runtime, session, handover, "blocked");
-  const carried = messagesIn(runtime, session, handover);
-  const { blocked_messages: blockedBefore = [] } = readSignals(runtime.folderOf(session));
+  // A blocked prompt may be put back in the input, where it would spoil whatever a person types next.
+  await runtime.driver.screen?.clearInput(runningAgent(runtime, session, pane));
+  logDelivery(runtime, session, parcel, "blocked");
+  const carried = messagesIn(runtime, session, parcel);
+  const { blocked_messages: blockedBefore = [] } = currentSignals(runtime, session);
   if (setAsideBlocked(runtime, carried, blockedBefore)) {
-    log(runtime, session, handover, "set_aside");
-    return takeBack(runtime, session, handover, { turn: "stopped" });
+    logDelivery(runtime, session, parcel, "set_aside");
+    return takeBack(runtime, session, parcel, { turn: "stopped" });
   }
-  const isReplaceable = handover.what === "message" && carried.length > 0;
-  takeBack(runtime, session, handover, { turn: "stopped", blocked_messages: isReplaceable ? carried : undefined });
+  const isReplaceable = parcel.what === "message" && carried.length > 0;
+  takeBack(runtime, session, parcel, { turn: "stopped", blocked_messages: isReplaceable ? carried : undefined });
   const otherWords = isReplaceable ? "send it other words, or " : "";
   haltDelivery(runtime, session, `${refusal} To go on, ${otherWords}${remedy}`, isReplaceable ? "refused" : "fault");
 }
 
 /** The turn is over, and the transcript has had time to catch up. */
-function onSilence(runtime: Runtime, session: string, handover: Handover, losses: number): void {
-  if (isInConversation(handover)) {
-    acknowledge(runtime, session, handover);
+function onSilence(runtime: Runtime, session: string, parcel: TakenParcel, losses: number): void {
+  if (isInConversation(runtime, parcel)) {
+    acknowledge(runtime, session, parcel);
     return;
   }
-  log(runtime, session, handover, "lost");
+  logDelivery(runtime, session, parcel, "lost");
   const givesUp = losses + 1 >= LIMITS.lostDeliveries;
   if (givesUp) {
-    const problem = `Its ${handover.what} was given to Claude Code ${losses + 1} times, but is not in its conversation`;
+    const problem = `Its ${parcel.what} was given to ${runtime.driver.name} ${losses + 1} times, but is not in its conversation`;
     haltDelivery(runtime, session, problem, "stuck");
   }
-  takeBack(runtime, session, handover, { losses: givesUp ? undefined : losses + 1 });
+  takeBack(runtime, session, parcel, { losses: givesUp ? undefined : losses + 1 });
 }
 
-/** Watches the transcript for a moment, and settles the handover if that tells its fate. Safe to repeat. */
-export async function confirmHandover(
+/** Watches the transcript for a moment, and settles the parcel if that tells its fate. Safe to repeat. */
+export async function confirmReceipt(
   runtime: Runtime,
   session: string,
   pane: Pane | undefined,
@@ -149,10 +148,10 @@ export async function confirmHandover(
   const deadline = performance.now() + WATCH_MS;
   for (;;) {
     signal?.throwIfAborted();
-    const { handed, turn, active_at, losses = 0 } = readSignals(runtime.folderOf(session));
+    const { handed, turn, active_at, losses = 0 } = currentSignals(runtime, session);
     if (!handed) return;
-    if (!pane || pane.dead || !isRunning(pane.pid)) return settleHandover(runtime, session);
-    const trace = traceOf(handed);
+    if (!pane || pane.dead || !isRunning(pane.pid)) return settleReceipt(runtime, session);
+    const trace = traceOf(runtime, handed);
     if (trace.kind === "held") return acknowledge(runtime, session, handed);
     if (trace.kind === "refused") return onRefusal(runtime, session, pane, handed, trace);
     if (turn === "stopped" && Date.now() - active_at > LIMITS.transcriptLagMs) {

@@ -4,6 +4,8 @@ import { Git } from "../../host/git/git.ts";
 import type { Environment } from "../../host/program.ts";
 import type { Tmux } from "../../host/tmux.ts";
 import type { WorkflowReport } from "../contract/shapes.ts";
+import type { AgentDriver } from "../drivers/driver.ts";
+import { DRIVER } from "../drivers/index.ts";
 import { Bus } from "../store/bus.ts";
 import { environmentOf, type Owner, requireOwner, shortHash, tmuxOf } from "../store/owner.ts";
 import { wake } from "../store/repo.ts";
@@ -20,6 +22,8 @@ export interface KnowledgeSource {
 /** What a program gives the engine. */
 export interface Engine {
   env: Environment;
+  /** The agent to run, if not the default one. */
+  driver?: AgentDriver;
   /** For what a caller should hear of, but that fails nothing. */
   warn?(message: string): void;
   /** For a person who is waiting on a workflow. */
@@ -39,6 +43,7 @@ export class Runtime {
   readonly git: Git;
   readonly tmux: Tmux;
   readonly bus: Bus;
+  readonly driver: AgentDriver;
 
   constructor(
     readonly engine: Engine,
@@ -49,6 +54,7 @@ export class Runtime {
     this.git = new Git(store.repo.root, this.env);
     this.tmux = tmuxOf(this.owner, this.env);
     this.bus = new Bus(store.folder);
+    this.driver = engine.driver ?? DRIVER;
   }
 
   folderOf(session: string): string {

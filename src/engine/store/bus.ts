@@ -34,6 +34,10 @@ export function isFromPerson({ kind }: Message): boolean {
   return kind === "message";
 }
 
+export function idFor(key: string): string {
+  return Bun.randomUUIDv5(key, "url");
+}
+
 /** A workflow's bus: plain files, so it opens no port and works across a container's mount. */
 export class Bus {
   constructor(private readonly workflowFolder: string) {}
@@ -65,11 +69,24 @@ export class Bus {
   }
 
   /** Returning is the acknowledgement: by then the message is in the audit log and the inbox. */
-  send(draft: Draft): Message {
-    const message: Message = { id: crypto.randomUUID(), at: new Date().toISOString(), ...draft };
+  send(draft: Draft, id: string = crypto.randomUUID()): Message {
+    const message: Message = { id, at: new Date().toISOString(), ...draft };
     appendLine(this.path("audit.jsonl"), message);
     appendLine(this.inbox(message.to), message);
     return message;
+  }
+
+  /** The message that has been sent to the recipient under this key, if any. */
+  sentUnder(key: string, recipient: string): Message | undefined {
+    const id = idFor(key);
+    return this.since(recipient, 0).find((message) => message.id === id);
+  }
+
+  /** Returns false, and sends nothing, if the key has been used. The caller's lock keeps two users of a key apart. */
+  sendOnce(key: string, draft: Draft): boolean {
+    if (this.sentUnder(key, draft.to)) return false;
+    this.send(draft, idFor(key));
+    return true;
   }
 
   /** One recipient's messages, or everybody's. Reading them here does not count as delivery. */

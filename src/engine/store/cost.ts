@@ -1,12 +1,11 @@
 import { join } from "node:path";
 import { readJsonIfWhole, writeJson } from "../../host/files.ts";
-import { readLastLines } from "../../host/json-lines.ts";
 import type { Signals } from "../model/signals.ts";
 import { updateSignals } from "./signals.ts";
 
 const KEPT_CONVERSATIONS = 20;
 
-/** Claude Code reports a running total for each conversation. The meter turns those into one sum for the task. */
+/** An agent reports a running total for each conversation. The meter turns those into one sum for the task. */
 interface Meter {
   total_usd: number;
   /** How much of each conversation's total is in the sum. Null until a resumed one has shown where it starts. */
@@ -38,16 +37,4 @@ export function countCost(folder: string, signals: Signals, conversation: string
   const recent = Object.fromEntries(Object.entries(others).slice(-KEPT_CONVERSATIONS));
   const counted = { ...recent, [conversation]: runningUsd };
   writeJson(join(folder, "cost.json"), { total_usd: signals.cost_usd, counted } satisfies Meter);
-}
-
-interface CostLine {
-  type?: string;
-  sessionId: string;
-  totalCostUSD: number;
-}
-
-/** For a process that has ended. The statusline lags behind a working agent, but it writes its total as it exits. */
-export function countLastCost(folder: string, transcript: string): void {
-  const [last] = readLastLines<CostLine>(transcript, 1, ({ type }) => type === "cost-state");
-  if (last) updateSignals(folder, (signals) => countCost(folder, signals, last.sessionId, last.totalCostUSD));
 }

@@ -18,9 +18,9 @@ export function recordTokens(folder: string, { context }: Signals, tokens: numbe
   context.tokens = tokens;
 }
 
-export function recordReading(folder: string, signals: Signals, reading: Reading): void {
+export function recordReading(folder: string, signals: Signals, reading: Reading, at: number): void {
   countCost(folder, signals, reading.conversation, reading.costUsd);
-  signals.read_at = Date.now();
+  signals.read_at = at;
   signals.limit_resets_at = reading.resetsAt;
   signals.context.window = reading.window;
   // It reads 0 until the first response, also in a resumed conversation that is far from empty.
@@ -38,9 +38,4 @@ export function takeWarnings(home: string, { context }: Signals): string[] {
     (threshold) =>
       `Context is at ${context.tokens} tokens, past the soft threshold of ${threshold}; the hard one is ${compact}.`,
   );
-}
-
-/** In the form that `scrapeContext` reads back. */
-export function formatUsage({ tokens, window }: Pick<Reading, "tokens" | "window">): string {
-  return `${Math.round(tokens / 1000)}k/${Math.round(window / 1000)}k tokens`;
 }

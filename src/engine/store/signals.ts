@@ -2,11 +2,12 @@ import { join } from "node:path";
 import { readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { amend } from "../model/amend.ts";
-import type { Signals } from "../model/signals.ts";
-import { freshSignals } from "../model/signals.ts";
+import { freshSignals, type Signals, signalsOfNextProcess } from "../model/signals.ts";
+import { emptyOutbox } from "./outbox.ts";
 
+/** The signals as they were last stored. `currentSignals` also takes in what the agent has said since. */
 export function readSignals(folder: string): Signals {
-  // Hooks are too frequent to wait for the disk, so a power cut can leave the file empty.
+  // They change too often to wait for the disk, so a power cut can leave the file empty.
   return readJsonIfWhole<Signals>(join(folder, "signals.json")) ?? freshSignals();
 }
 
@@ -15,13 +16,13 @@ export type OnceStored = (write: () => void) => void;
 
 export function updateSignals<T>(folder: string, change: (signals: Signals, onceStored: OnceStored) => T): T {
   return withLock(join(folder, "signals.lock"), () => {
-    const signals = readSignals(folder);
+    const before = readSignals(folder);
+    const signals = structuredClone(before);
     const laterWrites: (() => void)[] = [];
-    const { blocked, dialog } = signals;
     const result = change(signals, (write) => laterWrites.push(write));
-    const isAsking = (signals.blocked && signals.blocked !== blocked) || (signals.dialog && !dialog);
+    const isAsking = (signals.blocked && signals.blocked !== before.blocked) || (signals.dialog && !before.dialog);
     if (isAsking) signals.asked_at = Date.now();
-    writeJson(join(folder, "signals.json"), signals);
+    if (!Bun.deepEquals(before, signals)) writeJson(join(folder, "signals.json"), signals);
     for (const write of laterWrites) write();
     return result;
   });
@@ -31,31 +32,12 @@ export function patchSignals(folder: string, patch: Partial<Signals>): void {
   updateSignals(folder, (signals) => amend(signals, patch));
 }
 
-const OF_THE_TASK = ["crashes", "failures", "cost_usd", "continued_at", "receipts"] as const;
-const OF_THE_CONVERSATION = [
-  "briefed",
-  "briefed_in",
-  "conversation",
-  "transcript",
-  "claim",
-  "blocked",
-  "asked_at",
-  "handoff",
-  "last_message",
-  "context",
-] as const;
-
-/** For a new process. It keeps its task's totals and, if it resumes, what is known of the conversation. */
+/** For a new process, once the outbox of the last one has been read to its end. */
 export function resetSignals(folder: string, resumed: boolean, compactWindow: number): Signals {
-  const kept = [...OF_THE_TASK, ...(resumed ? OF_THE_CONVERSATION : [])];
   return withLock(join(folder, "signals.lock"), () => {
-    const before = readSignals(folder);
-    const signals: Signals = {
-      ...freshSignals(),
-      ...Object.fromEntries(kept.map((key) => [key, before[key]])),
-      resumed,
-    };
+    const signals = signalsOfNextProcess(readSignals(folder), resumed);
     signals.context.compact_window = compactWindow;
+    emptyOutbox(folder);
     writeJson(join(folder, "signals.json"), signals);
     return signals;
   });

@@ -67,7 +67,7 @@ async function actOnSession(
   try {
     await performStep(runtime, situation, session, action.step, signal);
   } catch (error) {
-    // Setup failed, or Claude Code is gone: trying again would end the same way.
+    // Setup failed, or the agent's program is gone: trying again would end the same way.
     if (!(error instanceof Refusal) || action.step === "close") throw error;
     failTask(runtime, session, error.message);
   }

@@ -1,4 +1,4 @@
-import { SLASH_COMMANDS } from "../drivers/claude-code/screen.ts";
+import type { Pane } from "../../host/tmux.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import type { Situation } from "../model/assess.ts";
 import type { Step } from "../model/judge.ts";
@@ -6,12 +6,13 @@ import type { Observation } from "../model/observation.ts";
 import { isSupervised, taskOf } from "../model/workflow.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
+import { changeSignals } from "../session/intake.ts";
 import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
 import { INSTRUCTIONS } from "../session/prompts/instructions.ts";
-import { confirmHandover } from "../session/receipt.ts";
+import { confirmReceipt } from "../session/receipt.ts";
+import { runningAgent } from "../session/running-agent.ts";
 import type { Runtime } from "../session/runtime.ts";
-import { Terminal } from "../session/terminal.ts";
-import { patchSignals, updateSignals } from "../store/signals.ts";
+import { patchSignals } from "../store/signals.ts";
 
 function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: Observation): void {
   const forTask = signals.claim ? INSTRUCTIONS.nudgeBackground : INSTRUCTIONS.nudge;
@@ -19,17 +20,17 @@ function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: 
   runtime.store.apply({ type: "remedy_tried", session, remedy: "nudges" });
 }
 
-async function compact(runtime: Runtime, session: string, terminal: Terminal): Promise<void> {
-  updateSignals(runtime.folderOf(session), (signals) => {
+async function compact(runtime: Runtime, session: string, pane: Pane): Promise<void> {
+  changeSignals(runtime, session, (signals) => {
     signals.context.compact_asked = true;
     signals.active_at = Date.now();
   });
-  await terminal.runCommand(SLASH_COMMANDS.compact);
+  await runtime.driver.compact?.(runningAgent(runtime, session, pane));
 }
 
 function askForHandoff(runtime: Runtime, session: string, isMain: boolean): void {
   instruct(runtime, session, INSTRUCTIONS.handoff(isMain ? "cosaw_session_migrate" : "cosaw_report_handoff"));
-  updateSignals(runtime.folderOf(session), (signals) => {
+  changeSignals(runtime, session, (signals) => {
     signals.context.handoff_asked = true;
   });
 }
@@ -75,7 +76,7 @@ export async function performStep(
     case "deliver":
       return pane && deliverMessages(runtime, session, pane, signal);
     case "confirm":
-      return confirmHandover(runtime, session, pane, signal);
+      return confirmReceipt(runtime, session, pane, signal);
     case "nudge":
       return nudge(runtime, session, isMain, seen);
     case "carry_on":
@@ -93,7 +94,7 @@ export async function performStep(
         prompt: !(isMain && isSupervised(situation.record)),
       });
     case "compact":
-      return pane && compact(runtime, session, new Terminal(runtime, session, pane));
+      return pane && compact(runtime, session, pane);
     case "ask_handoff":
       return askForHandoff(runtime, session, isMain);
     case "migrate":

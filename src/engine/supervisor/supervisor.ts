@@ -20,7 +20,8 @@ import { readThresholds } from "../store/thresholds.ts";
 import { activeStores } from "../store/workflow-store.ts";
 import { Announcer } from "./announcer.ts";
 import { InFlight } from "./in-flight.ts";
-import { supervisorFiles } from "./presence.ts";
+import { OutboxWatch } from "./outbox-watch.ts";
+import { markRelease, supervisorFiles } from "./presence.ts";
 import { rescueStranded } from "./stranded.ts";
 
 /** Commands test the lock by taking it for an instant, so one refusal does not mean that there is a supervisor. */
@@ -83,7 +84,8 @@ class Supervisor {
   }
 
   /** Returns how long it may sleep. */
-  private async pass(supervised: Supervised[], { runtime: first }: Supervised): Promise<number> {
+  private async pass(supervised: Supervised[], { runtime: first }: Supervised, outboxes: OutboxWatch): Promise<number> {
+    outboxes.follow(supervised);
     const panes = await first.tmux.listPanes();
     const clock = tickClock(supervisorFiles(this.repo, first.owner).clock);
     const surroundings = { clock, thresholds: readThresholds(this.repo.home) };
@@ -111,15 +113,18 @@ class Supervisor {
   /** Until nothing is live. */
   async run(log: string): Promise<void> {
     let known: Supervised[] = [];
+    using outboxes = new OutboxWatch(() => this.alarm.ring());
     while (existsSync(this.repo.live)) {
       const supervised = this.supervised();
       const [first] = supervised;
       if (first) known = supervised;
       if (!first && this.inFlight.isEmpty) break;
-      const pause = await (first ? this.pass(supervised, first) : Promise.resolve(BOOTING_TICK_MS)).catch((error) => {
-        if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
-        return Bun.sleep(TICK_MS).then(() => 0);
-      });
+      const pause = await (first ? this.pass(supervised, first, outboxes) : Promise.resolve(BOOTING_TICK_MS)).catch(
+        (error) => {
+          if (existsSync(this.repo.live)) appendLine(log, { at: now(), error: messageOf(error) });
+          return Bun.sleep(TICK_MS).then(() => 0);
+        },
+      );
       await this.alarm.sleep(pause);
     }
     await Promise.all(known.filter(({ runtime }) => !runtime.store.exists()).map(abandon));
@@ -136,6 +141,7 @@ export async function supervise(engine: Engine, repo: Repo, key: string): Promis
   const files = supervisorFiles(repo, first.runtime.owner);
   let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(() => undefined);
   while (lock) {
+    markRelease(repo, first.runtime.owner);
     await supervisor.run(files.log);
     lock[Symbol.dispose]();
     // A command adds its work before it tests the lock, so either it starts a successor or this sees the work.

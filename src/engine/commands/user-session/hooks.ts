@@ -2,9 +2,10 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../host/files.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { DRIVER } from "../../drivers/index.ts";
 import type { AgentEvent, HookReply, Reading } from "../../model/agent-events.ts";
 import { fold } from "../../model/fold.ts";
-import type { Signals } from "../../model/signals.ts";
+import type { Signals, UserSessionSignals } from "../../model/signals.ts";
 import { effectiveThresholds, levelOf } from "../../model/thresholds.ts";
 import { trackContext } from "../../session/intake.ts";
 import { recordReading, takeWarnings } from "../../store/readings.ts";
@@ -13,9 +14,9 @@ import { readSessionEntry, sessionFolder, writeSessionEntry } from "../../store/
 import { updateSignals } from "../../store/signals.ts";
 import { readThresholds } from "../../store/thresholds.ts";
 import { drivenStores, keepDriving } from "./driven.ts";
-import { takeOwnMessages } from "./inbox.ts";
+import { takeMessagesForUser } from "./inbox.ts";
 
-/** A person's own Claude, once `init` has wired it. COSAW watches and advises, but never types into their terminal. */
+/** A person's own agent session, once `init` has wired it. COSAW watches and advises, but never types into their terminal. */
 
 function latestPath(repo: Repo): string {
   return join(repo.live, "own", "latest");
@@ -25,7 +26,7 @@ function handoffPath(repo: Repo): string {
   return join(repo.live, "own", "handoff.md");
 }
 
-export function latestOwnSession(repo: Repo): string {
+export function latestUserSession(repo: Repo): string {
   const session = readText(latestPath(repo));
   if (session) return session;
   throw new Refusal(
@@ -34,12 +35,12 @@ export function latestOwnSession(repo: Repo): string {
   );
 }
 
-export function ownSessionName(conversation: string): string {
+export function userSessionName(conversation: string): string {
   return `main-own-${conversation.replace(/[^\w]/g, "").slice(0, 8)}`;
 }
 
 function enter(repo: Repo, conversation: string): string {
-  const session = ownSessionName(conversation);
+  const session = userSessionName(conversation);
   const folder = sessionFolder(repo.home, session);
   makeHome(repo.home);
   if (!readSessionEntry(folder)) writeSessionEntry(repo, session, "own");
@@ -57,7 +58,7 @@ function advice(repo: Repo, { context }: Signals): string | undefined {
   const size = `Context is at ${context.tokens} tokens, past the hard threshold.`;
   if (level === "compact" && !context.compact_asked) {
     context.compact_asked = true;
-    return `${size} Run /compact.`;
+    return `${size} Run ${DRIVER.userSession?.commands.compact}.`;
   }
   if (level !== "migrate" || context.handoff_asked) return undefined;
   context.handoff_asked = true;
@@ -70,16 +71,16 @@ function takeHandoff(repo: Repo): string | undefined {
   return notes && `The session before this one ran out of context, and left you this handoff:\n\n${notes}`;
 }
 
-export function keepOwnHandoff(repo: Repo, notes: string): void {
+export function keepUserHandoff(repo: Repo, notes: string): void {
   writeAtomically(handoffPath(repo), notes, { durable: true });
   for (const store of drivenStores(repo)) store.writeDocument("handoffs", `main-${Date.now()}`, notes);
 }
 
-export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent): HookReply {
+export function takeUserEvent(repo: Repo, conversation: string, event: AgentEvent): HookReply {
   const folder = enter(repo, conversation);
-  return updateSignals(folder, (signals): HookReply => {
+  return updateSignals(folder, (signals: Signals & UserSessionSignals): HookReply => {
     fold(signals, event, Date.now());
-    trackContext(folder, signals, event);
+    trackContext(DRIVER, folder, signals, event);
     const adopts = event.type === "tool" && event.ours === true;
     const driven = keepDriving(repo, { conversation, pid: process.ppid }, { adopts });
     if (event.type === "started") return { context: signals.context.tokens === 0 ? takeHandoff(repo) : undefined };
@@ -90,16 +91,16 @@ export function takeOwnEvent(repo: Repo, conversation: string, event: AgentEvent
       event.type === "tool" ? undefined : advice(repo, signals),
     ].filter(Boolean);
     return {
-      context: isSpeaking ? takeOwnMessages(driven, signals, event) : undefined,
+      context: isSpeaking ? takeMessagesForUser(driven, signals, event) : undefined,
       notice: notices.map((text) => `COSAW: ${text}`).join("\n") || undefined,
     };
   });
 }
 
-export function takeOwnReading(repo: Repo, reading: Reading): void {
+export function takeUserReading(repo: Repo, reading: Reading): void {
   const folder = enter(repo, reading.conversation);
   updateSignals(folder, (signals) => {
     signals.transcript = reading.transcript;
-    recordReading(folder, signals, reading);
+    recordReading(folder, signals, reading, Date.now());
   });
 }

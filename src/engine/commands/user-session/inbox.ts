@@ -1,15 +1,16 @@
-import { endOfTranscript, traceInTranscript } from "../../drivers/claude-code/transcript.ts";
+import { DRIVER } from "../../drivers/index.ts";
 import type { AgentEvent } from "../../model/agent-events.ts";
-import type { Signals } from "../../model/signals.ts";
-import { messagesMark, newDeliveryId } from "../../session/envelope.ts";
+import type { UserSessionSignals } from "../../model/signals.ts";
+import { messagesMark } from "../../session/outbox.ts";
+import { newParcelId } from "../../session/parcels.ts";
 import { Bus, formatMessages, MAIN } from "../../store/bus.ts";
 import type { WorkflowStore } from "../../store/workflow-store.ts";
 
 /** Messages that came with a prompt are dropped with it, if another of the person's hooks blocks that prompt. */
-function takeBackBlocked(stores: readonly WorkflowStore[], { sent_with_prompt: sent }: Signals): void {
+function takeBackBlocked(stores: readonly WorkflowStore[], { sent_with_prompt: sent }: UserSessionSignals): void {
   if (!sent) return;
-  const trace = traceInTranscript(sent.transcript, { ...sent, pasted: true });
-  if (trace.kind !== "refused" || trace.kept) return;
+  const trace = DRIVER.transcripts?.trace(sent.transcript, { ...sent, pasted: true });
+  if (trace?.kind !== "refused" || trace.kept) return;
   for (const store of stores) {
     const from = sent.inboxes[store.id];
     if (from !== undefined) new Bus(store.folder).moveCursor(MAIN, from);
@@ -17,9 +18,9 @@ function takeBackBlocked(stores: readonly WorkflowStore[], { sent_with_prompt: s
 }
 
 /** What the agents of the workflows that a person's own window drives have said, for its hook to hand over. */
-export function takeOwnMessages(
+export function takeMessagesForUser(
   stores: readonly WorkflowStore[],
-  signals: Signals,
+  signals: UserSessionSignals,
   event: AgentEvent,
 ): string | undefined {
   takeBackBlocked(stores, signals);
@@ -27,11 +28,11 @@ export function takeOwnMessages(
   const taken = stores.map(({ id, folder }) => ({ id, ...new Bus(folder).take(MAIN) }));
   const text = formatMessages(taken.flatMap(({ messages }) => messages));
   if (!text) return undefined;
-  const mark = messagesMark(newDeliveryId());
+  const mark = messagesMark(newParcelId());
   if (event.type === "prompt" && event.transcript) {
     const { transcript } = event;
     const inboxes = Object.fromEntries(taken.map(({ id, from }) => [id, from]));
-    signals.sent_with_prompt = { mark, transcript, offset: endOfTranscript(transcript), inboxes };
+    signals.sent_with_prompt = { mark, transcript, offset: DRIVER.transcripts?.end(transcript) ?? 0, inboxes };
   }
   return `${mark}\n\n${text}`;
 }

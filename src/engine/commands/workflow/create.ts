@@ -5,8 +5,7 @@ import { branchTip, currentBranch, deleteBranch } from "../../../host/git/refs.t
 import type { Environment } from "../../../host/program.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { newId } from "../../contract/names.ts";
-import { findClaude, refusalAsRoot } from "../../drivers/claude-code/installation.ts";
-import { withoutParentSession } from "../../drivers/claude-code/wiring.ts";
+import { DRIVER } from "../../drivers/index.ts";
 import { targetTip } from "../../integration/landing/upstream.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
@@ -32,14 +31,14 @@ export function checkCanLaunch(config: Config, env: Environment): void {
       "tmux was not found, and agents run in it. Install it (apt install tmux, or brew install tmux).",
     );
   }
-  findClaude(env);
-  const refusal = refusalAsRoot(config.agent, env);
+  DRIVER.installation.locate(env);
+  const refusal = DRIVER.installation.obstacleToLaunch(config.agent, env);
   if (refusal) throw new Refusal("unavailable", refusal);
 }
 
 /** The caller's environment, as the workflow keeps it. `environmentFor` fits it to each worktree. */
 export async function workflowEnvironment(repo: Repo): Promise<Environment> {
-  const inherited = Object.entries(withoutGitLocation(withoutParentSession(repo.env)));
+  const inherited = Object.entries(withoutGitLocation(DRIVER.installation.withoutParentSession(repo.env)));
   const env = Object.fromEntries(inherited.filter(([name]) => !CALLER_VARIABLES.test(name)));
   return { ...env, [STARTED_IN]: repo.checkout, ...(await identityFallback(new Git(repo.root, env))) };
 }

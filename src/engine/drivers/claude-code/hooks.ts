@@ -85,13 +85,7 @@ export function parseHook(payload: HookPayload): AgentEvent {
     case "SessionStart":
       return { type: "started", conversation, transcript, cleared: payload.source === "clear" };
     case "UserPromptSubmit":
-      return {
-        type: "prompt",
-        text: prompt,
-        automatic: prompt.startsWith("<task-notification>"),
-        conversation,
-        transcript,
-      };
+      return { type: "prompt", automatic: prompt.startsWith("<task-notification>"), conversation, transcript };
     case "PostToolUse":
     case "PostToolUseFailure":
       return {

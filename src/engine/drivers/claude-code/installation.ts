@@ -1,10 +1,13 @@
 import { type Environment, run } from "../../../host/program.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { isOlder } from "../../../host/versions.ts";
 import type { AgentConfig } from "../../model/config.ts";
+import type { Finding, Installation } from "../set-up.ts";
+import { mayBeLoggedOut } from "./user-config.ts";
 
 /** The release whose hooks, flags and screens the tests pin. */
 export const TESTED_VERSION = "2.1.358";
-export const INSTALL_COMMAND = "npm install -g @anthropic-ai/claude-code";
+const INSTALL_COMMAND = "npm install -g @anthropic-ai/claude-code";
 
 export function findClaude(env: Environment): string {
   const name = env.COSAW_CLAUDE_BIN || "claude";
@@ -24,12 +27,51 @@ export function refusalAsRoot(agent: AgentConfig, env: Environment): string | un
   return `Claude Code refuses to skip permissions as root. Run as another user, or put ${allowList} in .cosaw/config.json.`;
 }
 
-export async function claudeVersion(env: Environment): Promise<string | undefined> {
-  const { stdout } = await run([findClaude(env), "--version"], { env, timeoutMs: 60_000 });
-  return stdout.match(/\d+\.\d+\.\d+/)?.[0];
+/** Set by a Claude Code for its children. An agent that inherited them would take itself for one of those. */
+const PARENT_SESSION_VARIABLES =
+  /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_|CHILD_|MESSAGING_|LAUNCHED_BY|STARTER_|PERSONS_).*)$/;
+
+function withoutParentSession(env: Environment): Environment {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !PARENT_SESSION_VARIABLES.test(name)));
 }
 
-export async function isLoggedIn(env: Environment): Promise<boolean> {
-  const { stdout } = await run([findClaude(env), "auth", "status"], { env, timeoutMs: 60_000 });
-  return /"loggedIn":\s*true/.test(stdout);
+async function ask(args: readonly string[], env: Environment): Promise<string> {
+  return (await run([findClaude(env), ...args], { env, timeoutMs: 60_000 })).stdout;
 }
+
+async function checkVersion(env: Environment): Promise<Finding> {
+  const version = (await ask(["--version"], env)).match(/\d+\.\d+\.\d+/)?.[0];
+  if (!version) {
+    const remedy = `Install it again: ${INSTALL_COMMAND}`;
+    return { status: "problem", detail: "Claude Code did not give its version.", remedy };
+  }
+  if (!isOlder(version, TESTED_VERSION)) return { status: "ok", detail: `Claude Code ${version}` };
+  const detail = `Claude Code ${version} is older than ${TESTED_VERSION}, which COSAW is tested with.`;
+  return { status: "warning", detail, remedy: "Run: claude update" };
+}
+
+async function checkLogin(env: Environment): Promise<Finding> {
+  const isLoggedIn = /"loggedIn":\s*true/.test(await ask(["auth", "status"], env));
+  if (isLoggedIn) return { status: "ok", detail: "Claude Code has credentials." };
+  const remedy = "Run claude and /login, or set ANTHROPIC_API_KEY.";
+  return { status: "problem", detail: "Claude Code is not logged in.", remedy };
+}
+
+function checkRoot(env: Environment, config: () => AgentConfig): Finding {
+  const agent = config();
+  const remedy = refusalAsRoot(agent, env);
+  if (remedy) return { status: "problem", detail: "Agents cannot start as root in this permission mode.", remedy };
+  return { status: "ok", detail: `Agents can start in ${agent.permission_mode} mode.` };
+}
+
+export const installation: Installation = {
+  locate: findClaude,
+  obstacleToLaunch: refusalAsRoot,
+  mayBeLoggedOut,
+  withoutParentSession,
+  checks: [
+    { name: "claude", find: checkVersion },
+    { name: "login", find: checkLogin },
+    { name: "root", find: checkRoot },
+  ],
+};

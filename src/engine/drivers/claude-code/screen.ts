@@ -1,4 +1,6 @@
+import type { Reading } from "../../model/agent-events.ts";
 import { amend } from "../../model/amend.ts";
+import type { ExitCause } from "../driver.ts";
 
 export type Screen =
   /** The only screen that is safe to type into. */
@@ -100,13 +102,15 @@ export function readScreen(capture: string): Screen {
   return { kind: "dialog", reason: `Claude Code shows a dialog: "${title?.trim()}".` };
 }
 
-/** Why Claude Code exited before it was ready, if that is something for a person to put right. */
-export function remedyForExit(lastWords: string): string | undefined {
-  return STARTUP_DIALOGS.find(([words]) => words.test(lastWords))?.[1];
+export function explainExit(lastWords: string): ExitCause | undefined {
+  if (lastWords.includes("No conversation found")) return { is: "lost_conversation" };
+  const remedy = STARTUP_DIALOGS.find(([words]) => words.test(lastWords))?.[1];
+  return remedy ? { is: "for_a_person", remedy } : undefined;
 }
 
-export function lostItsConversation(lastWords: string): boolean {
-  return lastWords.includes("No conversation found");
+/** In the form that `scrapeContext` reads back. */
+export function formatUsage({ tokens, window }: Pick<Reading, "tokens" | "window">): string {
+  return `${Math.round(tokens / 1000)}k/${Math.round(window / 1000)}k tokens`;
 }
 
 const UNITS: Record<string, number> = { "": 1, k: 1000, m: 1_000_000 };

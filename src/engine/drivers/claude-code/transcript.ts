@@ -1,5 +1,6 @@
 import { statSync } from "node:fs";
 import { readLastLines, readLines } from "../../../host/json-lines.ts";
+import type { Trace, Transcripts } from "../driver.ts";
 import { OUR_REFUSAL } from "./hooks.ts";
 
 interface TranscriptLine {
@@ -11,6 +12,8 @@ interface TranscriptLine {
   /** On the notice that a hook has blocked or stopped a prompt. */
   preventContinuation?: boolean;
   content?: string;
+  sessionId?: string;
+  totalCostUSD?: number;
   attachment?: { type?: string };
   message?: {
     content?: unknown;
@@ -25,20 +28,14 @@ function tokensOf({ subtype, compactMetadata, isSidechain, message }: Transcript
 }
 
 /** The context's size as of the last response or compaction. */
-export function tokensInTranscript(path: string): number | undefined {
+function tokensInTranscript(path: string): number | undefined {
   return readLastLines<TranscriptLine>(path, 1, (line) => tokensOf(line) > 0).map(tokensOf)[0];
 }
 
 /** Where the next line will be written. Claude Code writes about a tenth of a second behind the conversation. */
-export function endOfTranscript(path: string): number {
+function endOfTranscript(path: string): number {
   return statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 }
-
-export type Trace =
-  | { kind: "held" }
-  /** `kept`: the prompt stays in the conversation, but began no turn. */
-  | { kind: "refused"; words: string; kept: boolean }
-  | { kind: "absent" };
 
 const LONGEST_WORDS = 600;
 
@@ -57,7 +54,7 @@ function refusalIn(lines: readonly TranscriptLine[]): string | undefined {
 }
 
 /** What became of a text that holds `mark`, by the lines from `offset` on. Only a pasted one meets the prompt hooks. */
-export function traceInTranscript(path: string, search: { mark: string; offset: number; pasted: boolean }): Trace {
+function traceInTranscript(path: string, search: { mark: string; offset: number; pasted: boolean }): Trace {
   const lines = readLines<TranscriptLine>(path, search.offset).records.filter(({ isSidechain }) => !isSidechain);
   const place = lines.findIndex((line) => tellsModel(line, search.mark));
   const kept = place >= 0;
@@ -69,6 +66,20 @@ export function traceInTranscript(path: string, search: { mark: string; offset: 
 }
 
 /** An agent that is killed in its first moments leaves no conversation that `--resume` would find. */
-export function canResume(transcript: string): boolean {
+function hasConversation(transcript: string): boolean {
   return readLastLines<TranscriptLine>(transcript, 1, ({ type }) => type === "user" || type === "assistant").length > 0;
 }
+
+/** The statusline lags behind a working agent, but Claude Code writes its total here as it exits. */
+function finalCost(transcript: string): { conversation: string; usd: number } | undefined {
+  const [last] = readLastLines<TranscriptLine>(transcript, 1, ({ type }) => type === "cost-state");
+  return last?.sessionId ? { conversation: last.sessionId, usd: last.totalCostUSD ?? 0 } : undefined;
+}
+
+export const transcripts: Transcripts = {
+  end: endOfTranscript,
+  trace: traceInTranscript,
+  hasConversation,
+  contextTokens: tokensInTranscript,
+  finalCost,
+};

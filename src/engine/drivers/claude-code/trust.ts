@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { withLock } from "../../../host/flock.ts";
 import type { Repo } from "../../store/repo.ts";
+import type { Trust } from "../set-up.ts";
 import { trustKeyOfCheckout, trustKeyOfWorktrees } from "./project-key.ts";
 import { editProjectEntry, isTrusted, trust } from "./user-config.ts";
 
@@ -16,12 +17,12 @@ function readGrants(repo: Repo): string[] {
 }
 
 /** Whether agents, who work in linked worktrees, start without Claude Code's question. */
-export function trustsAgents(repo: Repo): boolean {
+function trustsAgents(repo: Repo): boolean {
   return isTrusted(trustKeyOfWorktrees(repo.gitDir), repo.env);
 }
 
 /** For agents and for the person's own sessions. The two keys differ in a submodule, or with a separate git folder. */
-export async function grantTrust(repo: Repo): Promise<void> {
+async function grantTrust(repo: Repo): Promise<void> {
   const keys = new Set([trustKeyOfWorktrees(repo.gitDir), trustKeyOfCheckout(repo.root)]);
   const missing = [...keys].filter((key) => !isTrusted(key, repo.env));
   if (missing.length === 0) return;
@@ -32,7 +33,7 @@ export async function grantTrust(repo: Repo): Promise<void> {
   for (const key of missing) await trust(key, repo.env);
 }
 
-export async function withdrawTrust(repo: Repo, notedElsewhere: string[]): Promise<void> {
+async function withdrawTrust(repo: Repo, notedElsewhere: string[]): Promise<void> {
   for (const key of [...readGrants(repo), ...notedElsewhere]) {
     await editProjectEntry(key, repo.env, (project) => {
       if (project.hasTrustDialogAccepted) project.hasTrustDialogAccepted = false;
@@ -40,3 +41,5 @@ export async function withdrawTrust(repo: Repo, notedElsewhere: string[]): Promi
   }
   rmSync(grantsPath(repo), { force: true });
 }
+
+export const repoTrust: Trust = { isGranted: trustsAgents, grant: grantTrust, withdraw: withdrawTrust };

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { writeAtomically, writeJson } from "../../../host/files.ts";
-import type { Environment } from "../../../host/program.ts";
-import { type AgentConfig, describeCommands } from "../../model/config.ts";
-import type { Bounds } from "../guard/checkouts.ts";
-import { allowsWorktrees, GUARDED_TOOLS, type Guard, withheldTools } from "../guard/guard.ts";
+import { describeCommands } from "../../model/config.ts";
+import type { Launch, LaunchRequest } from "../driver.ts";
 import cavemanSkill from "./caveman-skill.md" with { type: "text" };
+import { allowsWorktrees, GUARDED_TOOLS, type Guard, withheldTools } from "./guard.ts";
 import { HOOK_EVENTS } from "./hooks.ts";
 import { findClaude } from "./installation.ts";
 import { mcpApprovals } from "./user-config.ts";
@@ -12,40 +11,12 @@ import { mcpApprovals } from "./user-config.ts";
 export const SERVER_NAME = "cosaw";
 const METER_SECONDS = 3;
 
-/** Untracked files that Claude Code reads from a checkout, and that a new worktree therefore lacks. */
-export const PERSONAL_FILES = ["CLAUDE.local.md"];
-
-export interface Wiring extends Bounds {
-  /** The session's folder: the files go here, so that nothing of ours is in the worktree. */
-  folder: string;
-  /** How to start cosaw-mcp. */
-  program: readonly string[];
-  serverMode: "mcp" | "agent";
-  config: AgentConfig;
-  env: Environment;
-  caveman: boolean;
-  /** Claude Code's own compaction waits until about here. */
-  compactWindow: number;
-  /** Report the cost at intervals too: a fast tool loop postpones the usual readings. */
-  metered: boolean;
-  /** The conversation to continue. */
-  resume?: string;
-}
-
-/** Set by a Claude Code for its children. An agent that inherited them would take itself for one of those. */
-const PARENT_SESSION_VARIABLES =
-  /^(CLAUDECODE|AI_AGENT|CLAUDE_(PID|EFFORT|PROJECT_DIR|ENV_FILE)|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_|CHILD_|MESSAGING_|LAUNCHED_BY|STARTER_|PERSONS_).*)$/;
-
 const TERMINAL_VARIABLES = {
   // On the alternate screen there is no scrollback, and a kill makes Claude Code change the user's config.
   CLAUDE_CODE_DISABLE_ALTERNATE_SCREEN: "1",
   // The left arrow opens the agent view, where a message would start a new conversation.
   CLAUDE_CODE_DISABLE_AGENT_VIEW: "1",
 };
-
-export function withoutParentSession(env: Environment): Environment {
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !PARENT_SESSION_VARIABLES.test(name)));
-}
 
 /** Hooks take an argument array. The statusline takes only a shell line, so its words are quoted. */
 export function monitoringSettings(hook: readonly string[], statusline: readonly string[]) {
@@ -62,7 +33,7 @@ export function serverEntry(program: readonly string[], mode: string): object {
   return { type: "stdio", command, args, alwaysLoad: true };
 }
 
-function guardHooks({ program, worktree, root, gitDir, config }: Wiring): object {
+function guardHooks({ program, worktree, root, gitDir, config }: LaunchRequest): object {
   const guard: Guard = { worktree, root, gitDir, allowed: config.allowed_tools };
   const [command, ...args] = [...program, "guard", JSON.stringify(guard)];
   const hooks = [{ type: "command", command, args }];
@@ -73,8 +44,8 @@ function guardHooks({ program, worktree, root, gitDir, config }: Wiring): object
   };
 }
 
-function writeSettings(wiring: Wiring): string {
-  const { folder, root, program, config, env, metered } = wiring;
+function writeSettings(request: LaunchRequest): string {
+  const { folder, root, program, config, env, metered } = request;
   const approvals = mcpApprovals(root, env);
   const deliveries = join(folder, "deliveries").replace(/[[\]*?\\]/g, "\\$&");
   const { hooks, statusLine } = monitoringSettings([...program, "hook", folder], [...program, "statusline", folder]);
@@ -83,7 +54,7 @@ function writeSettings(wiring: Wiring): string {
     ...approvals,
     // A cosaw entry in the repo's .mcp.json is the main session's; ours comes by flag.
     disabledMcpjsonServers: [...(approvals.disabledMcpjsonServers ?? []), SERVER_NAME],
-    hooks: { ...hooks, ...guardHooks(wiring) },
+    hooks: { ...hooks, ...guardHooks(request) },
     statusLine: { ...statusLine, refreshInterval: metered ? METER_SECONDS : undefined },
     disableAllHooks: false,
     skipDangerousModePermissionPrompt: true,
@@ -107,10 +78,10 @@ function writePlugin(folder: string): string {
 }
 
 /** Writes the session's files, and returns what to run. */
-export function wireAgent(wiring: Wiring): { command: string[]; env: Environment } {
-  const { folder, config, env, resume } = wiring;
+export function wireAgent(request: LaunchRequest): Launch {
+  const { folder, config, env, resume } = request;
   const servers = join(folder, "mcp.json");
-  writeJson(servers, { mcpServers: { [SERVER_NAME]: serverEntry(wiring.program, wiring.serverMode) } });
+  writeJson(servers, { mcpServers: { [SERVER_NAME]: serverEntry(request.program, request.serverMode) } });
   const skips = config.permission_mode === "bypassPermissions";
   const asked = config.permission_mode === "plan" ? ["ExitPlanMode"] : [];
   const withheld = withheldTools([...config.allowed_tools, ...asked]);
@@ -119,9 +90,9 @@ export function wireAgent(wiring: Wiring): { command: string[]; env: Environment
     // It takes every word up to the next flag, so it must not come just before the user's arguments.
     ...(withheld.length > 0 ? ["--disallowedTools", withheld.join(",")] : []),
     ...(skips ? ["--dangerously-skip-permissions"] : ["--permission-mode", config.permission_mode]),
-    ...["--mcp-config", servers, "--settings", writeSettings(wiring)],
-    ...(wiring.caveman ? ["--plugin-dir", writePlugin(folder)] : []),
-    ...["--autocompact", String(wiring.compactWindow)],
+    ...["--mcp-config", servers, "--settings", writeSettings(request)],
+    ...(request.caveman ? ["--plugin-dir", writePlugin(folder)] : []),
+    ...["--autocompact", String(request.compactWindow)],
     ...(config.model ? ["--model", config.model] : []),
     ...(resume ? ["--resume", resume] : []),
     ...config.args,

@@ -7,6 +7,7 @@ import type { TaskRecord } from "../../model/task.ts";
 import { hasAttemptLeft } from "../../model/task-transitions.ts";
 import type { PhaseRecord } from "../../model/workflow.ts";
 import { phaseOf, taskOf } from "../../model/workflow.ts";
+import { currentSignals } from "../../session/intake.ts";
 import { creditSkills, learnFrom } from "../../session/knowledge.ts";
 import { holdTask, instruct } from "../../session/lifecycle.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
@@ -23,7 +24,6 @@ import {
   undoSetupEdits,
 } from "../../session/worktree/task-worktree.ts";
 import { wantsAttention } from "../../store/bus.ts";
-import { readSignals } from "../../store/signals.ts";
 import { withoutSecrets } from "../portable/scrub.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable } from "./deliverable.ts";
@@ -34,7 +34,7 @@ import { changesBetween, composeReport, notesOnTests } from "./report.ts";
 import { endQueueProcesses, scratchName } from "./scratch.ts";
 
 export function enqueue(runtime: Runtime, session: string): void {
-  const report = readSignals(runtime.folderOf(session)).claim?.report;
+  const report = currentSignals(runtime, session).claim?.report;
   runtime.store.apply({ type: "task_queued", session, report });
 }
 
@@ -132,7 +132,7 @@ class MergeAttempt {
   private agentHasGoneOn(): boolean {
     const { runtime, session } = this;
     const hasUnread = runtime.bus.unread(session).messages.some(wantsAttention);
-    const { turn, handed } = readSignals(runtime.folderOf(session));
+    const { turn, handed } = currentSignals(runtime, session);
     return hasUnread || turn === "working" || handed !== undefined;
   }
 

@@ -4,7 +4,7 @@ import type { Git } from "../../../host/git/git.ts";
 import type { NewWorktree } from "../../../host/git/worktrees.ts";
 import { type LoggedResult, runLogged } from "../../../host/logged-command.ts";
 import type { Environment } from "../../../host/program.ts";
-import { PERSONAL_FILES } from "../../drivers/claude-code/wiring.ts";
+import { DRIVER } from "../../drivers/index.ts";
 import type { Commands } from "../../model/config.ts";
 import { slotVariables } from "../../store/slots.ts";
 import { environmentFor } from "../environment/environment.ts";
@@ -57,7 +57,7 @@ export function runIn(
   });
 }
 
-/** Files that are both listed in .worktreeinclude and ignored, as Claude Code's own worktrees take them. */
+/** Files that are both listed in .worktreeinclude and ignored. */
 export async function includedFiles(git: Git): Promise<string[]> {
   if (!existsSync(join(git.folder, INCLUDE_FILE))) return [];
   const listed = await git.run(["ls-files", "-z", "--others", "--ignored", `--exclude-from=${INCLUDE_FILE}`]);
@@ -66,7 +66,7 @@ export async function includedFiles(git: Git): Promise<string[]> {
 }
 
 export async function personalFiles(git: Git): Promise<string[]> {
-  return [...new Set([...PERSONAL_FILES, ...(await includedFiles(git))])];
+  return [...new Set([...DRIVER.personalFiles, ...(await includedFiles(git))])];
 }
 
 /** Hooks that a tool such as husky generated inside the checkout. Without them, git would silently run no hook. */

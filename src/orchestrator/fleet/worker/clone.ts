@@ -4,7 +4,7 @@ import { HANDLERS } from "../../../engine/commands/index.ts";
 import { importWorkflow } from "../../../engine/commands/workflow/resume.ts";
 import type { Command } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
-import { grantTrust } from "../../../engine/drivers/claude-code/trust.ts";
+import { grantTrust } from "../../../engine/drivers/index.ts";
 import { writeCheckpoint } from "../../../engine/integration/portable/checkpoint.ts";
 import { checkpointBranch, integrationBranch } from "../../../engine/model/branches.ts";
 import type { WorkflowRecord } from "../../../engine/model/workflow.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { findClaude } from "../../../engine/drivers/claude-code/installation.ts";
+import { DRIVER } from "../../../engine/drivers/index.ts";
 import { describeCommands } from "../../../engine/model/config.ts";
 import type { Engine } from "../../../engine/session/runtime.ts";
 import { makeHome } from "../../../engine/store/repo.ts";
@@ -66,7 +66,7 @@ export async function workUntilSignalled(env: Environment): Promise<void> {
   const log = jsonLog([settings.password, settings.token].filter((secret) => secret !== undefined));
   const signals = onSignals(settings.drainSeconds, log);
   // A worker that can start no agent would only take work from those that can.
-  findClaude(env);
+  DRIVER.installation.locate(env);
   // A home of its own, so that an orchestrator on the same host does not take these workflows for local ones.
   const home = join(cosawHome(env), "worker");
   using _lock = claimHome(home);

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { type Bounds, holderOf, realLocation } from "./checkouts.ts";
-import { PUSHES, type Push, pushesIn } from "./pushes.ts";
+import { type Bounds, holderOf, realLocation } from "../guard/checkouts.ts";
+import { PUSHES, type Push, pushesIn } from "../guard/pushes.ts";
 
 /** Claude Code's tools that leave the worktree, or wait for a person who is not there. */
 const WITHHELD_TOOLS = [

@@ -1,41 +1,29 @@
-import { isRunning } from "../../host/processes/index.ts";
-import type { Pane } from "../../host/tmux.ts";
-import { keysFor } from "../drivers/claude-code/keybindings.ts";
-import { KEYS, readScreen, type Screen, SLASH_COMMANDS } from "../drivers/claude-code/screen.ts";
-import { isReady } from "../model/signals.ts";
-import { updateSignals } from "../store/signals.ts";
+import { isRunning } from "../../../host/processes/index.ts";
+import type { AgentScreen, RunningAgent } from "../driver.ts";
 import { isOurDraft } from "./envelope.ts";
-import type { Runtime } from "./runtime.ts";
+import { keysFor } from "./keybindings.ts";
+import { KEYS, readScreen, type Screen, SLASH_COMMANDS, scrapeContext } from "./screen.ts";
 
 const SETTLE_MS = 60;
 const MAX_LOOKS = 40;
+/** The timer beside the spinner changes every second. */
+const STILL_MS = 1200;
 const LINES_CLEARED_AT_ONCE = 20;
 /** One of these is left in the composer by a supervisor that dies between the paste and Enter. */
 const OUR_COMMANDS: readonly string[] = Object.values(SLASH_COMMANDS);
 
 /** An agent's terminal. Nothing is typed through it without a look at the screen first. */
 export class Terminal {
-  constructor(
-    private readonly runtime: Runtime,
-    private readonly session: string,
-    private readonly pane: Pane,
-  ) {}
+  constructor(private readonly agent: RunningAgent) {}
 
   capture(): Promise<string | undefined> {
-    return this.runtime.tmux.capture(this.pane.id, { colour: true });
-  }
-
-  private noteDialog(reason: string): void {
-    updateSignals(this.runtime.folderOf(this.session), (signals) => {
-      // Once it is running, a hook has told a dialog's cause better than its title can.
-      if (!signals.dialog || !isReady(signals)) signals.dialog = reason;
-    });
+    return this.agent.tmux.capture(this.agent.pane.id, { colour: true });
   }
 
   /** A dialog that it finds is recorded, which makes the task `needs_input`. */
   async look(): Promise<Screen> {
     const screen = readScreen((await this.capture()) ?? "");
-    if (screen.kind === "dialog") this.noteDialog(screen.reason);
+    if (screen.kind === "dialog") this.agent.noteDialog(screen.reason);
     return screen;
   }
 
@@ -47,11 +35,11 @@ export class Terminal {
     let ours = false;
     let stashed = false;
     let escaped = false;
-    for (let looks = 1; isRunning(this.pane.pid); looks++) {
+    for (let looks = 1; isRunning(this.agent.pane.pid); looks++) {
       const screen = await this.look();
       const isLast = looks === MAX_LOOKS;
       if ((screen.kind === "unknown" || screen.kind === "overlay") && isLast) {
-        this.noteDialog("Its terminal is not at Claude Code's prompt, so nothing is typed.");
+        this.agent.noteDialog("Its terminal is not at Claude Code's prompt, so nothing is typed.");
       }
       // A draft that will not go is less harm than a message that never arrives.
       if (screen.kind === "dialog" || isLast) return screen.kind === "composer";
@@ -73,7 +61,7 @@ export class Terminal {
   }
 
   /** For a person's keys. Each waits to be drawn: keys that arrive together act on a screen that has not caught up. */
-  async pressInTurn(keys: readonly string[]): Promise<void> {
+  async pressOneByOne(keys: readonly string[]): Promise<void> {
     for (const key of keys) {
       const before = await this.capture();
       await this.press(key);
@@ -84,16 +72,16 @@ export class Terminal {
   }
 
   press(...keys: string[]): Promise<void> {
-    return this.runtime.tmux.sendKeys(this.pane.id, ...keys);
+    return this.agent.tmux.sendKeys(this.agent.pane.id, ...keys);
   }
 
   private async pressFor(purpose: "submit" | "stashDraft"): Promise<void> {
-    const keys = keysFor(purpose, this.runtime.env);
+    const keys = keysFor(purpose, this.agent.env);
     if (keys) await this.press(...keys);
   }
 
   pasteText(text: string, thenFile?: string): Promise<void> {
-    return this.runtime.tmux.pasteText(this.pane.id, text, thenFile);
+    return this.agent.tmux.pasteText(this.agent.pane.id, text, thenFile);
   }
 
   /** In a call of its own: sent along with text, Enter reads as part of that text. */
@@ -108,3 +96,23 @@ export class Terminal {
     return true;
   }
 }
+
+export const screen: AgentScreen = {
+  async look(agent) {
+    const seen = await new Terminal(agent).look();
+    return seen.kind === "composer"
+      ? { is: "prompt", working: seen.working, retrying: seen.retrying }
+      : { is: "other" };
+  },
+  async isStill(agent) {
+    const terminal = new Terminal(agent);
+    const before = await terminal.capture();
+    await Bun.sleep(STILL_MS);
+    return before === (await terminal.capture());
+  },
+  pressKeys: (agent, keys) => new Terminal(agent).pressOneByOne(keys),
+  async clearInput(agent) {
+    await new Terminal(agent).clearComposer();
+  },
+  contextSize: scrapeContext,
+};

@@ -7,10 +7,6 @@ const CONTROL_PICTURES = 0x2400;
 /** Claude Code would strip these and then hold the prompt for review. */
 const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff]/g;
 
-export function newDeliveryId(): string {
-  return crypto.randomUUID().slice(0, 8);
-}
-
 /**
  * Pasted by itself, so that it stands outside the wrapper that Claude Code puts round a long paste and reads as the
  * user's own request. It also keeps a leading `!` or `/` from being taken for a command.
@@ -21,11 +17,6 @@ export function leadIn(id: string, what: string, exactFile: string): string {
 
 export function closing(id: string): string {
   return `[end of cosaw delivery ${id}]`;
-}
-
-/** Heads the messages that a hook adds to the context, so that they can be found in the transcript. */
-export function messagesMark(id: string): string {
-  return `[cosaw messages ${id}]`;
 }
 
 /** Control bytes could end the paste early and press keys, so they become their visible symbols. */

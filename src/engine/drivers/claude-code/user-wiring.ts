@@ -5,12 +5,15 @@ import { homeFolder } from "../../../host/folders.ts";
 import { readEditedJson } from "../../store/config/edited-json.ts";
 import { formatForRepo } from "../../store/config/json-style.ts";
 import type { Repo } from "../../store/repo.ts";
+import type { UserSessionWiring } from "../set-up.ts";
+import { conversationOfServer } from "./hooks.ts";
 import { settingsKey } from "./project-key.ts";
 import { editProjectEntry, localSettingsPath } from "./user-config.ts";
 import { monitoringSettings, SERVER_NAME, serverEntry } from "./wiring.ts";
 
 /** How a person's own Claude Code is wired to COSAW in one repo, and unwired again. */
 
+const SERVERS_FILE = ".mcp.json";
 const LISTEN_SECONDS = 7 * 24 * 3600;
 
 interface Statusline {
@@ -41,7 +44,7 @@ function isOurs(statusline: Statusline | undefined): boolean {
 }
 
 /** The command that Claude Code would run for the statusline if ours were not there. */
-export function ownStatusline(repo: Repo): string | undefined {
+export function usersStatusline(repo: Repo): string | undefined {
   const user = join(repo.env.CLAUDE_CONFIG_DIR || join(homeFolder(repo.env), ".claude"), "settings.json");
   const inherited = [join(repo.root, ".claude", "settings.json"), user].map((path) => readSettings(path).statusLine);
   return [readJsonIfWhole<Statusline>(displacedPath(repo)), ...inherited].find((each) => each?.command && !isOurs(each))
@@ -69,7 +72,7 @@ function writeOrRemove(repo: Repo, path: string, content: object): void {
   else writeAtomically(path, formatForRepo(repo.root, content, readText(path)), { durable: true });
 }
 
-export function wireMonitoring(repo: Repo, program: readonly string[]): void {
+function wireMonitoring(repo: Repo, program: readonly string[]): void {
   const path = localSettingsPath(repo.root);
   const theirs = withoutOurs(repo, readSettings(path));
   writeOrRemove(repo, displacedPath(repo), theirs.statusLine ?? {});
@@ -90,18 +93,18 @@ export function wireMonitoring(repo: Repo, program: readonly string[]): void {
   });
 }
 
-export function unwireMonitoring(repo: Repo): void {
+function unwireMonitoring(repo: Repo): void {
   const path = localSettingsPath(repo.root);
   if (existsSync(path)) writeOrRemove(repo, path, withoutOurs(repo, readSettings(path)));
   rmSync(displacedPath(repo), { force: true });
 }
 
-export function mcpFilePath(repo: Repo): string {
-  return join(repo.root, ".mcp.json");
+function mcpFilePath(repo: Repo): string {
+  return join(repo.root, SERVERS_FILE);
 }
 
 /** Sets, or with no program removes, the repo's shared entry. Returns whether the file changed. */
-export function registerInRepo(repo: Repo, program: readonly string[] | undefined): boolean {
+function registerInRepo(repo: Repo, program: readonly string[] | undefined): boolean {
   const before: McpFile = readEditedJson(mcpFilePath(repo)) ?? {};
   const entry = program && serverEntry(program, "mcp");
   if (Bun.deepEquals(before.mcpServers?.[SERVER_NAME], entry)) return false;
@@ -114,9 +117,20 @@ export function registerInRepo(repo: Repo, program: readonly string[] | undefine
 }
 
 /** The same, in the user's own Claude Code config, where no one else sees it. */
-export function registerForUser(repo: Repo, program: readonly string[] | undefined): Promise<void> {
+function registerForUser(repo: Repo, program: readonly string[] | undefined): Promise<void> {
   return editProjectEntry(settingsKey(repo.root), repo.env, (project) => {
     if (program) project.mcpServers = { ...project.mcpServers, [SERVER_NAME]: serverEntry(program, "mcp") };
     else delete project.mcpServers?.[SERVER_NAME];
   });
 }
+
+export const userSession: UserSessionWiring = {
+  settingsFile: ".claude/settings.local.json",
+  serversFile: SERVERS_FILE,
+  commands: { compact: "/compact", clear: "/clear" },
+  watch: wireMonitoring,
+  unwatch: unwireMonitoring,
+  registerInRepo,
+  registerForUser,
+  conversationOfServer,
+};
