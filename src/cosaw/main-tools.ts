@@ -4,7 +4,7 @@ import { inRepo } from "../engine/contract/commands/command.ts";
 import { text } from "../engine/contract/fields.ts";
 import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";
-import { CONTROL_OPERATIONS } from "./control-operations.ts";
+import { CONTROL_OPERATIONS, toolSurface } from "./control-operations.ts";
 
 const sessionMigrate = operationsOn<Caller>()({
   name: "session_migrate",
@@ -22,6 +22,8 @@ const sessionMigrate = operationsOn<Caller>()({
 });
 
 export const MAIN_TOOLS: Operation<Caller>[] = [...CONTROL_OPERATIONS, sessionMigrate];
+
+export const MAIN_SURFACE = toolSurface(process.env);
 
 export const MAIN_INSTRUCTIONS =
   "COSAW runs task agents in parallel git worktrees, and merges only work that passes the repo's gate. To delegate a " +

@@ -18,7 +18,7 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
     const { toolsFor } = await import("./agent-tools.ts");
     return serveMcp({ ...common, operations: toolsFor(role ?? "task"), context: outbox });
   }
-  const [{ MAIN_INSTRUCTIONS, MAIN_TOOLS }, { createEngine }, { normalisePhase }] = await Promise.all([
+  const [{ MAIN_INSTRUCTIONS, MAIN_SURFACE, MAIN_TOOLS }, { createEngine }, { normalisePhase }] = await Promise.all([
     import("./main-tools.ts"),
     import("./engine.ts"),
     import("../engine/contract/plan.ts"),
@@ -27,6 +27,7 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
     ...common,
     instructions: MAIN_INSTRUCTIONS,
     operations: MAIN_TOOLS,
+    surface: MAIN_SURFACE,
     normalise: normalisePhase,
     context: { ...createEngine(), viaTool: true },
   });

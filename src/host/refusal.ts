@@ -1,18 +1,21 @@
+import { NO_ACTS, type Step, withAdvice } from "./advice.ts";
+
 export const REFUSAL_CODES = ["invalid", "not_found", "conflict", "unavailable"] as const;
 export type RefusalCode = (typeof REFUSAL_CODES)[number];
 
 /**
- * A failure that the caller can act on. Its message says what happened, what is untouched and what to
- * do next; its code lets each transport pick a status without reading that message.
+ * A failure that the caller can act on. `problem` says what happened and what is untouched, and `advice` what to do
+ * next, which each surface words for its own reader. `message` holds only what is true for every reader.
  */
 export class Refusal extends Error {
   override readonly name = "Refusal";
 
   constructor(
     readonly code: RefusalCode,
-    message: string,
+    readonly problem: string,
+    readonly advice: readonly Step[] = [],
   ) {
-    super(message);
+    super(withAdvice(problem, advice, NO_ACTS));
   }
 }
 

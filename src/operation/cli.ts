@@ -1,4 +1,6 @@
-import { messageOf, Refusal } from "../host/refusal.ts";
+import type { Surface } from "../host/advice.ts";
+import { describeFailure } from "../host/failure.ts";
+import { errnoOf, Refusal } from "../host/refusal.ts";
 import { VERSION } from "../host/version.ts";
 import { commandOf, parseArguments } from "./arguments.ts";
 import { FailedWith } from "./failed-with.ts";
@@ -13,9 +15,11 @@ export interface CliOptions<Context> {
   /** Those with a `cli` entry become commands. One that returns nothing prints nothing; a string prints as it is. */
   operations: readonly Operation<Context>[];
   context: Context;
+  /** Words the advice of a refusal. */
+  surface?: Surface;
 }
 
-/** Before the command, this makes a failure one line of JSON, `{code, message}`, for a calling program. */
+/** Before the command, this makes a failure one line of JSON, a `Failure`, for a calling program. */
 export const JSON_ERRORS_FLAG = "--json-errors";
 
 const MAX_STDIN_BYTES = 8 * 1024 * 1024;
@@ -36,7 +40,9 @@ async function print(output: unknown): Promise<void> {
   const text = typeof output === "string" ? output : JSON.stringify(output, null, 2);
   const ended = text === "" || text.endsWith("\n") ? text : `${text}\n`;
   // Awaited, because exiting would cut short what a slow pipe has not yet taken.
-  await new Promise((resolve) => process.stdout.write(ended, resolve));
+  const error = await new Promise((resolve) => process.stdout.once("error", resolve).write(ended, resolve));
+  // A reader such as `head` may leave before the end.
+  if (error && errnoOf(error) !== "EPIPE") throw error;
 }
 
 const ON_TERMINAL: Call = {
@@ -81,8 +87,8 @@ export async function runCli<Context>(options: CliOptions<Context>, words: reado
     await print(await dispatch(options, jsonErrors ? words.slice(1) : words));
     return 0;
   } catch (error) {
-    if (error instanceof FailedWith) await print(error.output);
-    const failure = { code: error instanceof Refusal ? error.code : "internal", message: messageOf(error) };
+    if (error instanceof FailedWith) await print(error.output).catch(() => {});
+    const failure = describeFailure(error, options.surface);
     process.stderr.write(`${jsonErrors ? JSON.stringify(failure) : failure.message}\n`);
     return 1;
   }

@@ -6,7 +6,9 @@ import {
   ListToolsRequestSchema,
   type Tool,
 } from "@modelcontextprotocol/sdk/types.js";
-import { messageOf, Refusal } from "../host/refusal.ts";
+import type { Surface } from "../host/advice.ts";
+import { describeFailure } from "../host/failure.ts";
+import { Refusal } from "../host/refusal.ts";
 import { VERSION } from "../host/version.ts";
 import { FailedWith } from "./failed-with.ts";
 import type { JsonSchema } from "./json-schema.ts";
@@ -24,6 +26,8 @@ export interface McpOptions<Context> {
   errorPrefix?: string;
   operations: readonly Operation<Context>[];
   context: Context;
+  /** Words the advice of a refusal. */
+  surface?: Surface;
   /** How often a call that is still running says so. */
   heartbeatMs?: number;
   onToolsListed?(): void;
@@ -65,14 +69,14 @@ function withWarnings(result: CallToolResult, warnings: string[]): CallToolResul
   };
 }
 
-function failure(error: unknown, prefix = ""): CallToolResult {
-  const code = error instanceof Refusal ? error.code : "internal";
+function failure(error: unknown, surface?: Surface, prefix = ""): CallToolResult {
+  const { message, ...data } = describeFailure(error, surface);
   const { structuredContent } = error instanceof FailedWith ? success(error.output) : {};
   return {
     isError: true,
-    content: [{ type: "text", text: prefix + messageOf(error) }],
+    content: [{ type: "text", text: prefix + message }],
     structuredContent,
-    _meta: { code },
+    _meta: data,
   };
 }
 
@@ -98,6 +102,7 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
     const warnings = new Set<string>();
     const call: Call = {
       signal,
+      client: server.getClientVersion()?.name,
       progress: (message, done, total) => progress.report(message, done, total),
       warn: (message) => warnings.add(message),
     };
@@ -109,7 +114,7 @@ export function createMcpServer<Context>(options: McpOptions<Context>): Server {
     try {
       return withWarnings(success(await (options.aroundCall?.(tool, input, proceed) ?? proceed())), [...warnings]);
     } catch (error) {
-      return failure(error, options.errorPrefix);
+      return failure(error, options.surface, options.errorPrefix);
     }
   });
   return server;

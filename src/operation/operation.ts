@@ -8,6 +8,8 @@ export interface Call {
   progress(message: string, done?: number, total?: number): void;
   /** For a caller who does not see standard error: the message goes with the result. */
   warn?(message: string): void;
+  /** The name that an MCP client gave itself. */
+  client?: string;
 }
 
 export interface CommandLine<Field extends string = string> {

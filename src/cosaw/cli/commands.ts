@@ -4,6 +4,7 @@ import { EXAMPLE_SESSION, inRepo, ofSession } from "../../engine/contract/comman
 import { COMMANDS } from "../../engine/contract/commands/index.ts";
 import { text } from "../../engine/contract/fields.ts";
 import { Workflow } from "../../engine/contract/shapes.ts";
+import { shellSurface } from "../../engine/contract/surfaces.ts";
 import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
@@ -136,6 +137,7 @@ function server(mode: "mcp" | "agent", description: string): Operation<Caller> {
 export const PROGRAM = {
   program: "cosaw-mcp",
   description: "hand Claude Code a goal, and get back merged, checked work.",
+  surface: shellSurface(process.env),
 };
 
 export const CLI_COMMANDS: Operation<Caller>[] = [

@@ -1,12 +1,15 @@
 import { statfsSync } from "node:fs";
 import { isolationCautions } from "../../engine/commands/workflow/cautions.ts";
 import type { Caution } from "../../engine/contract/caution.ts";
+import { shellSurface, typedProgram } from "../../engine/contract/surfaces.ts";
 import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
 import type { Finding } from "../../engine/drivers/set-up.ts";
 import { type AgentConfig, DEFAULT_CONFIG, describeCommands } from "../../engine/model/config.ts";
 import { loadConfig } from "../../engine/store/config/load.ts";
 import { openRepo, type Repo } from "../../engine/store/repo.ts";
 import { lostThresholds } from "../../engine/store/thresholds.ts";
+import { withAdvice } from "../../host/advice.ts";
+import { refusalIn } from "../../host/failure.ts";
 import { cosawHome } from "../../host/folders.ts";
 import { Git } from "../../host/git/git.ts";
 import { resolveCommit } from "../../host/git/refs.ts";
@@ -69,7 +72,7 @@ function checkGate(repo: Repo): Finding {
   return {
     status: "warning",
     detail: "There is none, so merges are ungated.",
-    remedy: "Run cosaw-mcp init, or set gate in .cosaw/config.json.",
+    remedy: `Set gate in .cosaw/config.json, or run: ${typedProgram(repo.env)} init`,
   };
 }
 
@@ -88,9 +91,10 @@ async function check(name: string, find: () => Finding | Promise<Finding>): Prom
   try {
     return { name, ...(await find()) };
   } catch (error) {
-    // Such errors end with their remedy.
-    const [detail = "", ...remedy] = messageOf(error).split(/(?<=\.) /);
-    return { name, ...problem(detail, remedy.join(" ") || "Put that right, and run doctor again.") };
+    const refusal = refusalIn(error);
+    const remedy = withAdvice("", refusal?.advice ?? [], shellSurface(process.env));
+    const detail = refusal?.problem ?? messageOf(error);
+    return { name, ...problem(detail, remedy || "Put that right, and run doctor again.") };
   }
 }
 
@@ -100,7 +104,7 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
   const trust = (opened: Repo): Finding =>
     trustsAgents(opened)
       ? ok(`${DRIVER.name} trusts this repo.`)
-      : problem(`${DRIVER.name} does not trust this repo.`, "Run: cosaw-mcp init");
+      : problem(`${DRIVER.name} does not trust this repo.`, `Run: ${typedProgram(env)} init`);
   const agentConfig = (): AgentConfig => (repo ? loadConfig(repo) : DEFAULT_CONFIG).agent;
   const ofRepo = repo
     ? [

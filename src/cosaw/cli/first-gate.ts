@@ -1,4 +1,5 @@
 import { tryGate } from "../../engine/commands/workflow/trial.ts";
+import { typedProgram } from "../../engine/contract/surfaces.ts";
 import { type Config, describeCommands, overlay } from "../../engine/model/config.ts";
 import { answerPath } from "../../engine/store/config/load.ts";
 import { type Proposal, proposeCommands } from "../../engine/store/config/propose.ts";
@@ -50,7 +51,7 @@ export async function provenGate(repo: Repo, config: Config, base: string): Prom
   say(`This repo has no COSAW config. Trying ${describe(proposed)} in a clean checkout (--no-gate declines).`);
   const failure = await unlessInterrupted((signal) => tryGate(repo, proposed, base, signal));
   if (!failure) {
-    say("It passes, so it is this run's gate. To keep it, run: cosaw-mcp init");
+    say(`It passes, so it is this run's gate. To keep it, run: ${typedProgram(repo.env)} init`);
     return proposal;
   }
   const { step, problem, log } = failure;

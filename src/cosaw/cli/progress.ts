@@ -1,5 +1,7 @@
+import { reworded } from "../../engine/contract/remedies.ts";
 import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
 import type { PhaseStatus, WorkflowStatus } from "../../engine/contract/statuses.ts";
+import { shellSurface } from "../../engine/contract/surfaces.ts";
 
 type Status = PhaseStatus | WorkflowStatus;
 
@@ -82,7 +84,9 @@ export function progressTable(): ((report: WorkflowReport) => void) | undefined 
   return (report) => {
     const { columns, rows } = process.stderr;
     // Lines that scrolled off the top could not be drawn over.
-    const lines = renderProgress(report, columns || 100).slice(-Math.max(1, (rows || 40) - 1));
+    const lines = renderProgress(reworded(report, shellSurface(process.env)), columns || 100).slice(
+      -Math.max(1, (rows || 40) - 1),
+    );
     const back = drawn > 0 ? `\x1b[${drawn}F` : "";
     process.stderr.write(`${back}${lines.map((line) => `${line}\x1b[K\n`).join("")}\x1b[J`);
     drawn = lines.length;

@@ -7,7 +7,9 @@ import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import { parsePlan } from "../../engine/contract/plan.ts";
+import { reworded } from "../../engine/contract/remedies.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
+import { shellSurface, typedProgram } from "../../engine/contract/surfaces.ts";
 import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
 import { targetTip } from "../../engine/integration/landing/upstream.ts";
 import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/model/config.ts";
@@ -71,23 +73,17 @@ function isOver({ record }: Current): boolean {
 
 /** Follows a workflow to its end. Ctrl-C leaves it running. */
 async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
+  const shown = (current: Current): Workflow => reworded(viewWorkflow(current), shellSurface(caller.env));
   const detached = new AbortController();
   const detach = (): void => detached.abort();
   process.once("SIGINT", detach);
   try {
-    return viewWorkflow(
-      await follow(caller, store, isOver, {
-        signal: detached.signal,
-        onUpdate: progressOf(caller),
-      }),
-    );
+    return shown(await follow(caller, store, isOver, { signal: detached.signal, onUpdate: progressOf(caller) }));
   } catch (error) {
     if (!detached.signal.aborted) throw error;
-    const how = `Watch it:   cosaw-mcp workflow-wait ${store.id}\nCancel it:  cosaw-mcp workflow-cancel ${store.id}`;
-    throw new FailedWith(
-      viewWorkflow({ store, record: store.read() }),
-      `\nDetached. The workflow is still running.\n${how}`,
-    );
+    const program = typedProgram(caller.env);
+    const how = `Watch it:   ${program} workflow-wait ${store.id}\nCancel it:  ${program} workflow-cancel ${store.id}`;
+    throw new FailedWith(shown({ store, record: store.read() }), `\nDetached. The workflow is still running.\n${how}`);
   } finally {
     process.off("SIGINT", detach);
   }
@@ -127,7 +123,7 @@ export async function runGoal(
   const started = await (plan
     ? submitPlan(caller, plan, { ...options, proposal })
     : startGoal(caller, { ...options, proposal, prompt: prompt ?? "", plan_only }));
-  if (detach) return started;
+  if (detach) return reworded(started, shellSurface(caller.env));
   const store = new WorkflowStore(repo, started.id);
   const workflow = await watch(caller, store);
   const kind = workflow.need?.kind;

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { Git } from "../../host/git/git.ts";
 import { branchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { step } from "../contract/remedies.ts";
 import type { Diff } from "../contract/shapes.ts";
 import { readGateRuns } from "../integration/queue/gate.ts";
 import { integrationBranch, phaseKey } from "../model/branches.ts";
@@ -105,7 +106,9 @@ export const readingHandlers: Handlers<Names> = {
     const store = await locateWorkflow(caller, input);
     const found = store.read().phases.find(({ phase }) => phase === input.phase);
     if (!found) {
-      throw new Refusal("not_found", `Workflow ${store.id} has no phase ${input.phase}. List them with phase-list.`);
+      throw new Refusal("not_found", `Workflow ${store.id} has no phase ${input.phase}.`, [
+        step("To list them,", "phase_list", store.id),
+      ]);
     }
     return {
       phase: found.phase,

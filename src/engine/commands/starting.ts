@@ -4,6 +4,7 @@ import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
 import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
+import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
 import { phaseKey } from "../model/branches.ts";
@@ -27,7 +28,7 @@ import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
 import { followToRest } from "./workflow/wait.ts";
 
-type LaunchOptions = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
+type LaunchRequest = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
 
 /** Hands a changed workflow to its supervisor, and returns it as it stands. */
 export async function handToSupervisor(caller: Caller, store: WorkflowStore): Promise<Workflow> {
@@ -62,7 +63,7 @@ export function addPhase(
 
 async function launchWorkflow(
   caller: Caller,
-  options: LaunchOptions,
+  options: LaunchRequest,
   creation: Pick<Creation, "purpose" | "prepare"> & { text: string },
 ): Promise<Workflow> {
   const repo = await locateRepo(caller, options.repo);
@@ -85,15 +86,14 @@ async function launchWorkflow(
     const { main } = store.read();
     if (isNew && main) releaseSessionName(repo.home, main.session);
     if (isNew) await discardWorkflow(store);
-    throw new Refusal(
-      "unavailable",
-      `${messageOf(error)}. Nothing was started; check this host with: cosaw-mcp doctor`,
-    );
+    throw new Refusal("unavailable", `${messageOf(error)}. Nothing was started.`, [
+      step("To check this host,", "doctor"),
+    ]);
   });
   return handToSupervisor(caller, store);
 }
 
-export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchOptions): Promise<Workflow> {
+export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchRequest): Promise<Workflow> {
   return launchWorkflow(caller, options, {
     purpose,
     text: phases.map(({ brief }) => brief).join("\n"),
@@ -121,7 +121,7 @@ async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promis
 
 export async function startGoal(
   caller: Caller,
-  { prompt, plan_only = false, ...options }: InputOf<"workflow_start"> & LaunchOptions,
+  { prompt, plan_only = false, ...options }: InputOf<"workflow_start"> & LaunchRequest,
 ): Promise<Workflow> {
   checkSize("prompt", prompt);
   return launchWorkflow(caller, options, {
@@ -158,10 +158,10 @@ export const startingHandlers: Handlers<
     const before = store.read();
     if (input.iteration !== undefined && before.iteration >= input.iteration) return handToSupervisor(caller, store);
     if (!isConcluded(before)) {
-      const instead = `Wait for it to end, or message its agents with task-send`;
       throw new Refusal(
         "conflict",
-        `Workflow ${store.id} is ${statusOf(before)}, and feedback starts its next iteration. ${instead}.`,
+        `Workflow ${store.id} is ${statusOf(before)}, and feedback starts its next iteration.`,
+        ["Wait for it to end, or message its agents.", step("To list them,", "task_list", store.id)],
       );
     }
     const runtime = await prepareToContinue(caller, store, { refresh: true, launches: true });

@@ -1,6 +1,7 @@
 import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
 import { remoteOf } from "../integration/landing/upstream.ts";
@@ -46,7 +47,9 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
   const status = statusOf(before);
   if (status === "merged") return handToSupervisor(caller, store);
   if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
-    throw new Refusal("conflict", `Workflow ${store.id} has no phases to run. Add them with phase-add first.`);
+    throw new Refusal("conflict", `Workflow ${store.id} has no phases to run.`, [
+      step("To add one,", "phase_add", store.id),
+    ]);
   }
   if (isPlanOnly(before) && caller.env.COSAW_SESSION) {
     throw new Refusal("conflict", "This workflow only plans: the person will review the phases first. End your turn.");
@@ -66,10 +69,10 @@ function checkCanLand(record: WorkflowRecord): void {
   const open = currentPhases(record).filter(({ task }) => !task || !isOver(task));
   if (!allSettled(record)) {
     const names = open.map(({ phase, task }) => `${phase} (${task ? standingOf(task).status : "pending"})`).join(", ");
-    throw new Refusal(
-      "conflict",
-      `Workflow ${record.id} has unmerged phases: ${names}. Merge or close them first, or hand them to the supervisor with workflow-run; nothing was landed.`,
-    );
+    throw new Refusal("conflict", `Workflow ${record.id} has unmerged phases: ${names}. Nothing was landed.`, [
+      "Merge or close them first.",
+      step("To have the supervisor finish them,", "workflow_run", record.id),
+    ]);
   }
   if (!record.phases.some(isMerged)) {
     throw new Refusal("conflict", `No phase of ${record.id} has merged, so there is nothing to land.`);

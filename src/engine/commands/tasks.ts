@@ -1,5 +1,6 @@
 import { childLoad } from "../../host/processes/index.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { step } from "../contract/remedies.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
@@ -93,10 +94,10 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     if (!isOutstanding(taskOf(store.read(), session))) return currentTask(caller, store, session);
     const runtime = new Runtime(caller, store);
     if (!force && !(await isReallyIdle(runtime, session))) {
-      throw new Refusal(
-        "conflict",
-        `${session} is still working, so it was left alone. Wait with task-wait, or close it with --force.`,
-      );
+      throw new Refusal("conflict", `${session} is still working, so it was left alone.`, [
+        step("To wait for it,", "task_wait", session),
+        step("To close it all the same,", "task_close", session, "force"),
+      ]);
     }
     const report = currentSignals(runtime, session).claim?.report;
     store.apply(

@@ -42,6 +42,11 @@ export const WorkflowId = identifier("The workflow's id.");
 export const PhaseId = identifier("The phase's id, unique in its workflow, such as 1.");
 export const Slug = identifier("A few words that name the phase, such as rate-limit.");
 export const SessionName = identifier("A session's name, such as phase-1-rate-limit.", MAX_SESSION_NAME);
+export const IdempotencyKey = Type.String({
+  description: "Any text that is unique to this request. Sent again, it does nothing twice.",
+  minLength: 1,
+  maxLength: 255,
+});
 export const Purpose = Type.String({
   description: "What the workflow is for, in a line.",
   pattern: "\\S",

@@ -1,77 +1,58 @@
+import { type Step, type Surface, withAdvice } from "../../host/advice.ts";
+import type { CommandName } from "./commands/index.ts";
 import type { Need } from "./needs.ts";
 import type { NeedKind } from "./statuses.ts";
+import { commandLine } from "./surfaces.ts";
 
-/** How a need is put into words. The kind decides what is to be done, and the surface how its reader does that. */
+/** The commands that advice may name. Those that are not a `CommandName` exist only on the command line. */
+export type Advised = CommandName | "attach" | "doctor" | "gc" | "init" | "run_plan";
 
-/** One thing that a person can do. */
-export type Act =
-  | { command: "task_send" | "task_keys" | "task_status" | "task_retry" | "task_merge" | "attach"; session: string }
-  | { command: "workflow_run" | "workflow_land" | "workflow_gates" | "workflow_feedback"; workflow_id: string }
-  | { command: "run_plan"; file: string };
-
-/** Words an act as an imperative, such as "run: cosaw-mcp task-retry a". Undefined if its reader cannot do it. */
-export type Surface = (act: Act) => string | undefined;
-
-const PLACEHOLDERS: Partial<Record<Act["command"], string>> = {
-  task_send: " <text>",
-  task_keys: " <keys>",
-  workflow_feedback: " <text>",
-};
-
-export function commandLine(program = "cosaw-mcp"): Surface {
-  return (act) => {
-    if (act.command === "run_plan") return `run: ${program} run --plan ${act.file}`;
-    const subject = "session" in act ? act.session : act.workflow_id;
-    return `run: ${program} ${act.command.replace("_", "-")} ${subject}${PLACEHOLDERS[act.command] ?? ""}`;
-  };
+/** A step of advice, such as `step("To retry,", "task_retry", session)`. */
+export function step(opening: string, command: Advised, subject?: string, flag?: string): Step {
+  return { opening, act: { command, subject, flag } };
 }
 
-/** Each step is a sentence's opening, and the act that ends it. */
-type Step = [opening: string, act: Act];
-
-function stepsFor({ kind, workflow_id, session = "", plan_file = "" }: Omit<Need, "id">): Step[] {
-  const retry: Act = session ? { command: "task_retry", session } : { command: "workflow_run", workflow_id };
-  const land: Act = { command: "workflow_land", workflow_id };
+/** The kind of need decides what is to be done. Each surface decides how its reader does that. */
+function stepsFor({ kind, workflow_id: id, session, plan_file }: Omit<Need, "id">): Step[] {
+  const retry = (opening: string): Step =>
+    session ? step(opening, "task_retry", session) : step(opening, "workflow_run", id);
   const steps: Record<NeedKind, Step[]> = {
-    question: [["To answer,", { command: "task_send", session }]],
+    question: [step("To answer,", "task_send", session)],
     dialog: [
-      ["To answer it where it is,", { command: "attach", session }],
-      ["To press keys there,", { command: "task_keys", session }],
-      ["Once its cause is gone,", retry],
+      step("To answer it where it is,", "attach", session),
+      step("To answer it with keys,", "task_keys", session),
+      retry("Once its cause is gone,"),
     ],
-    guidance: [["To guide it,", { command: "task_send", session }]],
-    refused: [
-      ["For other words,", { command: "task_send", session }],
-      ["To deliver the same again,", retry],
-    ],
-    stuck: [
-      ["To see its screen,", { command: "task_status", session }],
-      ["To start it again,", retry],
-    ],
-    fault: [["Then", retry]],
-    red_base: [
-      ["For its output,", { command: "workflow_gates", workflow_id }],
-      ["Once the target or the gate is fixed,", retry],
-    ],
-    merge: [["To merge it,", { command: "task_merge", session }]],
-    review: [["To land it,", land]],
-    obstacle: [["Then", land]],
-    rewritten: [["To land all the same,", land]],
-    plan: [["Edit the plan, then", { command: "run_plan", file: plan_file }]],
+    guidance: [step("To guide it,", "task_send", session)],
+    refused: [step("For other words,", "task_send", session), retry("To deliver the same again,")],
+    stuck: [step("To see its screen,", "task_status", session), retry("To start it again,")],
+    fault: [retry("Then")],
+    red_base: [step("For its output,", "workflow_gates", id), retry("Once the target or the gate is fixed,")],
+    merge: [step("To merge it,", "task_merge", session)],
+    review: [step("To land it,", "workflow_land", id)],
+    obstacle: [step("Then", "workflow_land", id)],
+    rewritten: [step("To land all the same,", "workflow_land", id)],
+    plan: [step("Edit the plan, then", "run_plan", plan_file)],
     pull_request: [],
-    failed: [["To retry,", retry]],
-    unrepaired: [["To say what should change,", { command: "workflow_feedback", workflow_id }]],
+    failed: [retry("To retry,")],
+    unrepaired: [step("To say what should change,", "workflow_feedback", id)],
     no_plan: [],
   };
-  return steps[kind];
+  // A newer engine may report a kind that this program does not know.
+  return steps[kind] ?? [];
 }
 
 /** The cause, and what the reader can do about it. */
 export function wordNeed(need: Omit<Need, "id">, surface: Surface = commandLine()): string {
-  const sentences = stepsFor(need).flatMap(([opening, act]) => {
-    const imperative = surface(act);
-    return imperative ? [`${opening} ${imperative}`] : [];
-  });
-  // No full stop follows the last command, where it would be copied along.
-  return [need.cause, sentences.join(". ")].filter(Boolean).join(" ");
+  return withAdvice(need.cause, stepsFor(need), surface);
+}
+
+/** A command's result, with the `reason` beside each `need` in it worded for this surface. */
+export function reworded<Result>(result: Result, surface: Surface): Result {
+  if (Array.isArray(result)) return result.map((item) => reworded(item, surface)) as Result;
+  if (typeof result !== "object" || result === null) return result;
+  const fields = Object.entries(result).map(([name, value]) => [name, reworded(value, surface)]);
+  const { need, reason } = result as { need?: Need; reason?: string };
+  const worded = need && reason !== undefined ? { reason: wordNeed(need, surface) } : {};
+  return { ...Object.fromEntries(fields), ...worded };
 }

@@ -1,3 +1,4 @@
+import type { LaunchOptions } from "../contract/launch-options.ts";
 import type { NeedKind, WorkflowStatus } from "../contract/statuses.ts";
 import type { Config } from "./config.ts";
 import { isOutstanding, type TaskRecord, type Wait } from "./task.ts";
@@ -68,8 +69,8 @@ export interface Gated {
   notes?: string[];
 }
 
-/** The launch options that outlast the launch. */
-export interface Options {
+/** What it was launched with. The target, once it is known, is a field of the record. */
+export interface Options extends Omit<LaunchOptions, "target"> {
   /** False stops it at `ready`, for review. */
   land: boolean;
 }

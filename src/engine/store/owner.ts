@@ -7,6 +7,7 @@ import { type Environment, ownCommand } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { Tmux } from "../../host/tmux.ts";
 import { readSessionIndex } from "../contract/home.ts";
+import { step } from "../contract/remedies.ts";
 import { tasksOf } from "../model/workflow.ts";
 import { makeHome, type Repo, repoAt } from "./repo.ts";
 import { readSessionEntry, sessionFolder } from "./sessions.ts";
@@ -115,10 +116,10 @@ export function requireOwner(store: WorkflowStore): Owner {
   if (owner) return owner;
   const unknown = isDamagedJson(ownerPath(store)) ? `${ownerPath(store)} is damaged` : "only its record is here";
   const where = ownerOf(store)?.host ?? unknown;
-  throw new Refusal(
-    "conflict",
-    `Workflow ${store.id} belongs to another host or user (${where}). Act on it there, or take it over with workflow-resume.`,
-  );
+  throw new Refusal("conflict", `Workflow ${store.id} belongs to another host or user (${where}).`, [
+    "Act on it there.",
+    step("To take it over,", "workflow_resume", store.id),
+  ]);
 }
 
 /** One supervisor serves all the workflows of a repo that share this key. */

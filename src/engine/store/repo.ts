@@ -37,18 +37,18 @@ export async function openRepo(folder: string | undefined, env: Environment): Pr
   const [gitDir, ownGitDir, checkout] = result?.code === 0 ? result.stdout.split("\n") : [];
   if (!gitDir || !checkout) {
     if (result?.stderr.includes("dubious ownership")) {
-      throw new Refusal(
-        "invalid",
-        `${start} belongs to another user. Allow it: git config --global --add safe.directory <path>`,
-      );
+      throw new Refusal("invalid", `${start} belongs to another user.`, [
+        "Allow it: git config --global --add safe.directory <path>",
+      ]);
     }
     if (result?.stderr.includes("must be run in a work tree")) {
-      throw new Refusal(
-        "invalid",
-        `${start} has no checkout. Run this in one of its worktrees, or name one with --repo.`,
-      );
+      throw new Refusal("invalid", `${start} has no checkout.`, [
+        { opening: "Work in one of its worktrees, or name one with", act: { option: "repo" } },
+      ]);
     }
-    throw new Refusal("invalid", `${start} is not a git repository. Run this inside one, or name one with --repo.`);
+    throw new Refusal("invalid", `${start} is not a git repository.`, [
+      { opening: "Work inside one, or name one with", act: { option: "repo" } },
+    ]);
   }
   // A bare clone can be called .git too, but it has no index.
   const isBesideMain = ownGitDir !== gitDir && basename(gitDir) === ".git" && existsSync(join(gitDir, "index"));

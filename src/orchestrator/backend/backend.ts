@@ -1,5 +1,5 @@
 import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
-import { REFUSAL_CODES, Refusal } from "../../host/refusal.ts";
+import { Refusal } from "../../host/refusal.ts";
 import type { FleetWorker } from "../shapes.ts";
 
 /** A limit on hangs. The slowest honest call is a launch, which waits for the repo's setup command. */
@@ -14,12 +14,6 @@ export interface CosawBackend extends AsyncDisposable {
 export interface FleetBackend extends CosawBackend {
   /** Those that have shown life within the last lease. */
   workers(): Promise<FleetWorker[]>;
-}
-
-/** Rebuilds, on this side of a transport, the error that the engine threw. */
-export function engineFailure(code: unknown, message: string): Error {
-  const known = REFUSAL_CODES.find((candidate) => candidate === code);
-  return known ? new Refusal(known, message) : new Error(message);
 }
 
 export function noAnswer(name: CommandName, cause: string): Refusal {

@@ -1,9 +1,10 @@
 import type { Command } from "../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName, type InputOf, type OutputOf } from "../../engine/contract/commands/index.ts";
+import { errorFrom } from "../../host/failure.ts";
 import { type Environment, type RunResult, run } from "../../host/program.ts";
 import { formatArguments } from "../../operation/arguments.ts";
 import { JSON_ERRORS_FLAG } from "../../operation/cli.ts";
-import { CALL_TIMEOUT_MS, type CosawBackend, engineFailure, noAnswer } from "./backend.ts";
+import { CALL_TIMEOUT_MS, type CosawBackend, noAnswer } from "./backend.ts";
 import { cosawMcpCommand } from "./locate.ts";
 
 function failureOf(name: CommandName, { code, stderr, timedOut }: RunResult): Error {
@@ -11,8 +12,7 @@ function failureOf(name: CommandName, { code, stderr, timedOut }: RunResult): Er
   if (!lastLine.startsWith('{"code"')) {
     return noAnswer(name, timedOut ? "it timed out" : `exit ${code} ${lastLine}`.trim());
   }
-  const failure = JSON.parse(lastLine) as { code: string; message: string };
-  return engineFailure(failure.code, failure.message);
+  return errorFrom(JSON.parse(lastLine));
 }
 
 /** One cosaw-mcp process for each call. */

@@ -1,3 +1,4 @@
+import { Refusal } from "../../host/refusal.ts";
 import type { PathMap } from "../workspace/path-map.ts";
 import type { CosawBackend } from "./backend.ts";
 
@@ -6,6 +7,7 @@ export function withHostPaths(backend: CosawBackend, paths: PathMap): CosawBacke
   return {
     call: (name, input) =>
       backend.call(name, input).catch((error: unknown) => {
+        if (error instanceof Refusal) throw new Refusal(error.code, paths.toHostIn(error.problem), error.advice);
         if (error instanceof Error) error.message = paths.toHostIn(error.message);
         throw error;
       }),

@@ -1,7 +1,7 @@
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
-import type { Command } from "../../engine/contract/commands/command.ts";
+import { type Command, ORCHESTRATOR_CLIENT } from "../../engine/contract/commands/command.ts";
 import {
   COMMANDS,
   type CommandName,
@@ -9,12 +9,13 @@ import {
   type OutputOf,
   TOOL_PREFIX,
 } from "../../engine/contract/commands/index.ts";
+import { errorFrom } from "../../host/failure.ts";
 import type { Environment } from "../../host/program.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { VERSION } from "../../host/version.ts";
 import type { JsonSchema } from "../../operation/json-schema.ts";
 import type { Log } from "../log.ts";
-import { CALL_TIMEOUT_MS, type CosawBackend, engineFailure, noAnswer } from "./backend.ts";
+import { CALL_TIMEOUT_MS, type CosawBackend, noAnswer } from "./backend.ts";
 import { cosawMcpCommand } from "./locate.ts";
 
 /** A first catch-up lists every workflow there has ever been, in one message. */
@@ -39,7 +40,7 @@ export class McpBackend implements CosawBackend {
     });
     if (result.isError) {
       const [first] = result.content;
-      throw engineFailure(result._meta?.code, first?.type === "text" ? first.text : `${name} failed.`);
+      throw errorFrom({ ...result._meta, message: first?.type === "text" ? first.text : `${name} failed.` });
     }
     const isList = (output as JsonSchema).type === "array";
     return (isList ? result.structuredContent?.items : result.structuredContent) as OutputOf<Name>;
@@ -69,7 +70,7 @@ export class McpBackend implements CosawBackend {
       maxBufferSize: MAX_MESSAGE_BYTES,
     });
     transport.stderr?.on("data", (chunk) => this.log("warn", "engine_stderr", { text: String(chunk).trimEnd() }));
-    const client = new Client({ name: "phase-orchestrator", version: VERSION });
+    const client = new Client({ name: ORCHESTRATOR_CLIENT, version: VERSION });
     try {
       await client.connect(transport);
     } catch (error) {

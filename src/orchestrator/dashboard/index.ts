@@ -1,4 +1,5 @@
 import { type Context, Elysia } from "elysia";
+import { NO_ACTS } from "../../host/advice.ts";
 import { failureOf } from "../http/failure.ts";
 import { readBodyText } from "../http/input.ts";
 import type { Orchestrator } from "../orchestrator.ts";
@@ -27,7 +28,8 @@ function outcomeResponse(request: Request, outcome: Outcome): Response {
 }
 
 function failureResponse(request: Request, error: unknown): Response {
-  const { status, message } = failureOf(error);
+  // The pages have a control for each act, so a browser is told of no command or route.
+  const { status, message } = failureOf(error, NO_ACTS);
   if (request.method === "GET" || !isFromHtmx(request)) {
     return documentResponse(failureDocument(status, message), status);
   }

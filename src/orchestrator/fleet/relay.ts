@@ -1,6 +1,6 @@
 import { errors, type Msg } from "@nats-io/transport-node";
+import { errorFrom } from "../../host/failure.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { engineFailure } from "../backend/backend.ts";
 import type { Connection } from "./connection.ts";
 import { type Call, decode, type Entry, encode, type Reply, SUBJECTS } from "./protocol.ts";
 
@@ -35,5 +35,5 @@ export async function relay(connection: Connection, entry: Entry, call: Call, is
   }
   const reply = decode<Reply>(answer);
   if ("output" in reply) return reply.output;
-  throw engineFailure(reply.code, reply.message);
+  throw errorFrom(reply);
 }

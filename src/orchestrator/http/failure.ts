@@ -1,5 +1,8 @@
 import { Type } from "typebox";
-import { messageOf, Refusal, type RefusalCode } from "../../host/refusal.ts";
+import type { Surface } from "../../host/advice.ts";
+import { describeFailure } from "../../host/failure.ts";
+import type { RefusalCode } from "../../host/refusal.ts";
+import { REST } from "../advice.ts";
 import { Denial, type DenialCode } from "../denial.ts";
 
 type FailureCode = RefusalCode | DenialCode | "internal";
@@ -26,9 +29,9 @@ export interface Failure {
   message: string;
 }
 
-export function failureOf(error: unknown): Failure {
-  const code = error instanceof Refusal || error instanceof Denial ? error.code : "internal";
-  return { status: STATUSES[code], code, message: messageOf(error) };
+export function failureOf(error: unknown, surface: Surface = REST): Failure {
+  const { code, message } = error instanceof Denial ? error : describeFailure(error, surface);
+  return { status: STATUSES[code], code, message };
 }
 
 export function failureResponse({ status, code, message }: Failure): Response {

@@ -3,7 +3,7 @@ import { taskHasEnded } from "../../engine/contract/statuses.ts";
 
 /** A task that no engine looks after any more. What it last asked for no longer applies. */
 export function withoutEngine(task: Task): Task {
-  const ending = taskHasEnded(task.status) ? {} : { status: "cancelled" as const, reason: undefined };
+  const ending = taskHasEnded(task.status) ? {} : { status: "cancelled" as const, reason: undefined, need: undefined };
   return { ...task, ...ending, alive: false, pid: undefined };
 }
 
@@ -15,8 +15,8 @@ export function endedFromOutside(
 ): WorkflowReport {
   const phases = workflow.phases.map((phase) =>
     phase.session && !taskHasEnded(phase.status)
-      ? { ...phase, status: "cancelled" as const, reason: undefined }
+      ? { ...phase, status: "cancelled" as const, reason: undefined, need: undefined }
       : phase,
   );
-  return { workflow: { ...workflow, status, reason, phases }, tasks: tasks.map(withoutEngine) };
+  return { workflow: { ...workflow, status, reason, need: undefined, phases }, tasks: tasks.map(withoutEngine) };
 }

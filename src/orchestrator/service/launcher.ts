@@ -1,3 +1,4 @@
+import { launchOptionsIn } from "../../engine/contract/launch-options.ts";
 import { newId } from "../../engine/contract/names.ts";
 import { checkPhaseGraph, type Plan } from "../../engine/contract/plan.ts";
 import type { Task } from "../../engine/contract/shapes.ts";
@@ -48,7 +49,7 @@ export class Launcher {
       async perform(id) {
         if (request.max_iterations) store.workflows.setMaxIterations(id, request.max_iterations);
         // Allowing a root is the explicit act that trusts the repos under it.
-        const options = { id, repo, trust: true, target: request.target, land: request.land };
+        const options = { ...launchOptionsIn(request), id, repo, trust: true };
         const backend = backends.of(origin);
         const started =
           typeof goal === "string"

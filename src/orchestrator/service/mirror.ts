@@ -1,5 +1,7 @@
+import { step, wordNeed } from "../../engine/contract/remedies.ts";
 import type { Task, Workflow, WorkflowReport } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { REST } from "../advice.ts";
 import type { CosawBackend } from "../backend/backend.ts";
 import type { Backends, Origin } from "../backend/backends.ts";
 import type { Store } from "../database/store.ts";
@@ -15,6 +17,8 @@ export const DEFAULT_MAX_ITERATIONS = 3;
 const OVERLAP_MS = 5000;
 const MAX_REPLAYED = 1000;
 const MOST_TASKS = 10_000;
+
+type Explanation = Pick<Task, "reason" | "need">;
 
 /** How to reach the engine about one workflow. */
 export interface Whereabouts {
@@ -106,21 +110,23 @@ export class Mirror {
   presentTask(task: Task): Task {
     return {
       ...task,
-      reason: task.reason && this.paths.toHostIn(task.reason),
+      // On a fleet, the worker may know the session by another name.
+      ...this.explain({ ...task, need: task.need && { ...task.need, session: task.session } }),
       worktree: this.paths.toHost(task.worktree),
     };
   }
 
   async locate(id: string): Promise<Whereabouts> {
     const stored = await this.findOrCatchUp(() => this.store.workflows.get(id));
-    if (!stored) throw new Refusal("not_found", `There is no workflow ${id}. List them at /api/workflows.`);
+    if (!stored)
+      throw new Refusal("not_found", `There is no workflow ${id}.`, [step("To list them,", "workflow_list")]);
     const { origin, workflow } = stored;
     return { backend: this.backends.of(origin), origin, workflow_id: id, repo: workflow.repo };
   }
 
   async locateTask(session: string): Promise<Whereabouts> {
     const task = await this.findOrCatchUp(() => this.store.tasks.get(session));
-    if (!task) throw new Refusal("not_found", `There is no session ${session}. List them at /api/tasks.`);
+    if (!task) throw new Refusal("not_found", `There is no session ${session}.`, [step("To list them,", "task_list")]);
     return this.locate(task.workflow_id);
   }
 
@@ -176,11 +182,19 @@ export class Mirror {
     return { id, type: "task", data: this.presentTask(task) };
   }
 
+  /** A record with no `need`, as the first release stored them, keeps the words that it came with. */
+  private explain({ reason, need }: Explanation): Explanation {
+    if (!need || reason === undefined) return { reason: reason && this.paths.toHostIn(reason), need: undefined };
+    const cause = this.paths.toHostIn(need.cause);
+    const shown = { ...need, cause, plan_file: need.plan_file && this.paths.toHost(need.plan_file) };
+    return { reason: wordNeed(shown, REST), need: shown };
+  }
+
   private presentWorkflow(workflow: Workflow): TrackedWorkflow {
     return {
       ...workflow,
-      reason: workflow.reason && this.paths.toHostIn(workflow.reason),
-      phases: workflow.phases.map((phase) => ({ ...phase, reason: phase.reason && this.paths.toHostIn(phase.reason) })),
+      ...this.explain(workflow),
+      phases: workflow.phases.map((phase) => ({ ...phase, ...this.explain(phase) })),
       repo: this.paths.toHost(workflow.repo),
       plan_file: workflow.plan_file && this.paths.toHost(workflow.plan_file),
       max_iterations: this.store.workflows.maxIterations(workflow.id) ?? DEFAULT_MAX_ITERATIONS,

@@ -1,17 +1,21 @@
 import { type Static, Type } from "typebox";
-import { Caveman, Land } from "../../engine/contract/commands/command.ts";
-import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../../engine/contract/fields.ts";
+import { Caveman } from "../../engine/contract/commands/command.ts";
+import {
+  Brief,
+  IdempotencyKey,
+  identifier,
+  PhaseId,
+  Purpose,
+  revision,
+  Slug,
+  text,
+} from "../../engine/contract/fields.ts";
+import { LaunchOptions } from "../../engine/contract/launch-options.ts";
 import { Plan } from "../../engine/contract/plan.ts";
 import { closed } from "../../operation/closed.ts";
 import { DEFAULT_MAX_ITERATIONS } from "./mirror.ts";
 
 export const BriefId = identifier("A stored brief's id.");
-
-export const IdempotencyKey = Type.String({
-  description: "Any text that is unique to this request. Sent again, it does nothing twice.",
-  minLength: 1,
-  maxLength: 255,
-});
 
 const Workspace = Type.String({
   description: "A git repo or an empty folder, under an allowed root, by its path on the caller's host.",
@@ -19,8 +23,6 @@ const Workspace = Type.String({
   maxLength: 4096,
   expected: "an absolute path",
 });
-
-const Target = revision("The branch to land on. Defaults to the one that is checked out.");
 
 export const WorkflowRequest = closed({
   workspace: Type.Optional(Workspace),
@@ -31,8 +33,7 @@ export const WorkflowRequest = closed({
   brief_id: Type.Optional(identifier("A stored brief, as the prompt.")),
   purpose: Type.Optional(Purpose),
   phases: Type.Optional(Plan.properties.phases),
-  target: Type.Optional(Target),
-  land: Land,
+  ...LaunchOptions.properties,
   max_iterations: Type.Optional(
     Type.Integer({
       description: "How many iterations there may be, the first included.",

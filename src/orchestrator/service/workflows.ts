@@ -12,7 +12,8 @@ export const VERDICT_SECONDS = 60;
 
 type Options<Name extends CommandName> = Omit<InputOf<Name>, "workflow_id" | "repo">;
 type Reading = "workflow_diff" | "workflow_events" | "workflow_gates" | "bus_read" | "phase_brief";
-type Action = "workflow_get" | "workflow_cancel" | "workflow_land" | "workflow_run" | "workflow_feedback";
+type Action =
+  "workflow_get" | "workflow_cancel" | "workflow_land" | "workflow_run" | "workflow_resume" | "workflow_feedback";
 
 /** Asks the engine about one workflow, or has it act on one. For lists, read the mirror. */
 export class Workflows {
@@ -51,6 +52,10 @@ export class Workflows {
 
   retry(id: string): Promise<TrackedWorkflow> {
     return this.act("workflow_run", id, {});
+  }
+
+  resume(id: string): Promise<TrackedWorkflow> {
+    return this.act("workflow_resume", id, {});
   }
 
   /** Relaunches an ended workflow as its next iteration, up to its bound. */

@@ -4,6 +4,7 @@ import { Git, withoutGitLocation } from "../../../host/git/git.ts";
 import { branchTip, currentBranch, deleteBranch } from "../../../host/git/refs.ts";
 import type { Environment } from "../../../host/program.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { type LaunchOptions, launchOptionsIn } from "../../contract/launch-options.ts";
 import { newId } from "../../contract/names.ts";
 import { DRIVER } from "../../drivers/index.ts";
 import { targetTip } from "../../integration/landing/upstream.ts";
@@ -26,10 +27,9 @@ const CALLER_VARIABLES =
 /** Refuses, before anything is made, a launch that could only fail. */
 export function checkCanLaunch(config: Config, env: Environment): void {
   if (!Bun.which("tmux", { PATH: env.PATH })) {
-    throw new Refusal(
-      "unavailable",
-      "tmux was not found, and agents run in it. Install it (apt install tmux, or brew install tmux).",
-    );
+    throw new Refusal("unavailable", "tmux was not found, and agents run in it.", [
+      "Install it (apt install tmux, or brew install tmux).",
+    ]);
   }
   DRIVER.installation.locate(env);
   const refusal = DRIVER.installation.obstacleToLaunch(config.agent, env);
@@ -50,21 +50,19 @@ export async function defaultTarget(repo: Repo): Promise<string> {
     const branch = await currentBranch(new Git(folder, repo.env));
     if (branch && !OUR_BRANCH.test(branch)) return branch;
   }
-  throw new Refusal(
-    "invalid",
-    `No branch is checked out in ${repo.checkout}. Switch to one, or name the target with --target.`,
-  );
+  throw new Refusal("invalid", `No branch is checked out in ${repo.checkout}.`, [
+    "Switch to one.",
+    { opening: "Or name the target with", act: { option: "target" } },
+  ]);
 }
 
-export interface Creation {
+export interface Creation extends LaunchOptions {
   purpose: string;
   id?: string;
-  target?: string;
   /** It is about to launch agents, so it is refused now if they could not start. */
   launches?: boolean;
   /** Stands in for the repo's config file, if it has none. */
   proposal?: Proposal;
-  land?: boolean;
   /** Writes the new workflow's documents, and returns its first events, before anything can see it. */
   prepare?(record: WorkflowRecord, store: WorkflowStore): Event[] | Promise<Event[]>;
 }
@@ -74,8 +72,9 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
   const store = new WorkflowStore(repo, creation.id ?? newId(creation.purpose, "workflow"));
   if (store.exists()) return store;
   const git = new Git(repo.root, repo.env);
+  const { target: named, land = true, ...options } = launchOptionsIn(creation);
   const [target, env] = await Promise.all([
-    creation.target || defaultTarget(repo),
+    named || defaultTarget(repo),
     creation.launches ? workflowEnvironment(repo) : undefined,
   ]);
   const config = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, creation.proposal ?? {}));
@@ -92,7 +91,7 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
     target,
     base,
     config,
-    options: { land: creation.land ?? true },
+    options: { ...options, land },
     iteration: 1,
     created_at: at,
     updated_at: at,

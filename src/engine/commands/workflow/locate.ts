@@ -1,5 +1,6 @@
 import { cosawHome } from "../../../host/folders.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { step } from "../../contract/remedies.ts";
 import { tasksOf } from "../../model/workflow.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { hasLostEnvironment, keepEnvironment, localOwner } from "../../store/owner.ts";
@@ -54,7 +55,9 @@ export function ownWorkflowId({ env }: Engine): string | undefined {
 export function requireWorkflowId(engine: Engine, address: WorkflowAddress): string {
   const id = address.workflow_id ?? ownWorkflowId(engine);
   if (!id) {
-    throw new Refusal("invalid", "Invalid input: workflow_id is required. List the workflows with workflow-list.");
+    throw new Refusal("invalid", "Invalid input: workflow_id is required.", [
+      step("To list the workflows,", "workflow_list"),
+    ]);
   }
   return id;
 }
@@ -68,7 +71,7 @@ export async function locateWorkflow(engine: Engine, address: WorkflowAddress): 
   const store = [...here, ...elsewhere].find((candidate) => candidate.exists());
   if (!store) {
     const where = repo ? `in ${repo.root}` : "in any of your repos, and this folder is not a git repository";
-    throw new Refusal("not_found", `There is no workflow ${id} ${where}. List them with workflow-list.`);
+    throw new Refusal("not_found", `There is no workflow ${id} ${where}.`, [step("To list them,", "workflow_list")]);
   }
   await revive(engine, store.repo);
   return store;
@@ -89,7 +92,8 @@ export async function locateSession(engine: Engine, { session, repo }: SessionAd
   }
   const here = await repoIfAny(engine, repo);
   const store = here && allStores(here).find((candidate) => holds(candidate, session));
-  if (!store) throw new Refusal("not_found", `There is no session ${session}. List a repo's sessions with task-list.`);
+  if (!store)
+    throw new Refusal("not_found", `There is no session ${session}.`, [step("To list the sessions,", "task_list")]);
   return store;
 }
 

@@ -17,15 +17,17 @@ export function command<Input extends TObject, Output extends TSchema>(
 
 export const TOOL_PREFIX = "cosaw_";
 
+/** The name under which the orchestrator connects. Its calls are made for a person, not for a main session. */
+export const ORCHESTRATOR_CLIENT = "phase-orchestrator";
+
 export const inRepo = { repo: Type.Optional(RepoPath) };
 /** Optional because a main session that COSAW started means its own workflow. */
 export const ofWorkflow = { workflow_id: Type.Optional(WorkflowId), ...inRepo };
 export const ofSession = { session: SessionName, ...inRepo };
 
-export const Land = onByDefault({
-  on: "land the work once every phase has merged.",
-  off: "stop at ready, with the gated branch, for review.",
-});
+export const Trust = Type.Optional(
+  Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." }),
+);
 export const Caveman = onByDefault({
   on: "the agent replies tersely, which saves output tokens.",
   off: "the agent replies in ordinary prose.",

@@ -1,9 +1,9 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
+import { LaunchOptions } from "../launch-options.ts";
 import { Diff, Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
-import { Caveman, command, EXAMPLE_SESSION, ofSession, ofWorkflow, withTimeout } from "./command.ts";
-import { launchOptions } from "./workflow.ts";
+import { Caveman, command, EXAMPLE_SESSION, ofSession, ofWorkflow, Trust, withTimeout } from "./command.ts";
 
 const bySession = { positionals: ["session"], example: EXAMPLE_SESSION } as const;
 
@@ -24,8 +24,8 @@ export const TASK_COMMANDS = {
       brief: Brief,
       branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
       caveman: Caveman,
-      target: launchOptions.target,
-      trust: launchOptions.trust,
+      target: LaunchOptions.properties.target,
+      trust: Trust,
       ...ofWorkflow,
     }),
     output: Task,

@@ -1,20 +1,17 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
-import { Brief, identifier, PhaseId, Purpose, revision, Slug, text } from "../fields.ts";
+import { Brief, identifier, PhaseId, Purpose, Slug, text } from "../fields.ts";
+import { LaunchOptions } from "../launch-options.ts";
 import { Diff, GateRun, Phase, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
-import { Caveman, command, EXAMPLE_ID, inRepo, Land, lastFew, ofWorkflow, withTimeout } from "./command.ts";
+import { Caveman, command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, Trust, withTimeout } from "./command.ts";
 
 const creation = {
-  target: Type.Optional(revision("The branch to land on. Defaults to the one that is checked out.")),
+  ...LaunchOptions.properties,
   id: Type.Optional(identifier("An id of your choosing. If it exists, that workflow is returned, so a retry is safe.")),
   ...inRepo,
 };
 
-export const launchOptions = {
-  ...creation,
-  land: Land,
-  trust: Type.Optional(Type.Boolean({ description: "Mark the repo as trusted in Claude Code. Ask the user first." })),
-};
+const launch = { ...creation, trust: Trust };
 
 const byId = { positionals: ["workflow_id"], example: EXAMPLE_ID } as const;
 
@@ -31,7 +28,7 @@ export const WORKFLOW_COMMANDS = {
     input: closed({
       prompt: text("The goal."),
       plan_only: Type.Optional(Type.Boolean({ description: "Write an editable plan file, and launch no task." })),
-      ...launchOptions,
+      ...launch,
     }),
     output: Workflow,
     cli: { positionals: ["prompt"], stdin: "prompt", example: '"add rate limiting and document it"' },
@@ -42,7 +39,7 @@ export const WORKFLOW_COMMANDS = {
       plan: Type.String({
         description: "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?}]}.",
       }),
-      ...launchOptions,
+      ...launch,
     }),
     output: Workflow,
     cli: { positionals: ["plan"], stdin: "plan", example: "- < plan.yaml" },
@@ -155,7 +152,7 @@ export const WORKFLOW_COMMANDS = {
   }),
   workflow_resume: command({
     description: "Continue a workflow here, from its checkpoint or its committed record. No merged phase is redone.",
-    input: closed({ trust: launchOptions.trust, ...ofWorkflow }),
+    input: closed({ trust: Trust, ...ofWorkflow }),
     output: Workflow,
     cli: byId,
   }),

@@ -4,9 +4,6 @@ import { Field } from "../parts/controls.tsx";
 import { Brand, Document } from "../parts/layout.tsx";
 import { TOKEN_PARAMETER } from "../sign-in.ts";
 
-/** The service's refusals are worded for callers of the API. */
-const API_POINTER = / List them at \/api\/\w+\.$/;
-
 function Interruption({ title, children }: Parent & { title: string }): Markup {
   return (
     <Document title={title}>
@@ -45,7 +42,7 @@ export function signInDocument(problem?: string): Markup {
 export function failureDocument(status: number, message: string): Markup {
   return (
     <Interruption title={status === 404 ? "Not found" : "That did not work"}>
-      <p>{message.replace(API_POINTER, "")}</p>
+      <p>{message}</p>
       <a class="button" href="/">
         Go to the overview
       </a>

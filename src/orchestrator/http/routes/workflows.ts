@@ -1,13 +1,13 @@
 import { Type } from "typebox";
 import { lastFew } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
-import { WorkflowId } from "../../../engine/contract/fields.ts";
+import { IdempotencyKey, WorkflowId } from "../../../engine/contract/fields.ts";
 import { normalisePlan } from "../../../engine/contract/plan.ts";
 import { Diff, GateRun, Message, WorkflowEvent, WorkflowReport } from "../../../engine/contract/shapes.ts";
 import { WORKFLOW_STATUSES } from "../../../engine/contract/statuses.ts";
 import { closed } from "../../../operation/closed.ts";
 import { cursorOf } from "../../database/page.ts";
-import { IdempotencyKey, WorkflowRequest } from "../../service/requests.ts";
+import { WorkflowRequest } from "../../service/requests.ts";
 import { TrackedWorkflow } from "../../shapes.ts";
 import { route } from "../route.ts";
 import { paged, untilVerdict } from "./fields.ts";
@@ -87,6 +87,16 @@ export const WORKFLOW_ROUTES = [
     input: closed(byId),
     output: TrackedWorkflow,
     run: ({ id }, { workflows }) => workflows.retry(id),
+  }),
+  route({
+    name: "workflow_resume",
+    method: "POST",
+    path: "/api/workflows/:id/resume",
+    status: 202,
+    description: "Take over a workflow that another host or user ran in this repo. No merged phase is redone.",
+    input: closed(byId),
+    output: TrackedWorkflow,
+    run: ({ id }, { workflows }) => workflows.resume(id),
   }),
   route({
     name: "workflow_report",

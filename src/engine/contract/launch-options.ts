@@ -1,0 +1,23 @@
+import { type Static, Type } from "typebox";
+import { closed } from "../../operation/closed.ts";
+import { onByDefault } from "../../operation/switch.ts";
+import { revision } from "./fields.ts";
+
+/**
+ * How a workflow is to run. An option that is added here becomes a flag, a tool parameter, a REST field and a field of
+ * the dashboard's form, travels to a fleet worker, and is kept in the record's `options`. Each must be optional.
+ */
+export const LaunchOptions = closed({
+  target: Type.Optional(revision("The branch to land on. Defaults to the one that is checked out.")),
+  land: onByDefault({
+    on: "land the work once every phase has merged.",
+    off: "stop at ready, with the gated branch, for review.",
+  }),
+});
+export type LaunchOptions = Static<typeof LaunchOptions>;
+
+/** The launch options among a request's other fields. */
+export function launchOptionsIn(request: LaunchOptions): LaunchOptions {
+  const given = Object.entries(request).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.filter(([name]) => Object.hasOwn(LaunchOptions.properties, name)));
+}
