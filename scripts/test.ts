@@ -3,13 +3,8 @@ import { join } from "node:path";
 import { runInteractively } from "../src/host/program.ts";
 import { compile } from "./compile.ts";
 
-const FLAGS = [
-  // A limit on hangs, not a measure of speed: these tests start real programs on hosts that may be busy.
-  "--timeout=180000",
-  // Much of the time goes in waiting for leases, back-offs and agents, so files and tests overlap.
-  "--parallel=3",
-  "--max-concurrency=3",
-];
+// Much of the time goes in waiting for leases, back-offs and agents, so files overlap.
+const FLAGS = ["--parallel=3"];
 
 // Compiled once here, for all of the workers. Under /tmp, since some tests run them as another user.
 const binaries = mkdtempSync("/tmp/cosaw-test-binaries-");

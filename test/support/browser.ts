@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { chromium, type Page } from "playwright-core";
+import { refuseInFastLoop } from "./fast-loop.ts";
 
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 const AXE = readFileSync(Bun.resolveSync("axe-core/axe.min.js", import.meta.dir), "utf8");
@@ -12,6 +13,7 @@ function findBrowser() {
 }
 
 export function launchBrowser() {
+  refuseInFastLoop("a browser");
   return chromium.launch({
     executablePath: findBrowser(),
     args: ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],

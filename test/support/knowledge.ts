@@ -5,6 +5,7 @@ import { run } from "../../src/host/program.ts";
 import { downloadModel } from "../../src/knowledge/model/download.ts";
 import { DEFAULT_MODEL } from "../../src/knowledge/model/source.ts";
 import { compiledBinary } from "./binary.ts";
+import { refuseInFastLoop } from "./fast-loop.ts";
 import { connectMcp } from "./mcp-client.ts";
 import { scratchFolder } from "./scratch.ts";
 
@@ -19,6 +20,7 @@ const NOW = Date.now();
  * would answer without it while the download was slow, or after it had failed.
  */
 export async function withModel() {
+  refuseInFastLoop("the embedding model");
   await downloadModel(process.env.HF_ENDPOINT, DEFAULT_MODEL, MODEL_FOLDER, () => {});
   return { COSMIX_MODEL: "", XDG_CACHE_HOME: MODEL_CACHE };
 }

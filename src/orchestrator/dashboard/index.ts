@@ -40,7 +40,8 @@ function failureResponse(request: Request, error: unknown): Response {
 /** The pages, their streams, their forms' actions and their assets. */
 export function dashboard(orchestrator: Orchestrator) {
   const signIn = new SignIn(orchestrator.settings.token);
-  const streams = new Streams(orchestrator.feed);
+  // Tests shorten the pulse, so as not to wait a real minute.
+  const streams = new Streams(orchestrator.feed, Number(orchestrator.settings.env.COSAW_PULSE_MS) || undefined);
 
   function exchange(request: Request, token: string, destination: string): Response {
     if (!signIn.accepts(token)) return documentResponse(signInDocument(WRONG_TOKEN), 401);

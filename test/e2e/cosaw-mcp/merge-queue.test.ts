@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { createBarrier } from "../../support/barrier.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
 import { bash, createSandbox, finish, writeFiles } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
@@ -8,6 +9,17 @@ import { until } from "../../support/until.ts";
 const phase = (id, line, after = []) => ({ phase: id, slug: "p", brief: `RUN: ${line}`, after });
 const statuses = ({ phases }) => phases.map(({ status }) => status);
 const sh = (line) => ["sh", "-c", line];
+
+/** Lets the tasks through one at a time. While `cap` of them wait, no further task may have been started. */
+async function expectCap(box, barrier, { cap, total, repos }) {
+  for (let released = 0; released < total; released++) {
+    const waiting = Math.min(cap, total - released);
+    await barrier.holds(waiting);
+    const started = await Promise.all(repos.map((repo) => box.cosaw("task-list", "--repo", repo)));
+    expect(started.flat()).toHaveLength(released + waiting);
+    barrier.releaseOne();
+  }
+}
 
 describe.concurrent("the merge queue", () => {
   test("two phases that pass alone and fail together never reach the target together", async () => {
@@ -192,11 +204,12 @@ describe.concurrent("the merge queue", () => {
 
   test("max_parallel holds across a repo's workflows, and each agent has its own slot and ports", async () => {
     await using box = await createSandbox({ claude: fakeAgent(), config: { max_parallel: 2 } });
+    const barrier = createBarrier();
     const line = (name) =>
-      `mkdir ~/slot-$COSAW_SLOT-$COSAW_PORT_BASE && { ls -d ~/slot-* | wc -l >> ~/counts; sleep 0.3; touch ${name}; rmdir ~/slot-$COSAW_SLOT-*; }`;
-    const workflows = await Promise.all(
-      ["a", "b"].map((name) => box.runPlan([1, 2, 3].map((id) => phase(id, line(name + id))))),
-    );
+      `mkdir ~/slot-$COSAW_SLOT-$COSAW_PORT_BASE && { ls -d ~/slot-* | wc -l >> ~/counts; ${barrier.wait(name)}; touch ${name}; rmdir ~/slot-$COSAW_SLOT-*; }`;
+    const runs = ["a", "b"].map((name) => box.runPlan([1, 2, 3].map((id) => phase(id, line(name + id)))));
+    await expectCap(box, barrier, { cap: 2, total: 6, repos: [box.repo] });
+    const workflows = await Promise.all(runs);
     expect(workflows.map(({ status }) => status)).toEqual(["merged", "merged"]);
     const counts = readFileSync(join(box.home, "counts"), "utf8").trim().split("\n").map(Number);
     expect(counts).toHaveLength(6);
@@ -207,9 +220,13 @@ describe.concurrent("the merge queue", () => {
     await using first = await createSandbox({ claude: fakeAgent() });
     await using second = await createSandbox();
     writeFiles(first.home, { ".config/cosaw/config.json": '{"max_agents": 1}' });
-    const line = (name) => `mkdir ~/busy && { sleep 0.3; touch ${name}; rmdir ~/busy; }`;
+    const barrier = createBarrier();
+    const line = (name) => `mkdir ~/busy && { ${barrier.wait("$COSAW_SESSION")}; touch ${name}; rmdir ~/busy; }`;
     const plan = first.planFile([phase(1, line("one")), phase(2, line("two"))]);
-    await Promise.all([first.repo, second.repo].map((repo) => first.cosaw("run", "--plan", plan, "--repo", repo)));
+    const repos = [first.repo, second.repo];
+    const runs = repos.map((repo) => first.cosaw("run", "--plan", plan, "--repo", repo));
+    await expectCap(first, barrier, { cap: 1, total: 4, repos });
+    await Promise.all(runs);
     expect([first.has("one"), first.has("two"), second.has("one"), second.has("two")]).toEqual([
       true,
       true,

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from "bun:test";
+import { afterAll, expect, test } from "bun:test";
 import { openDashboard } from "../../orchestrator/dashboard/tabs.ts";
 import { aTask, aWorkflow } from "../../orchestrator/support/records.ts";
 import { launchBrowser } from "../../support/browser.ts";
@@ -10,24 +10,7 @@ const browser = await launchBrowser();
 
 const withFakeAgent = (options = {}) => openDashboard(browser, { claude: fakeAgent(), ...options });
 
-// The quiet minute begins here, and passes while the other tests run.
-let quiet: Awaited<ReturnType<typeof openDashboard>>;
-let quietStreams = 0;
-
-beforeAll(async () => {
-  quiet = await withFakeAgent();
-  quiet.page.on("request", (request) => (quietStreams += request.url().endsWith("/live/workflows")));
-  await quiet.page.goto("/workflows");
-  await quiet.page.evaluate(() => {
-    window.pulses = 0;
-    document.addEventListener("pulse", () => window.pulses++);
-  });
-});
-
-afterAll(async () => {
-  await quiet?.[Symbol.asyncDispose]();
-  await browser.close();
-});
+afterAll(() => browser.close());
 
 test("a goal from the form reaches merged without a reload, by way of a red gate", async () => {
   // A turn that is over before a busy supervisor has looked is never on record as running.
@@ -309,9 +292,21 @@ test("a hidden tab holds no connection, and more tabs than connections all stay 
 });
 
 test("one stream outlives a quiet minute, and the page heals after a restart", async () => {
-  const { page, api, connection, complaints, startAgain } = quiet;
-  // Five seconds apart.
-  await page.waitForFunction(() => window.pulses > 12, null, { polling: 500 });
+  await using dashboard = await withFakeAgent({ env: { COSAW_PULSE_MS: "50" } });
+  const { page, api, connection, complaints, startAgain } = dashboard;
+  await page.clock.install();
+  let quietStreams = 0;
+  page.on("request", (request) => (quietStreams += request.url().endsWith("/live/workflows")));
+  await page.goto("/workflows");
+  await page.evaluate(() => {
+    window.pulses = 0;
+    document.addEventListener("pulse", () => window.pulses++);
+  });
+  // The pulses come fast, and the page's clock is moved on by the five seconds that each stands for.
+  for (let seconds = 0; seconds <= 60; seconds += 5) {
+    await page.evaluate(() => new Promise((heard) => document.addEventListener("pulse", () => heard())));
+    await page.clock.runFor(5000);
+  }
   await api.report(aWorkflow("after-the-quiet"));
   await page.getByText("Purpose of after-the-quiet").waitFor();
   expect([quietStreams, complaints]).toEqual([1, []]);

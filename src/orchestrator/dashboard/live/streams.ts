@@ -15,7 +15,7 @@ export class Streams {
   private readonly channels = new Map<string, Channel>();
   private readonly open = new Set<{ visitor: string }>();
 
-  constructor(private readonly feed: Feed) {}
+  constructor(private readonly feed: Feed, private readonly pulseMs = PULSE_MS) {}
 
   /** Past a visitor's share, a stream ends after one update. The tab asks again, and so falls back on polling. */
   async respond(address: string, page: Page, visitor: string): Promise<Response> {
@@ -33,7 +33,7 @@ export class Streams {
   private follow(address: string, page: Page, visitor: string, send: Send): Disposable {
     const channel = this.channels.get(address) ?? new Channel(page, this.feed);
     const stream = { visitor };
-    const pulse = setInterval(send, PULSE_MS, PULSE);
+    const pulse = setInterval(send, this.pulseMs, PULSE);
     this.channels.set(address, channel);
     this.open.add(stream);
     channel.join(send);

@@ -1,0 +1,21 @@
+/**
+ * The test files that `test:fast` leaves out. Every other file is in it, a new one too, and fails there if it asks for
+ * a compiled binary, a browser, NATS, an agent or the network.
+ */
+export const SLOW_TESTS = [
+  // These need one of those.
+  "test/e2e/**",
+  "test/docker/**",
+  "test/compatibility/record.test.ts",
+  "test/operation/help.test.ts",
+  "test/orchestrator/backend/**",
+  "test/orchestrator/fleet/{connection,failures,format,landing,steering}.test.ts",
+  "test/scripts/launch.test.ts",
+  // These start cosaw-mcp from source many times, or wait for real intervals to pass.
+  "test/cosmix/bus/client.test.ts",
+  "test/orchestrator/dashboard/needs.test.ts",
+  "test/orchestrator/events/stream.test.ts",
+  "test/orchestrator/http/{briefs,lists}.test.ts",
+  "test/orchestrator/metrics/**",
+  "test/scripts/package.test.ts",
+];
