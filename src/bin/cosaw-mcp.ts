@@ -35,7 +35,7 @@ else if (command === "supervise") await supervise(words.slice(1));
 else if ((command === "mcp" || command === "agent") && words.length === 1) {
   await (await import("../cosaw/serve.ts")).serve(command);
 } else {
-  const { runCallback } = await import("../cosaw/hooks.ts");
+  const { runCallback } = await import("../engine/agent-side.ts");
   process.exitCode = (await runCallback(command, words.slice(1))) ?? (await runCommand());
 }
 process.exit();

@@ -1,9 +1,14 @@
 import { type Static, Type } from "typebox";
+import {
+  type AgentReport,
+  LONGEST,
+  REPORTS,
+  type ReportKind,
+  type Role,
+  SENTINEL,
+  type SessionOutbox,
+} from "../engine/agent-side.ts";
 import { Message } from "../engine/contract/shapes.ts";
-import { SENTINEL } from "../engine/model/fold.ts";
-import { type AgentReport, LONGEST, REPORTS, type ReportKind } from "../engine/model/reports.ts";
-import type { Role } from "../engine/model/task.ts";
-import type { SessionOutbox } from "../engine/session/outbox.ts";
 import { Refusal } from "../host/refusal.ts";
 import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";

@@ -1,8 +1,8 @@
-import type { Caller, Handler } from "../engine/commands/handler.ts";
 import { ORCHESTRATOR_CLIENT, TOOL_PREFIX } from "../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../engine/contract/commands/index.ts";
 import { reworded } from "../engine/contract/remedies.ts";
 import { shellSurface, toolCalls } from "../engine/contract/surfaces.ts";
+import type { Caller, Handler } from "../engine/index.ts";
 import type { Surface } from "../host/advice.ts";
 import type { Environment } from "../host/program.ts";
 import type { Operation } from "../operation/operation.ts";
@@ -16,7 +16,7 @@ export const CONTROL_OPERATIONS: Operation<Caller>[] = Object.entries(COMMANDS).
   ...command,
   name,
   async run(input, caller, call) {
-    const { HANDLERS } = await import("../engine/commands/index.ts");
+    const { HANDLERS } = await import("../engine/index.ts");
     const handler = HANDLERS[name as CommandName] as Handler<CommandName>;
     const viaTool = caller.viaTool && call.client !== ORCHESTRATOR_CLIENT;
     const result = await handler(input as never, { ...caller, viaTool, warn: call.warn ?? caller.warn }, call);

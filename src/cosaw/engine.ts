@@ -1,4 +1,4 @@
-import type { Engine } from "../engine/session/runtime.ts";
+import type { Engine } from "../engine/index.ts";
 
 /** The engine as cosaw-mcp runs it: in this process's environment, with the knowledge store loaded on first use. */
 export function createEngine(env = process.env): Engine {

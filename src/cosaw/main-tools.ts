@@ -1,7 +1,7 @@
 import { Type } from "typebox";
-import type { Caller } from "../engine/commands/handler.ts";
 import { inRepo } from "../engine/contract/commands/command.ts";
 import { text } from "../engine/contract/fields.ts";
+import type { Caller } from "../engine/index.ts";
 import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";
 import { CONTROL_OPERATIONS, toolSurface } from "./control-operations.ts";
@@ -18,7 +18,7 @@ const sessionMigrate = operationsOn<Caller>()({
     ...inRepo,
   }),
   output: Type.Object({ session: Type.String(), next: Type.String() }),
-  run: async (input, caller) => (await import("../engine/commands/migrating.ts")).migrateSelf(input, caller),
+  run: async (input, caller) => (await import("../engine/index.ts")).migrateSelf(input, caller),
 });
 
 export const MAIN_TOOLS: Operation<Caller>[] = [...CONTROL_OPERATIONS, sessionMigrate];

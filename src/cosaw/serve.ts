@@ -1,6 +1,5 @@
+import { readSessionEntry, SessionOutbox, sessionFolder } from "../engine/agent-side.ts";
 import { TOOL_PREFIX } from "../engine/contract/commands/command.ts";
-import { SessionOutbox } from "../engine/session/outbox.ts";
-import { readSessionEntry, sessionFolder } from "../engine/store/sessions.ts";
 import { cosawHome } from "../host/folders.ts";
 import { serveMcp } from "../operation/mcp.ts";
 

@@ -2,7 +2,8 @@ import type { Advised } from "../engine/contract/remedies.ts";
 import type { Surface } from "../host/advice.ts";
 
 /** The request that does what a command does. `:` marks where its subject goes. */
-export const ROUTE_OF: Partial<Record<Advised, string>> = {
+export const ROUTE_OF: Partial<Record<Advised | "brief_list", string>> = {
+  brief_list: "GET /api/briefs",
   workflow_list: "GET /api/workflows",
   workflow_run: "POST /api/workflows/:id/retry",
   workflow_land: "POST /api/workflows/:id/land",

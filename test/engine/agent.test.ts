@@ -1,7 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { checkFilesystem } from "../../src/cosaw/cli/doctor.ts";
+import { checkFilesystem } from "../../src/engine/commands/set-up/doctor.ts";
 import { body, deliveryIn, leadIn, neutralise } from "../../src/engine/drivers/claude-code/envelope.ts";
 import { parseResetTime } from "../../src/engine/drivers/claude-code/reset-time.ts";
 import { explainExit, readScreen, scrapeContext } from "../../src/engine/drivers/claude-code/screen.ts";

@@ -1,7 +1,8 @@
 /**
  * A stand-in for Claude Code, for load and for faults that the real one cannot be made to show. It draws a composer,
  * takes pastes, and calls the real hooks and MCP server. Each `RUN: <shell line>` of its brief is a tool call, which it
- * repeats whenever it is told anything. It then gives the sentinel, unless the brief says `STAY` or `BLOCK`.
+ * repeats whenever it is told anything. Each `TOOL: <name> <JSON>` then calls a cosaw tool. It ends with the sentinel,
+ * unless the brief says `STAY` or `BLOCK`.
  */
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -76,6 +77,9 @@ async function submit(prompt: string) {
     const reply = JSON.parse((await hook("PostToolUse", { tool_name: "Bash" })) || "{}");
     const context = reply.hookSpecificOutput?.additionalContext;
     if (context) record({ type: "attachment", attachment: { type: "hook_additional_context", content: [context] } });
+  }
+  for (const [, name, input] of brief.matchAll(/^TOOL: (\w+) (.*)$/gm)) {
+    await request("tools/call", { name: `cosaw_${name}`, arguments: JSON.parse(input) });
   }
   const blocks = isBrief && /^BLOCK$/m.test(brief);
   if (blocks) await request("tools/call", { name: "cosaw_report_blocked", arguments: { reason: "Which way?" } });

@@ -14,7 +14,9 @@ import { retireWorktree } from "../../src/engine/session/worktree/retire.ts";
 import { ensureWorktree } from "../../src/engine/session/worktree/task-worktree.ts";
 import { keepEnvironment } from "../../src/engine/store/owner.ts";
 import { openRepo } from "../../src/engine/store/repo.ts";
+import { markRelease, supervisorFiles } from "../../src/engine/supervisor/presence.ts";
 import { viewTask, viewWorkflow } from "../../src/engine/supervisor/views.ts";
+import { tryLock } from "../../src/host/flock.ts";
 import { run } from "../../src/host/program.ts";
 import { UNATTENDED } from "../../src/operation/operation.ts";
 import { scratchFolder, writeFiles } from "./scratch.ts";
@@ -42,6 +44,7 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     HOME: home,
     PATH: process.env.PATH,
     COSAW_HOME: join(home, "cosaw"),
+    COSAW_TMUX_SOCKET: `cosaw-test-${crypto.randomUUID()}`,
     GIT_CONFIG_NOSYSTEM: "1",
     ...Object.fromEntries(
       Object.entries(identity).flatMap(([key, value]) =>
@@ -150,6 +153,7 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     repo,
     env,
     store,
+    runtime,
     shell,
     startTask,
     land: landWork,
@@ -167,6 +171,10 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     end(outcome) {
       store.apply({ type: "ending_began", outcome });
       return conclude();
+    },
+    standInForSupervisor() {
+      markRelease(store.repo, runtime.owner);
+      return tryLock(supervisorFiles(store.repo, runtime.owner).lock);
     },
     checkpoint: () => writeCheckpoint(runtime),
     /** Runs a command that starts no process. */

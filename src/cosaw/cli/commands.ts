@@ -1,10 +1,11 @@
 import { Type } from "typebox";
-import type { Caller } from "../../engine/commands/handler.ts";
 import { EXAMPLE_SESSION, inRepo, ofSession } from "../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../engine/contract/commands/index.ts";
 import { text } from "../../engine/contract/fields.ts";
 import { Workflow } from "../../engine/contract/shapes.ts";
 import { shellSurface } from "../../engine/contract/surfaces.ts";
+import type { Caller } from "../../engine/index.ts";
+import { runInteractively } from "../../host/program.ts";
 import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
@@ -19,8 +20,10 @@ function flag(description: string) {
   return Type.Optional(Type.Boolean({ description }));
 }
 
+const engine = () => import("../../engine/index.ts");
+
 async function repoOf(caller: Caller, folder: string | undefined) {
-  return (await import("../../engine/commands/workflow/locate.ts")).locateRepo(caller, folder);
+  return (await engine()).locateRepo(caller, folder);
 }
 
 const run = define({
@@ -63,7 +66,7 @@ const init = define({
   }),
   cli: { example: "--local" },
   async run({ local = false, undo, repo }, caller) {
-    const { init, undoInit } = await import("./init.ts");
+    const { init, undoInit } = await engine();
     return undo ? undoInit(await repoOf(caller, repo)) : init(await repoOf(caller, repo), local);
   },
 });
@@ -85,7 +88,7 @@ const doctor = define({
   }),
   cli: { example: "" },
   async run({ repo }, { env }) {
-    const checks = await (await import("./doctor.ts")).diagnose(repo, env);
+    const checks = await (await engine()).diagnose(repo, env);
     const problems = checks
       .filter(({ status }) => status === "problem")
       .map(({ name, detail, remedy }) => `${name}: ${detail} ${remedy}`);
@@ -110,7 +113,13 @@ const attach = define({
   input: closed(ofSession),
   output: Type.Union([Type.Object({ command: Words }), Nothing]),
   cli: { positionals: ["session"], example: EXAMPLE_SESSION },
-  run: async (input, caller) => (await import("./attach.ts")).attach(input, caller),
+  async run(address, caller) {
+    const { command, env } = await (await engine()).attachCommand(caller, address);
+    // Off a terminal there is nothing to attach, so it gives the command instead.
+    if (!process.stdin.isTTY) return { command };
+    await runInteractively(command, env);
+    return undefined;
+  },
 });
 
 const gc = define({
@@ -125,8 +134,7 @@ const gc = define({
     kept: Words,
   }),
   cli: { example: "" },
-  run: async ({ repo }, caller) =>
-    (await import("../../engine/commands/workflow/gc.ts")).collectGarbage(caller, await repoOf(caller, repo)),
+  run: async ({ repo }, caller) => (await engine()).collectGarbage(caller, await repoOf(caller, repo)),
 });
 
 function server(mode: "mcp" | "agent", description: string): Operation<Caller> {

@@ -1,8 +1,4 @@
 import { statSync } from "node:fs";
-import type { Caller } from "../../engine/commands/handler.ts";
-import { startGoal, submitPlan } from "../../engine/commands/starting.ts";
-import { checkCanLaunch, defaultTarget } from "../../engine/commands/workflow/create.ts";
-import { follow, progressOf } from "../../engine/commands/workflow/wait.ts";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
@@ -10,29 +6,17 @@ import { parsePlan } from "../../engine/contract/plan.ts";
 import { reworded } from "../../engine/contract/remedies.ts";
 import type { Workflow } from "../../engine/contract/shapes.ts";
 import { shellSurface, typedProgram } from "../../engine/contract/surfaces.ts";
-import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
-import { targetTip } from "../../engine/integration/landing/upstream.ts";
-import { DEFAULT_CONFIG, describeCommands, overlay } from "../../engine/model/config.ts";
-import { startablePhases } from "../../engine/model/phases.ts";
-import { isOpen, standingOf } from "../../engine/model/task.ts";
-import type { WorkflowRecord } from "../../engine/model/workflow.ts";
-import { isHeld, isSupervised, statusOf, tasksOf } from "../../engine/model/workflow.ts";
-import { hasRepoConfig, loadConfigFor } from "../../engine/store/config/load.ts";
-import type { Proposal } from "../../engine/store/config/propose.ts";
-import { openRepo } from "../../engine/store/repo.ts";
-import { WorkflowStore } from "../../engine/store/workflow-store.ts";
-import { type Current, viewWorkflow } from "../../engine/supervisor/views.ts";
+import { type Caller, type Config, DRIVER, describeCommands, PreparedRun } from "../../engine/index.ts";
 import { readText } from "../../host/files.ts";
-import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
-import { askAboutGate, provenGate } from "./first-gate.ts";
+import { askAboutGate, proveGate } from "./first-gate.ts";
 import { printable } from "./progress.ts";
 import { agrees, say } from "./terminal.ts";
 
 export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean; gate?: boolean };
 
-function stateTerms({ target, config, options }: Pick<WorkflowRecord, "target" | "config" | "options">): void {
+function stateTerms(target: string, config: Config, lands = true): void {
   const ways = {
     merge: "moves once every phase has merged",
     branch: "stays; the run ends at a gated branch",
@@ -40,7 +24,7 @@ function stateTerms({ target, config, options }: Pick<WorkflowRecord, "target" |
   };
   const skips =
     config.agent.permission_mode === "bypassPermissions" ? " (agents run any command as you, without asking)" : "";
-  say(`Target:       ${printable(target)} (${ways[options.land ? config.land : "branch"]})`);
+  say(`Target:       ${printable(target)} (${ways[lands ? config.land : "branch"]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
   say(`Permissions:  ${config.agent.permission_mode}${skips}`);
 }
@@ -54,36 +38,20 @@ async function readPlan(path: string): Promise<Plan> {
   return parsePlan(text, path);
 }
 
-/** Whether anything can still move on by itself. */
-function isMoving(record: WorkflowRecord): boolean {
-  const open = tasksOf(record).filter(
-    (task) => isOpen(task) && !(task.role === "main" && standingOf(task).status === "idle"),
-  );
-  const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
-  const mayLaunch = isSupervised(record) && hasRoom && startablePhases(record).length > 0;
-  return mayLaunch || open.some((task) => standingOf(task).status !== "needs_input");
-}
-
-/** On a terminal someone may answer, so it waits. Elsewhere it returns once only a person can move things on. */
-function isOver({ record }: Current): boolean {
-  return (
-    record.state.is === "ended" || (statusOf(record) === "needs_input" && !isMoving(record) && !process.stderr.isTTY)
-  );
-}
-
 /** Follows a workflow to its end. Ctrl-C leaves it running. */
-async function watch(caller: Caller, store: WorkflowStore): Promise<Workflow> {
-  const shown = (current: Current): Workflow => reworded(viewWorkflow(current), shellSurface(caller.env));
+async function watch(run: PreparedRun, id: string): Promise<Workflow> {
+  const { env } = run.repo;
+  const shown = (workflow: Workflow): Workflow => reworded(workflow, shellSurface(env));
   const detached = new AbortController();
   const detach = (): void => detached.abort();
   process.once("SIGINT", detach);
   try {
-    return shown(await follow(caller, store, isOver, { signal: detached.signal, onUpdate: progressOf(caller) }));
+    return shown(await run.follow(id, { isAttended: process.stderr.isTTY, signal: detached.signal }));
   } catch (error) {
     if (!detached.signal.aborted) throw error;
-    const program = typedProgram(caller.env);
-    const how = `Watch it:   ${program} workflow-wait ${store.id}\nCancel it:  ${program} workflow-cancel ${store.id}`;
-    throw new FailedWith(shown({ store, record: store.read() }), `\nDetached. The workflow is still running.\n${how}`);
+    const program = typedProgram(env);
+    const how = `Watch it:   ${program} workflow-wait ${id}\nCancel it:  ${program} workflow-cancel ${id}`;
+    throw new FailedWith(shown(run.lastRecorded(id)), `\nDetached. The workflow is still running.\n${how}`);
   } finally {
     process.off("SIGINT", detach);
   }
@@ -101,34 +69,22 @@ export async function runGoal(
   }
   const plan = planPath === undefined ? undefined : await readPlan(planPath);
   checkSize("prompt", prompt ?? "");
-  const repo = await openRepo(options.repo, caller.env);
-  const target = options.target || (await defaultTarget(repo));
   // Bad input gets its one line before anything is asked or stated.
-  const found = await loadConfigFor(repo, target);
-  const base = await targetTip(new Git(repo.root, repo.env), { target, config: found });
-  checkCanLaunch(found, caller.env);
+  const run = await PreparedRun.from(options, caller);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
-  const isRetry = options.id !== undefined && new WorkflowStore(repo, options.id).exists();
-  let proposal: Proposal | undefined;
-  if (gate && !isRetry && found.gate.length === 0 && !(await hasRepoConfig(repo, target))) {
-    if (canAsk) await askAboutGate(repo, found);
-    else if (!plan_only) proposal = await provenGate(repo, found, base);
+  if (gate && (await run.lacksConfig())) {
+    if (canAsk) await askAboutGate(run);
+    else if (!plan_only) await proveGate(run);
   }
-  if (canAsk && !options.trust && !trustsAgents(repo)) {
-    options.trust = await agrees(`Trust ${printable(repo.root)} in ${DRIVER.name}, so that agents can start?`);
+  if (canAsk && !options.trust && !run.isTrusted) {
+    options.trust = await agrees(`Trust ${printable(run.repo.root)} in ${DRIVER.name}, so that agents can start?`);
   }
-  const terms = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, proposal ?? {}));
-  stateTerms({ target, config: terms, options: { land: options.land ?? true } });
+  stateTerms(run.target, await run.terms(), options.land);
 
-  const started = await (plan
-    ? submitPlan(caller, plan, { ...options, proposal })
-    : startGoal(caller, { ...options, proposal, prompt: prompt ?? "", plan_only }));
+  const started = await run.start(plan ?? { prompt: prompt ?? "", plan_only }, options.trust);
   if (detach) return reworded(started, shellSurface(caller.env));
-  const store = new WorkflowStore(repo, started.id);
-  const workflow = await watch(caller, store);
-  const kind = workflow.need?.kind;
-  const isReadyAsAsked = kind === "plan" || kind === "pull_request" || (kind === "review" && isHeld(store.read()));
-  if (workflow.status === "merged" || (workflow.status === "ready" && isReadyAsAsked)) return workflow;
+  const workflow = await watch(run, started.id);
+  if (run.endedAsAsked(workflow)) return workflow;
   throw new FailedWith(
     workflow,
     `Workflow ${workflow.id} is ${workflow.status}. ${process.stderr.isTTY ? "" : printable(workflow.reason ?? "")}`.trim(),

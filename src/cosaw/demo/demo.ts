@@ -1,8 +1,7 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Workflow } from "../../engine/contract/shapes.ts";
-import { DRIVER } from "../../engine/drivers/index.ts";
-import { cosawProgram } from "../../engine/store/owner.ts";
+import { cosawProgram, DRIVER } from "../../engine/index.ts";
 import { writeAtomically } from "../../host/files.ts";
 import { identityFallback } from "../../host/git/commits.ts";
 import { Git } from "../../host/git/git.ts";

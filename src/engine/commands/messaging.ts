@@ -1,3 +1,4 @@
+import { acquireLock } from "../../host/flock.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { didYouMean } from "../../operation/suggest.ts";
 import { checkSize } from "../contract/fields.ts";
@@ -8,14 +9,15 @@ import type { WorkflowRecord } from "../model/workflow.ts";
 import { statusOf, taskOf, tasksOf } from "../model/workflow.ts";
 import { inboxOf } from "../session/observe.ts";
 import { unreceived } from "../session/unread.ts";
-import { Bus, MAIN } from "../store/bus.ts";
+import { Bus, idFor, MAIN } from "../store/bus.ts";
 import { wake } from "../store/repo.ts";
 import { sessionFolder } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { type Current, readCurrent } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
+import { requireNeed } from "./needs.ts";
 import { markDriven } from "./user-session/driven.ts";
-import { taskIn } from "./watching.ts";
+import { currentTask, taskIn } from "./watching.ts";
 import { locateSession, locateWorkflow } from "./workflow/locate.ts";
 import { follow } from "./workflow/wait.ts";
 
@@ -40,15 +42,49 @@ function requireReader(record: WorkflowRecord, inbox: string): TaskRecord | unde
   return task;
 }
 
-function send(store: WorkflowStore, caller: Caller, draft: { to: string; text: string; from?: string }): Message {
-  const { to, text, from = caller.viaTool ? MAIN : "user" } = draft;
+interface Sending {
+  to: string;
+  text: string;
+  from?: string;
+  idempotency_key?: string;
+}
+
+/** An agent that runs the command line is not the user, whatever name it gives. */
+function senderOf({ env, viaTool }: Caller, record: WorkflowRecord): string {
+  if (env.COSAW_SESSION) return inboxOf(record, env.COSAW_SESSION);
+  return viaTool ? MAIN : "user";
+}
+
+/** The message that an earlier call with this key sent. */
+function sentBefore(store: WorkflowStore, { to, text, idempotency_key: key }: Sending): Message | undefined {
+  const earlier = key === undefined ? undefined : new Bus(store.folder).sentUnder(key, inboxOf(store.read(), to));
+  if (!earlier || earlier.text === text) return earlier;
+  throw new Refusal("conflict", `That idempotency key was used for another message to ${to}. Nothing was sent.`);
+}
+
+/** `check` runs once no other message can get in first, and not at all for a message that has been sent already. */
+async function send(
+  store: WorkflowStore,
+  caller: Caller,
+  sending: Sending,
+  check?: () => Promise<void>,
+): Promise<Message> {
+  const { to, text, idempotency_key: key } = sending;
   checkSize("message", text);
-  const inbox = inboxOf(store.read(), to);
+  store.requireLive();
+  using _lock = await acquireLock(store.localPath("sending.lock"));
+  const earlier = sentBefore(store, sending);
+  if (earlier) return earlier;
+  await check?.();
   let message!: Message;
   // Under the record's lock, so a task either ends first and this is refused, or ends later and says what it left unread.
   store.apply((record) => {
+    const inbox = inboxOf(record, to);
     const task = requireReader(record, inbox);
-    message = new Bus(store.folder).send({ from, to: inbox, kind: "message", text });
+    const sender = senderOf(caller, record);
+    const { from = sender } = sending;
+    const draft = { from, sent_by: from === sender ? undefined : sender, to: inbox, kind: "message" as const, text };
+    message = new Bus(store.folder).send(draft, key === undefined ? undefined : idFor(key, inbox));
     return task && { type: "task_messaged", session: task.session };
   });
   wake(store.repo.live);
@@ -67,11 +103,13 @@ function isOutOfReach({ record }: Current, session: string): boolean {
 }
 
 export const messagingHandlers: Handlers<"task_send" | "bus_send" | "bus_read"> = {
-  async task_send({ session, text, repo, wait, timeout }, caller, { signal }) {
+  async task_send({ session, text, repo, wait, timeout, need_id, idempotency_key }, caller, { signal }) {
     const store = await locateSession(caller, { session, repo });
-    const before = taskOf(store.read(), session);
-    if (before.state.is === "merging" && !(before.state.open && before.state.hold)) throw noAgent(before);
-    const message = send(store, caller, { to: session, text });
+    const message = await send(store, caller, { to: session, text, idempotency_key }, async () => {
+      if (need_id !== undefined) requireNeed(await currentTask(caller, store, session), need_id, "nothing was sent");
+      const before = taskOf(store.read(), session);
+      if (before.state.is === "merging" && !(before.state.open && before.state.hold)) throw noAgent(before);
+    });
     if (caller.viaTool) markDriven(store);
 
     const isOver = (seen: Current): boolean => isReceived(store, session, message) || isOutOfReach(seen, session);

@@ -4,7 +4,7 @@ import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
-import { remoteOf } from "../integration/landing/upstream.ts";
+import { remoteOf } from "../integration/destinations/upstream.ts";
 import { describeOutcome } from "../integration/outcome.ts";
 import { writeCheckpoint } from "../integration/portable/checkpoint.ts";
 import { checkpointBranch, integrationBranch } from "../model/branches.ts";

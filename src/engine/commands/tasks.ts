@@ -5,7 +5,7 @@ import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
 import { taskOf } from "../model/workflow.ts";
-import { pressKeys } from "../session/inspect.ts";
+import { inspect, pressKeys } from "../session/inspect.ts";
 import { currentSignals } from "../session/intake.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
@@ -15,6 +15,7 @@ import { patchSignals } from "../store/signals.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
 import type { Current } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
+import { requireNeed } from "./needs.ts";
 import { markDriven } from "./user-session/driven.ts";
 import { currentTask, isWorking, taskIn } from "./watching.ts";
 import { locateSession, runtimeOfSession } from "./workflow/locate.ts";
@@ -36,10 +37,15 @@ async function isReallyIdle(runtime: Runtime, session: string): Promise<boolean>
 
 export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | "task_close"> = {
   async task_keys(input, caller) {
-    const { session, keys } = input;
+    const { session, keys, need_id } = input;
     const runtime = await runtimeOfSession(caller, input);
     const pane = await findPane(runtime, session);
     if (!pane || pane.dead) throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
+    if (need_id !== undefined) {
+      // Only the screen shows that somebody has just closed a dialog.
+      await inspect(runtime, session, pane);
+      requireNeed(await currentTask(caller, runtime.store, session), need_id, "no key was pressed");
+    }
     await pressKeys(runtime, session, pane, keys);
     runtime.store.log({ type: "keys", session, detail: `${keys.length} pressed` });
     patchSignals(runtime.folderOf(session), { inspected_at: 0 });

@@ -1,5 +1,5 @@
 import { type Step, type Surface, withAdvice } from "../../host/advice.ts";
-import type { CommandName } from "./commands/index.ts";
+import type { CommandName } from "../contract/commands/index.ts";
 import type { Need } from "./needs.ts";
 import type { NeedKind } from "./statuses.ts";
 import { commandLine } from "./surfaces.ts";

@@ -96,6 +96,7 @@ export const Message = Type.Object({
   id: Text,
   at: Time,
   from: Text,
+  sent_by: Type.Optional(Type.String({ description: "Who sent it, if they gave another name as from." })),
   to: Text,
   kind: Type.Enum(["message", "status", "complete", "blocked", "handoff", "instruction"]),
   text: Text,

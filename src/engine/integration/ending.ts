@@ -4,7 +4,8 @@ import { allSettled, isMerged } from "../model/phases.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
 import { tasksOf } from "../model/workflow.ts";
 import type { Runtime } from "../session/runtime.ts";
-import { undoInterruptedMove } from "./landing/move-target.ts";
+import { destinationOf } from "./destinations/index.ts";
+import { undoInterruptedMove } from "./destinations/move-target.ts";
 import { describeOutcome } from "./outcome.ts";
 import { removeScratch } from "./queue/scratch.ts";
 
@@ -26,11 +27,11 @@ async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): P
 }
 
 /** A landing can be cut off just after it moved the target. The workflow has then merged, whatever else was asked. */
-async function hasLanded({ git }: Runtime, record: WorkflowRecord): Promise<boolean> {
-  const { gated, target } = record;
+async function hasLanded(runtime: Runtime, record: WorkflowRecord): Promise<boolean> {
+  const { git } = runtime;
+  const { gated } = record;
   if (gated?.way !== "merge" || (await branchTip(git, integrationBranch(record.id))) !== gated.commit) return false;
-  const tip = await branchTip(git, target);
-  return tip !== undefined && allSettled(record) && isAncestor(git, gated.commit, tip);
+  return allSettled(record) && destinationOf(runtime).holds(gated.commit);
 }
 
 export async function finish(runtime: Runtime): Promise<void> {

@@ -46,8 +46,6 @@ export type WorkflowEvent =
   | { type: "ending_began"; outcome: Outcome }
   /** Its last session has closed. */
   | { type: "ended"; outcome: Outcome }
-  /** A remote did not take a landing that was made in a clone of it. */
-  | { type: "landing_undone"; outcome: Outcome }
   /** Another host has it now, where its sessions have these names and no agents. */
   | { type: "moved_here"; sessions: Record<string, string> };
 
@@ -257,10 +255,6 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
         state.is === "ending" && state.outcome.status === event.outcome.status && !tasksOf(record).some(isOpen);
       return isDue ? { ...record, state: { is: "ended", from: state.from, outcome: event.outcome, at } } : record;
     }
-    case "landing_undone":
-      return state.is === "ended"
-        ? { ...record, state: { ...state, outcome: event.outcome, at }, gated: undefined }
-        : record;
     case "moved_here":
       return movedHere(record, event.sessions, at);
     default:

@@ -2,7 +2,12 @@ import { messageOf } from "../../host/refusal.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { TaskRecord } from "../model/task.ts";
 import type { PhaseRecord } from "../model/workflow.ts";
+import { readFenceNote } from "../store/fenced.ts";
 import type { KnowledgeSource, Runtime } from "./runtime.ts";
+
+function projectOf({ store: { repo } }: Runtime): string {
+  return readFenceNote(repo)?.project ?? repo.root;
+}
 
 /** Knowledge is a help, never a reason for work to stop: a failure is logged and passed over. */
 async function consult<T>(runtime: Runtime, use: (source: KnowledgeSource) => Promise<T>): Promise<T | undefined> {
@@ -22,7 +27,7 @@ export async function gatherKnowledge(runtime: Runtime, phase: PhaseRecord, sess
   const key = phaseKey(phase);
   if (store.readDocument("knowledge", key) !== undefined) return;
   const text = store.readDocument("briefs", key) ?? "";
-  const found = await consult(runtime, (source) => source.brief({ repo: store.repo.root, text }));
+  const found = await consult(runtime, (source) => source.brief({ repo: projectOf(runtime), text }));
   if (!found) return;
   store.writeDocument("knowledge", key, found.markdown);
   store.log({ type: "knowledge", session, detail: `Added knowledge/${key}.md to the brief.` });
@@ -41,7 +46,7 @@ export async function learnFrom(runtime: Runtime, phase: PhaseRecord, task: Task
   const { lessons = [], summary = "" } = task.report ?? {};
   if (lessons.length === 0) return;
   const about = {
-    repo: store.repo.root,
+    repo: projectOf(runtime),
     task: `${phase.slug}: ${summary}`,
     origin: `${store.id}/${phaseKey(phase)}`,
   };

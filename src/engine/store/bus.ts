@@ -34,8 +34,9 @@ export function isFromPerson({ kind }: Message): boolean {
   return kind === "message";
 }
 
-export function idFor(key: string): string {
-  return Bun.randomUUIDv5(key, "url");
+/** A keyed message's id is made from its key, so the inbox itself shows whether it has been sent. */
+export function idFor(key: string, recipient: string): string {
+  return Bun.randomUUIDv5(`${recipient}/${key}`, "url");
 }
 
 /** A workflow's bus: plain files, so it opens no port and works across a container's mount. */
@@ -78,14 +79,14 @@ export class Bus {
 
   /** The message that has been sent to the recipient under this key, if any. */
   sentUnder(key: string, recipient: string): Message | undefined {
-    const id = idFor(key);
+    const id = idFor(key, recipient);
     return this.since(recipient, 0).find((message) => message.id === id);
   }
 
   /** Returns false, and sends nothing, if the key has been used. The caller's lock keeps two users of a key apart. */
   sendOnce(key: string, draft: Draft): boolean {
     if (this.sentUnder(key, draft.to)) return false;
-    this.send(draft, idFor(key));
+    this.send(draft, idFor(key, draft.to));
     return true;
   }
 
@@ -148,7 +149,8 @@ export class Bus {
   }
 }
 
-function heading({ from, kind }: Message): string {
+function heading({ from, sent_by, kind }: Message): string {
+  if (sent_by) return `Message from ${sent_by}, signed "${from}":`;
   if (kind === "blocked") return `${from} is blocked and asks (answer with cosaw_task_send):`;
   if (from === ENGINE) return "From COSAW:";
   return kind === "message" ? `Message from ${from}:` : `Report (${kind}) from ${from}:`;

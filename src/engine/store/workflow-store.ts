@@ -4,6 +4,7 @@ import { listFolder, readText, unlessMissing, writeAtomically, writeJson } from 
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines } from "../../host/json-lines.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { step } from "../contract/remedies.ts";
 import type { WorkflowEvent } from "../contract/shapes.ts";
 import { explainTask, explainWorkflow } from "../model/shown.ts";
 import type { TaskFacts } from "../model/task.ts";
@@ -69,10 +70,9 @@ export class WorkflowStore {
 
   requireLive(): void {
     if (this.isSnapshot) {
-      throw new Refusal(
-        "conflict",
-        `Workflow ${this.id} was recorded elsewhere. First run: cosaw-mcp workflow-resume ${this.id}`,
-      );
+      throw new Refusal("conflict", `Workflow ${this.id} was recorded elsewhere.`, [
+        step("First", "workflow_resume", this.id),
+      ]);
     }
   }
 

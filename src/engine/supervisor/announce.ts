@@ -53,11 +53,7 @@ export function isNewsworthy({ store }: Runtime, workflow: Workflow): boolean {
 }
 
 /** Runs notify commands about a workflow, and logs how each went. */
-export async function runNotifyCommands(
-  { store, env }: Runtime,
-  commands: Commands,
-  workflow: Workflow,
-): Promise<void> {
+async function runNotifyCommands({ store, env }: Runtime, commands: Commands, workflow: Workflow): Promise<void> {
   const about = {
     COSAW_WORKFLOW_ID: workflow.id,
     COSAW_STATUS: workflow.status,

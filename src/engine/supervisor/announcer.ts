@@ -1,5 +1,6 @@
 import type { Situation } from "../model/assess.ts";
 import type { Runtime } from "../session/runtime.ts";
+import { readFenceNote } from "../store/fenced.ts";
 import { isNewsworthy, notify, reportUp } from "./announce.ts";
 import { viewReport } from "./views.ts";
 
@@ -22,7 +23,8 @@ export class Announcer {
       this.reported.set(id, updated_at);
       this.reports.set(id, reportUp(store.repo.home, env, report));
     }
-    if (this.notifying.has(id) || !isNewsworthy(runtime, report.workflow)) return;
+    // What ends in a fenced clone has not ended until it is pushed, so its worker says when to notify.
+    if (readFenceNote(store.repo) || this.notifying.has(id) || !isNewsworthy(runtime, report.workflow)) return;
     this.notifying.add(id);
     // After a failure the next tick tries again; ringing at once would spin.
     void notify(runtime, report.workflow)

@@ -5,6 +5,7 @@ import { validate } from "../../operation/validate.ts";
 import type { Orchestrator } from "../orchestrator.ts";
 import { BriefRequest, TaskRequest, WorkflowRequest } from "../service/requests.ts";
 import type { Address, Form } from "./form.ts";
+import { launchOptionsFrom } from "./parts/launch-options.tsx";
 import { briefPath, taskPath, workflowPath } from "./text/paths.ts";
 
 /** Either a few words for the person, who stays where they are, or the page to go to. */
@@ -32,8 +33,7 @@ const startWorkflow: Action = async ({ launcher }, _address, form) => {
     ...goalOf(form),
     // A fleet clones from a URL, in either of git's forms.
     [place && /^[^/]+:/.test(place) ? "repo_url" : "workspace"]: place,
-    target: form.line("target"),
-    land: !form.isTicked("review"),
+    ...launchOptionsFrom(form),
   });
   // The same form with the same content is a second click, or a retry after a lost answer.
   const nonce = form.line("nonce");
@@ -72,8 +72,9 @@ export const ACTIONS: Record<string, Action> = {
   },
 
   async "/tasks/:session/messages"({ tasks }, { session = "" }, form) {
-    const { text } = checked(COMMANDS.task_send.input, { session, text: form.text("text") });
-    const { message } = await tasks.act("task_send", session, { text });
+    const fields = { session, text: form.text("text"), need_id: form.line("need_id") };
+    const { text, need_id } = checked(COMMANDS.task_send.input, fields);
+    const { message } = await tasks.act("task_send", session, { text, need_id });
     const wait = message?.status === "received" ? "" : " It is queued until the agent's next step.";
     return { said: `Sent to ${session}.${wait}` };
   },

@@ -1,5 +1,5 @@
 import type { Task } from "../../engine/contract/shapes.ts";
-import type { WorkflowStatus } from "../../engine/contract/statuses.ts";
+import type { NeedKind, WorkflowStatus } from "../../engine/contract/statuses.ts";
 import type { Mirror } from "../service/mirror.ts";
 import type { TrackedWorkflow } from "../shapes.ts";
 
@@ -18,21 +18,35 @@ export interface Need {
   remedy: Remedy;
 }
 
-/** The engine ends some reasons with the command, and the fleet with the route, for what the page has a control for. */
-const POINTER =
-  / (?:Answer with|Guide it with|To answer it where it is|To land it,|To move \S+,)(?:(?: run)?: cosaw-mcp | POST \/api\/)[^"]*$/;
+const REMEDIES: Record<NeedKind, Remedy> = {
+  question: "answer",
+  guidance: "answer",
+  refused: "answer",
+  dialog: "dialog",
+  stuck: "retry",
+  fault: "retry",
+  red_base: "retry",
+  failed: "retry",
+  merge: "merge",
+  review: "review",
+  obstacle: "review",
+  rewritten: "review",
+  plan: "look",
+  pull_request: "look",
+  unrepaired: "look",
+  no_plan: "look",
+};
 
-export function causeOf(reason = ""): string {
-  return reason.replace(POINTER, "");
+type Explained = Pick<Task, "reason" | "need">;
+
+/** Without the route or command, for which the page has a control. */
+export function causeOf({ reason = "", need }: Explained): string {
+  return need?.cause ?? reason;
 }
 
-/** The last command that a reason names is the engine's advice. Earlier ones may be an agent's words. */
-function remedyOf({ status, reason = "" }: Task): Remedy | undefined {
-  if (status !== "needs_input") return undefined;
-  const command = [...reason.matchAll(/cosaw-mcp ([\w-]+)/g)].at(-1)?.[1];
-  if (command === "task-send") return "answer";
-  if (command === "attach") return "dialog";
-  return command === "task-retry" ? "retry" : "look";
+/** `otherwise` is for what an earlier release reported with no need, or a later one with a kind that is new. */
+function remedyOf({ need }: Explained, otherwise: Remedy): Remedy {
+  return (need && REMEDIES[need.kind]) ?? otherwise;
 }
 
 function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
@@ -41,16 +55,17 @@ function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
       return { workflow, task, cause: "It has finished, and waits for you to merge it.", remedy: "merge" };
     }
     // While the workflow runs on, its main session is still trying to answer.
-    const remedy = workflow.status === "needs_input" && remedyOf(task);
-    return remedy ? { workflow, task, cause: causeOf(task.reason), remedy } : [];
+    const waits = workflow.status === "needs_input" && task.status === "needs_input";
+    return waits ? { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "look") } : [];
   });
 }
 
 export function needsOfWorkflow(mirror: Mirror, workflow: TrackedWorkflow): Need[] {
   const { id, status, pr_url, plan_file } = workflow;
-  const cause = causeOf(workflow.reason);
-  if (status === "failed") return [{ workflow, cause, remedy: "retry" }];
-  if (status === "ready") return [{ workflow, cause, remedy: pr_url || plan_file ? "look" : "review" }];
+  const cause = causeOf(workflow);
+  if (status === "failed") return [{ workflow, cause, remedy: remedyOf(workflow, "retry") }];
+  if (status === "ready")
+    return [{ workflow, cause, remedy: remedyOf(workflow, pr_url || plan_file ? "look" : "review") }];
   const needs = taskNeeds(workflow, mirror.tasks({ workflow_id: id, limit: MOST_PER_STATUS }));
   const isHalted = status === "needs_input" && needs.every(({ remedy }) => remedy === "merge");
   return isHalted ? [{ workflow, cause, remedy: "retry" }, ...needs] : needs;

@@ -1,5 +1,7 @@
 import type { Command } from "../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName, type InputOf } from "../../engine/contract/commands/index.ts";
+import { launchOptionsIn } from "../../engine/contract/launch-options.ts";
+import { step } from "../../engine/contract/remedies.ts";
 import type { Task, Workflow } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Mirror } from "../service/mirror.ts";
@@ -69,16 +71,15 @@ export class FleetCommands {
   }
 
   private start(input: InputOf<"workflow_start" | "workflow_submit">): Promise<Entry> {
-    const { id = crypto.randomUUID(), repo = "", target, land } = input;
+    const { id = crypto.randomUUID(), repo = "" } = input;
     // The workers have the last word. A list here only brings the refusal forward.
     if (this.parts.repoAllow.length > 0) checkRepoAllowed(repo, this.parts.repoAllow);
     else checkRepoUrl(repo);
     return this.dispatch.start({
+      ...launchOptionsIn(input),
       id,
       repo_url: repo,
       goal: "plan" in input ? { plan: input.plan } : { prompt: input.prompt },
-      target: target || undefined,
-      land,
       created_at: new Date().toISOString(),
     });
   }
@@ -94,7 +95,7 @@ export class FleetCommands {
     );
   }
 
-  /** Retries or lands: as a new turn if it has ended, and otherwise on the worker that has it. */
+  /** Retries or lands: as a new job if it has ended, and otherwise on the worker that has it. */
   private async steer(command: "workflow_run" | "workflow_land", entry: Entry): Promise<Entry> {
     const { id, status, phases } = entry.report.workflow;
     if (status === "merged") return entry;
@@ -108,7 +109,7 @@ export class FleetCommands {
 
   private async aboutSession(name: CommandName, session: string, options: Input): Promise<unknown> {
     const task = this.parts.mirror.findTask(session);
-    if (!task) throw new Refusal("not_found", `There is no session ${session}. List them at /api/tasks.`);
+    if (!task) throw new Refusal("not_found", `There is no session ${session}.`, [step("To list them,", "task_list")]);
     const entry = await this.parts.streams.ledger.get(task.workflow_id);
     if ((COMMANDS[name] as Command).readOnly) return this.forward(name, entry, options, task);
     if (entry.stage !== "settled") {

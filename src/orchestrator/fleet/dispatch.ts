@@ -1,6 +1,6 @@
 import { Refusal } from "../../host/refusal.ts";
 import type { Connection } from "./connection.ts";
-import { abandoned, queued, withWorkflow } from "./entry.ts";
+import { abandoned, queued, withReason } from "./entry.ts";
 import { unknownWorkflow } from "./ledger.ts";
 import { nudgeHolder } from "./nudge.ts";
 import { type Entry, encode, type Job, type Launch, type Order } from "./protocol.ts";
@@ -12,7 +12,7 @@ const POLL_MS = 200;
 function cancelled(entry: Entry): Entry {
   if (entry.stage === "held") {
     const reason = "It is being cancelled. If its worker is gone, the next one to have room will do that.";
-    return withWorkflow({ ...entry, cancelling: true }, { reason });
+    return withReason({ ...entry, cancelling: true }, reason);
   }
   if (entry.stage === "settled" && entry.report.workflow.status !== "ready") return entry;
   return abandoned(entry, "cancelled", "It was cancelled while no worker had it.");

@@ -10,6 +10,11 @@ export function withWorkflow(entry: Entry, changes: Partial<Workflow>): Entry {
   return { ...entry, report: { ...entry.report, workflow: { ...entry.report.workflow, ...changes } } };
 }
 
+/** The fleet's own word on how a workflow stands, which takes the place of the engine's. */
+export function withReason(entry: Entry, reason: string): Entry {
+  return withWorkflow(entry, { reason, need: undefined });
+}
+
 /** What is known before any worker has seen the repo. */
 function firstReport({ id, repo_url, goal, target = "", created_at }: Launch): WorkflowReport {
   const { purpose, phases }: Plan =
@@ -52,6 +57,7 @@ export function queued(entry: Entry | undefined, { turn, order }: Job, launch: L
     {
       status: plans ? "planning" : "running",
       reason: WAITING,
+      need: undefined,
       iteration: feedback?.iteration ?? report.workflow.iteration,
     },
   );
@@ -60,7 +66,7 @@ export function queued(entry: Entry | undefined, { turn, order }: Job, launch: L
 export function held(entry: Entry, lease: string, worker: { id: string; host: string }): Entry {
   return withWorkflow(
     { ...entry, stage: "held", lease, worker: worker.id },
-    { host: worker.host, reason: `${worker.host} is cloning the repo.` },
+    { host: worker.host, reason: `${worker.host} is cloning the repo.`, need: undefined },
   );
 }
 
@@ -69,7 +75,7 @@ export function released(entry: Entry, why: string): Entry {
   const tasks = entry.report.tasks.map((task) => ({ ...task, alive: false, pid: undefined }));
   return withWorkflow(
     { ...entry, stage: "queued", lease: undefined, report: { ...entry.report, tasks } },
-    { host: undefined, reason: `${why} ${WAITING}` },
+    { host: undefined, reason: `${why} ${WAITING}`, need: undefined },
   );
 }
 

@@ -1,5 +1,7 @@
 import type { CommandName } from "../../engine/contract/commands/index.ts";
+import type { LaunchOptions } from "../../engine/contract/launch-options.ts";
 import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
+import type { Failure } from "../../host/failure.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { MetricPoint } from "../shapes.ts";
 
@@ -18,13 +20,11 @@ export const SUBJECTS = {
 };
 
 /** How a workflow was asked for. It is written once. */
-export interface Launch {
+export interface Launch extends LaunchOptions {
   id: string;
   repo_url: string;
   /** A plan is its JSON text. */
   goal: { prompt: string } | { plan: string };
-  target?: string;
-  land?: boolean;
   created_at: string;
 }
 
@@ -34,7 +34,7 @@ export type Order =
   | { command: "workflow_feedback"; text: string; iteration: number }
   | { command: "task_retry"; phase: string };
 
-/** A workflow's turn on a worker, from its start or an order until it ends. */
+/** A worker's work on a workflow, from its start or an order until it ends. `turn` counts a workflow's jobs from 1. */
 export interface Job {
   id: string;
   turn: number;
@@ -65,7 +65,7 @@ export interface Call {
   options: Record<string, unknown>;
 }
 
-export type Reply = { output: unknown } | { code?: string; message: string };
+export type Reply = { output: unknown } | (Omit<Failure, "code"> & { code?: string });
 
 export type SessionKey = Pick<Task, "workflow_id" | "role" | "phase" | "slug">;
 

@@ -1,6 +1,6 @@
 import { Refusal } from "../../host/refusal.ts";
 import type { KeyTable } from "../database/keys.ts";
-import { Turns } from "../turns.ts";
+import { OneAtATime } from "../one-at-a-time.ts";
 
 export interface Repeatable<T> {
   key: string | undefined;
@@ -22,14 +22,14 @@ function sortKeys(_key: string, value: unknown): unknown {
  * claim that it has already met, so a retry creates nothing twice wherever a crash fell.
  */
 export class Idempotency {
-  private readonly turns = new Turns();
+  private readonly queue = new OneAtATime();
 
   constructor(private readonly keys: KeyTable) {}
 
   async once<T>({ key, request, claim, perform }: Repeatable<T>): Promise<T> {
     if (key === undefined) return perform(await claim());
     const fingerprint = Bun.SHA256.hash(JSON.stringify(request, sortKeys), "hex");
-    return this.turns.take(key, async () => {
+    return this.queue.run(key, async () => {
       const earlier = this.keys.get(key);
       if (earlier?.fingerprint === fingerprint) return perform(earlier.claim);
       if (earlier) {

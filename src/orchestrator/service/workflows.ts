@@ -1,8 +1,8 @@
 import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
 import type { WorkflowReport } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { OneAtATime } from "../one-at-a-time.ts";
 import type { TrackedWorkflow } from "../shapes.ts";
-import { Turns } from "../turns.ts";
 import type { Idempotency } from "./idempotency.ts";
 import type { LostWorkflows } from "./lost.ts";
 import type { Mirror } from "./mirror.ts";
@@ -17,7 +17,7 @@ type Action =
 
 /** Asks the engine about one workflow, or has it act on one. For lists, read the mirror. */
 export class Workflows {
-  private readonly feedbackTurns = new Turns();
+  private readonly feedbackTurns = new OneAtATime();
 
   constructor(
     private readonly mirror: Mirror,
@@ -61,7 +61,7 @@ export class Workflows {
   /** Relaunches an ended workflow as its next iteration, up to its bound. */
   feedback(id: string, text: string, key?: string): Promise<TrackedWorkflow> {
     // Two at once would claim the same iteration, and the engine would take the second for a retry.
-    return this.feedbackTurns.take(id, () =>
+    return this.feedbackTurns.run(id, () =>
       this.idempotency.once({
         key,
         request: { id, text },

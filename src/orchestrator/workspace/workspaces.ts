@@ -5,8 +5,8 @@ import { Git } from "../../host/git/git.ts";
 import { isWithin } from "../../host/paths.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
 import { Denial } from "../denial.ts";
+import { OneAtATime } from "../one-at-a-time.ts";
 import type { Settings } from "../settings.ts";
-import { Turns } from "../turns.ts";
 import type { PathMap } from "./path-map.ts";
 import { Repository } from "./repository.ts";
 
@@ -48,7 +48,7 @@ function isEmpty(folder: string, workspace: string): boolean {
 
 /** Decides where agents may be launched. */
 export class Workspaces {
-  private readonly turns = new Turns();
+  private readonly queue = new OneAtATime();
   private readonly defaultRoot: string;
 
   constructor(
@@ -70,13 +70,13 @@ export class Workspaces {
     return folders.map((folder) => this.paths.toHost(folder));
   }
 
-  /** Turns a caller's path into a repo that the engine may work in. An empty folder becomes one. */
+  /** OneAtATime a caller's path into a repo that the engine may work in. An empty folder becomes one. */
   async open(workspace: string): Promise<string> {
     const path = this.paths.toContainer(resolve(workspace));
     // First, so that the answer never tells what exists outside the roots.
     this.confine(nearestRealPath(path), `workspace ${workspace} is`);
     const folder = realPath(path) ?? path;
-    return this.turns.take(folder, async () => {
+    return this.queue.run(folder, async () => {
       const repository = new Repository(new Git(folder, this.settings.env));
       const empty = isEmpty(folder, workspace);
       if (empty) await repository.createIfMissing();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { play } from "../../../src/cosaw/demo/scenes.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
@@ -309,4 +309,23 @@ describe.concurrent("self-healing", () => {
     expect([(await box.cosaw("workflow-wait", id)).status, box.has("done")]).toEqual(["merged", true]);
     expect(await box.processes()).toEqual([]);
   });
+});
+
+test.concurrent("a supervisor of an earlier release is replaced, and the agent works on", async () => {
+  await using box = await createSandbox({ claude: fakeAgent() });
+  const brief = "RUN: touch ~/working; until [ -e ~/go ]; do sleep 0.05; done; touch work";
+  const { id } = await box.startPlan([{ phase: 1, slug: "a", brief }]);
+  await until("the agent to work", () => existsSync(join(box.home, "working")));
+  const supervisors = async () =>
+    (await box.tmux.listPanes()).filter(({ session }) => session.startsWith("cosaw-supervisor")).map(({ pid }) => pid);
+  const [earlier] = await supervisors();
+  const folder = join(box.repo, ".git/cosaw/supervisors");
+  rmSync(join(folder, readdirSync(folder)[0], "release"));
+
+  await box.cosaw("workflow-get", id);
+  expect(await supervisors()).toHaveLength(1);
+  expect(await supervisors()).not.toContain(earlier);
+  writeFileSync(join(box.home, "go"), "");
+  expect((await box.cosaw("workflow-wait", id)).status).toBe("merged");
+  expect(await box.events(id, "restart")).toEqual([]);
 });

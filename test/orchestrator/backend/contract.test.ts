@@ -52,9 +52,10 @@ describe.each([
     expect(await call("workflow_create", { purpose: "Once", id: "once" })).toEqual(first);
   });
 
-  test("keeps the code and the words of a refusal", async () => {
+  test("keeps the code, the words and the advice of a refusal", async () => {
     const { stderr } = await box.attempt(["workflow-get", "none"]);
-    const refusal = { name: "Refusal", code: "not_found", message: stderr.trim() };
+    const [message] = stderr.split(" To list them, run: ");
+    const refusal = { name: "Refusal", code: "not_found", message, advice: [{ act: { command: "workflow_list" } }] };
     await expect(call("workflow_get", { workflow_id: "none" })).rejects.toMatchObject(refusal);
     await expect(call("workflow_get", { workflow_id: "../up" })).rejects.toMatchObject({ code: "invalid" });
   });

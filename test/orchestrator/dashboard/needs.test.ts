@@ -4,7 +4,12 @@ import { serveApi } from "../support/api.ts";
 import { aTask, aWorkflow, timeAt } from "../support/records.ts";
 
 const QUESTION = 'It asks: "Shall I run cosaw-mcp attach?"';
-const asking = { status: "needs_input", reason: `${QUESTION} Answer with: cosaw-mcp task-send s <text>` };
+const needing = (status, kind, cause) => ({
+  status,
+  reason: "Not read.",
+  need: { id: "1", kind, cause, workflow_id: "w" },
+});
+const asking = needing("needs_input", "question", QUESTION);
 
 async function needsOf(reports: [workflow: object, task?: object][], seconds = 0) {
   await using api = await serveApi();
@@ -18,7 +23,7 @@ async function needsOf(reports: [workflow: object, task?: object][], seconds = 0
 test("agents that wait come first, then work that waits, then failures", async () => {
   const needs = await needsOf([
     [{ status: "failed", reason: "Phase 1 failed." }],
-    [{ status: "ready", reason: "It is ready for review. To land it, run: cosaw-mcp workflow-land w1" }],
+    [needing("ready", "review", "It is ready for review.")],
     [{ status: "running" }, { status: "complete", auto_merge: false }],
     [{ status: "needs_input" }, asking],
     [{ status: "merged" }],
@@ -33,17 +38,18 @@ test("agents that wait come first, then work that waits, then failures", async (
 });
 
 test.each([
-  ["A dialog is open. To answer it where it is: cosaw-mcp attach s, or task-keys.", "dialog", "A dialog is open."],
-  ["Log in, then run: cosaw-mcp task-retry s", "retry", "Log in, then run: cosaw-mcp task-retry s"],
-  ["Something new.", "look", "Something new."],
-])("the reason %j offers %s", async (reason, remedy, cause) => {
-  const needs = await needsOf([[{ status: "needs_input" }, { status: "needs_input", reason }]]);
+  ["dialog", "dialog"],
+  ["fault", "retry"],
+  ["guidance", "answer"],
+])("a need of the kind %s offers %s, whatever its words", async (kind, remedy) => {
+  const cause = "Answer with: cosaw-mcp task-send s <text>, or run cosaw-mcp attach s";
+  const needs = await needsOf([[{ status: "needs_input" }, needing("needs_input", kind, cause)]]);
   expect(needs).toEqual([["s0", remedy, cause]]);
 });
 
-test("on a fleet, the route that lands a workflow gives way to the page's control", async () => {
-  const reason = "It is ready for review. To land it, POST /api/workflows/w0/land";
-  expect(await needsOf([[{ status: "ready", reason }]])).toEqual([["w0", "review", "It is ready for review."]]);
+test("a task that an earlier release reported, with no need, keeps its words", async () => {
+  const needs = await needsOf([[{ status: "needs_input" }, { status: "needs_input", reason: "Log in." }]]);
+  expect(needs).toEqual([["s0", "look", "Log in."]]);
 });
 
 test("a workflow that is stuck by itself is listed with its own reason", async () => {

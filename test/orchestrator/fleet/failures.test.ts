@@ -86,7 +86,7 @@ test("a worker that is frozen and thawed neither lands nor moves the checkpoint"
   await fleet.worker("b");
   await signals.noted("second", 2);
   const clone = `${a.box.env.COSAW_HOME}/worker/clones/${id}/repo`;
-  await until("a's engine to land", () => Bun.file(`${clone}/second.txt`).exists());
+  await until("a's engine to ask to push", () => Bun.file(`${clone}/.git/cosaw/fence/asked`).exists());
   const checkpoint = await fleet.git("rev-parse", `cosaw/${id}/checkpoint`);
 
   a.process.kill("SIGCONT");

@@ -86,3 +86,16 @@ test("a remote that takes no push fails the workflow at its start, and no agent 
   expect([status, reason]).toEqual(["failed", expect.stringContaining("this key is read-only")]);
   expect(await a.agents()).toEqual([]);
 });
+
+test("what an agent learns reaches the worker's next workflow on that remote", async () => {
+  await using fleet = await createFleet({ config: { knowledge: true } });
+  await fleet.worker("a");
+  const lesson = "The zebra migration needs the quokka fixture loaded first.";
+  await fleet.ended(
+    await fleet.submit({
+      first: ["touch one", `TOOL: report_complete ${JSON.stringify({ summary: "Add one", lessons: [lesson] })}`],
+    }),
+  );
+  const { phases } = await fleet.ended(await fleet.submit({ second: ["touch two # zebra migration, quokka fixture"] }));
+  expect((await fleet.api.get(`/api/tasks/${phases[0].session}/brief`)).body.knowledge).toContain(lesson);
+});

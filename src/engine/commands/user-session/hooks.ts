@@ -2,6 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { readText, writeAtomically } from "../../../host/files.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { step } from "../../contract/remedies.ts";
 import { DRIVER } from "../../drivers/index.ts";
 import type { AgentEvent, HookReply, Reading } from "../../model/agent-events.ts";
 import { fold } from "../../model/fold.ts";
@@ -29,10 +30,10 @@ function handoffPath(repo: Repo): string {
 export function latestUserSession(repo: Repo): string {
   const session = readText(latestPath(repo));
   if (session) return session;
-  throw new Refusal(
-    "not_found",
-    `No Claude session of yours has reported from ${repo.root}. Run cosaw-mcp init, then start claude there.`,
-  );
+  throw new Refusal("not_found", `No ${DRIVER.name} session of yours has reported from ${repo.root}.`, [
+    step("To have them report,", "init"),
+    "Then start a session there.",
+  ]);
 }
 
 export function userSessionName(conversation: string): string {

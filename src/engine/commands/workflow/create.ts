@@ -7,7 +7,7 @@ import { Refusal } from "../../../host/refusal.ts";
 import { type LaunchOptions, launchOptionsIn } from "../../contract/launch-options.ts";
 import { newId } from "../../contract/names.ts";
 import { DRIVER } from "../../drivers/index.ts";
-import { targetTip } from "../../integration/landing/upstream.ts";
+import { targetTip } from "../../integration/destinations/upstream.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
 import { type Event, transition } from "../../model/transition.ts";

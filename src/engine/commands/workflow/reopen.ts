@@ -1,7 +1,7 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { Git } from "../../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, setBranch } from "../../../host/git/refs.ts";
-import { fetchBranch, remoteOf, targetTip } from "../../integration/landing/upstream.ts";
+import { fetchBranch, remoteOf, targetTip } from "../../integration/destinations/upstream.ts";
 import { requireKnownGate } from "../../integration/portable/private-config.ts";
 import { commitForHistory } from "../../integration/queue/commit.ts";
 import { integrationBranch } from "../../model/branches.ts";

@@ -5,6 +5,7 @@ import { isLocked } from "../../../host/flock.ts";
 import { Git } from "../../../host/git/git.ts";
 import { removeWorktree } from "../../../host/git/worktrees.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { step } from "../../contract/remedies.ts";
 import { requireKnownGate, withLocalSettings } from "../../integration/portable/private-config.ts";
 import { mapStrings, withLocalPaths } from "../../integration/portable/scrub.ts";
 import { isPortableFile } from "../../integration/portable/snapshot.ts";
@@ -86,10 +87,10 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
     );
   }
   if (store.isActive()) {
-    throw new Refusal(
-      "conflict",
-      `Workflow ${id} is running here, but has got further on another host. To take that up, run workflow-cancel, then resume again.`,
-    );
+    throw new Refusal("conflict", `Workflow ${id} is running here, but has got further on another host.`, [
+      step("To go on from there, first", "workflow_cancel", id),
+      "Then resume it again.",
+    ]);
   }
   const local = loadConfig(repo);
   const frozen = mapStrings(source.record.config, withLocalPaths({ store, owner: currentOwner(repo), env: repo.env }));

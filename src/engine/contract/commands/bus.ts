@@ -2,7 +2,7 @@ import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { identifier, text } from "../fields.ts";
 import { Message } from "../shapes.ts";
-import { command, EXAMPLE_ID, EXAMPLE_SESSION, lastFew, ofWorkflow } from "./command.ts";
+import { command, EXAMPLE_ID, EXAMPLE_SESSION, lastFew, ofWorkflow, once } from "./command.ts";
 
 export const BUS_COMMANDS = {
   bus_send: command({
@@ -11,7 +11,8 @@ export const BUS_COMMANDS = {
     input: closed({
       to: identifier("A session's name, or main.", 160),
       text: text("The message."),
-      from: Type.Optional(identifier("Who it is from. Defaults to main for a tool call, and to user otherwise.", 160)),
+      from: Type.Optional(identifier("The name to sign it with. The true sender is kept beside it, as sent_by.", 160)),
+      ...once,
       ...ofWorkflow,
     }),
     output: Message,

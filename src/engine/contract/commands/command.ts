@@ -1,7 +1,7 @@
 import { type Static, type TObject, type TSchema, Type } from "typebox";
 import type { CommandLine, Operation } from "../../../operation/operation.ts";
 import { onByDefault } from "../../../operation/switch.ts";
-import { RepoPath, SessionName, WorkflowId } from "../fields.ts";
+import { IdempotencyKey, identifier, RepoPath, SessionName, WorkflowId } from "../fields.ts";
 
 /** An operation without its handler: what cosaw-mcp serves, and what the orchestrator calls. */
 export type Command<Input extends TObject = TObject, Output extends TSchema = TSchema> = Omit<
@@ -45,3 +45,8 @@ export function lastFew(what: string, count: number) {
 
 export const EXAMPLE_ID = "add-rate-limiting-3f9c2a";
 export const EXAMPLE_SESSION = "phase-1-limiter";
+
+export const forNeed = {
+  need_id: Type.Optional(identifier("The id of the need that this answers. It is refused if that need has passed.")),
+};
+export const once = { idempotency_key: Type.Optional(IdempotencyKey) };

@@ -3,7 +3,17 @@ import { closed } from "../../../operation/closed.ts";
 import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
 import { LaunchOptions } from "../launch-options.ts";
 import { Diff, Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
-import { Caveman, command, EXAMPLE_SESSION, ofSession, ofWorkflow, Trust, withTimeout } from "./command.ts";
+import {
+  Caveman,
+  command,
+  EXAMPLE_SESSION,
+  forNeed,
+  ofSession,
+  ofWorkflow,
+  once,
+  Trust,
+  withTimeout,
+} from "./command.ts";
 
 const bySession = { positionals: ["session"], example: EXAMPLE_SESSION } as const;
 
@@ -78,6 +88,8 @@ export const TASK_COMMANDS = {
           description: "Return only once the agent has received it. Fails if the task ends or needs input first.",
         }),
       ),
+      ...forNeed,
+      ...once,
       ...withTimeout,
       ...ofSession,
     }),
@@ -92,6 +104,7 @@ export const TASK_COMMANDS = {
     description: "Press keys in an agent's terminal, to answer a dialog. Read its screen first.",
     input: closed({
       keys: Type.Array(Key, { minItems: 1, maxItems: 200, description: "Such as Down, Enter, Escape or 2." }),
+      ...forNeed,
       ...ofSession,
     }),
     output: Task,

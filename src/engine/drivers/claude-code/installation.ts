@@ -13,10 +13,9 @@ export function findClaude(env: Environment): string {
   const name = env.COSAW_CLAUDE_BIN || "claude";
   const path = Bun.which(name, { PATH: env.PATH });
   if (path) return path;
-  throw new Refusal(
-    "unavailable",
-    `Claude Code (${name}) was not found. Install it (${INSTALL_COMMAND}) or set COSAW_CLAUDE_BIN.`,
-  );
+  throw new Refusal("unavailable", `Claude Code (${name}) was not found.`, [
+    `Install it (${INSTALL_COMMAND}) or set COSAW_CLAUDE_BIN.`,
+  ]);
 }
 
 /** Claude Code's own rule, told in advance. The sandbox variables are its own exceptions, and are never set here. */

@@ -10,19 +10,21 @@ import { allSettled, isMerged } from "../../model/phases.ts";
 import type { Gated, Outcome, WorkflowRecord } from "../../model/workflow.ts";
 import { currentPhases, isConcluded, landingOf, wayOf } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
+import { readFenceNote } from "../../store/fenced.ts";
+import type { Destination } from "../destinations/destination.ts";
+import { destinationOf } from "../destinations/index.ts";
 import { writeCheckpoint } from "../portable/checkpoint.ts";
 import { asEnded } from "../portable/snapshot.ts";
 import { commitForHistory, NeedsPerson } from "../queue/commit.ts";
 import { describeRed, type GateVerdict } from "../queue/gate.ts";
 import { endQueueProcesses } from "../queue/scratch.ts";
 import { LastGate } from "./last-gate.ts";
-import { moveTarget } from "./move-target.ts";
-import { publish } from "./pull-request.ts";
 import { type Breakage, startRepair } from "./repair.ts";
-import { targetTip } from "./upstream.ts";
 
 /** How often the target may move during the gate before a person is told. */
 const ROUNDS = 10;
+/** On a fleet, many workflows may land on one branch, and one of them wins each round. */
+const FLEET_ROUNDS = 1000;
 
 function sentences(...parts: (string | false | undefined)[]): string | undefined {
   return parts.filter(Boolean).join(" ") || undefined;
@@ -37,6 +39,7 @@ class LandingAttempt {
 
   constructor(
     private readonly runtime: Runtime,
+    private readonly destination: Destination,
     /** The target's tip. */
     private readonly onto: string,
     private readonly signal?: AbortSignal,
@@ -96,8 +99,7 @@ class LandingAttempt {
   }
 
   private async deliver(gated: Gated): Promise<Outcome | undefined> {
-    const { runtime, record, way, onto } = this;
-    const { git, store } = runtime;
+    const { record, way } = this;
     const ready = (need: NeedKind, cause: string): Outcome => ({
       status: "ready",
       need,
@@ -108,21 +110,9 @@ class LandingAttempt {
         landingOf(record.state)?.repaired && "It needed a repair, which you have not seen, so it did not land. ";
       return ready("review", `${repaired || ""}${integrationBranch(record.id)} is ready for review.`);
     }
-    if (way === "pr") {
-      const url = await publish(runtime, record, gated.notes ?? [], this.signal);
-      store.apply({ type: "pull_request_opened", url });
-      return ready("pull_request", `The pull request is open: ${url}`);
-    }
-    const obstacle = await moveTarget(git, {
-      target: record.target,
-      from: onto,
-      to: gated.commit,
-      journal: store.localPath("checkout.json"),
-      limits: { timeoutMs: record.config.timeouts.setup * 1000 },
-    });
-    if (!obstacle) return this.merged(gated);
-    if ((await targetTip(git, record)) !== onto) return undefined;
-    return ready("obstacle", `${obstacle.cause} ${obstacle.remedy}.`);
+    const arrival = await this.destination.deliver(gated, this.finalRecord);
+    if (arrival.is === "target_moved") return undefined;
+    return arrival.is === "landed" ? this.merged(gated) : ready(arrival.need, arrival.cause);
   }
 
   private rewritten(): Outcome {
@@ -154,7 +144,7 @@ class LandingAttempt {
 
     const gated = await this.gate(tip);
     if (!("commit" in gated)) return gated;
-    if (this.way === "merge" && (await targetTip(git, record)) !== onto) return undefined;
+    if (this.way === "merge" && (await this.destination.tip()) !== onto) return undefined;
 
     // A cancellation, or a phase that was added during the gate, wins.
     this.signal?.throwIfAborted();
@@ -169,17 +159,19 @@ class LandingAttempt {
 }
 
 async function landInRounds(runtime: Runtime, signal?: AbortSignal): Promise<void> {
-  const { store, git } = runtime;
-  for (let round = 0; round < ROUNDS; round++) {
+  const { store } = runtime;
+  const rounds = readFenceNote(store.repo) ? FLEET_ROUNDS : ROUNDS;
+  for (let round = 0; round < rounds; round++) {
     const record = store.read();
     if (isConcluded(record) || !allSettled(record)) return;
-    const outcome = await new LandingAttempt(runtime, await targetTip(git, record), signal).attempt();
+    const destination = destinationOf(runtime, signal);
+    const outcome = await new LandingAttempt(runtime, destination, await destination.tip(), signal).attempt();
     if (!outcome) continue;
     if (!("status" in outcome)) return startRepair(runtime, outcome);
     store.apply({ type: "ending_began", outcome });
     return;
   }
-  throw new NeedsPerson(`The target moved during each of ${ROUNDS} gate runs. Wait until it is quiet`);
+  throw new NeedsPerson(`The target moved during each of ${rounds} gate runs. Wait until it is quiet`);
 }
 
 /** Serial for the whole repo, across supervisors too. The target only ever moves forward, to a tree that passed the gate. */

@@ -15,7 +15,10 @@ export class Streams {
   private readonly channels = new Map<string, Channel>();
   private readonly open = new Set<{ visitor: string }>();
 
-  constructor(private readonly feed: Feed, private readonly pulseMs = PULSE_MS) {}
+  constructor(
+    private readonly feed: Feed,
+    private readonly pulseMs = PULSE_MS,
+  ) {}
 
   /** Past a visitor's share, a stream ends after one update. The tab asks again, and so falls back on polling. */
   async respond(address: string, page: Page, visitor: string): Promise<Response> {

@@ -70,7 +70,7 @@ function Heading({ task, purpose, host }: { task: Task; purpose: string; host?: 
         <Actions task={task} />
         <Facts facts={facts} />
       </header>
-      {reason && <p class={`reason ${toneOf(status)}`}>{causeOf(reason)}</p>}
+      {reason && <p class={`reason ${toneOf(status)}`}>{causeOf(task)}</p>}
     </>
   );
 }

@@ -81,7 +81,7 @@ function Heading({ workflow, needs }: { workflow: TrackedWorkflow; needs: readon
         <Actions workflow={workflow} isHalted={status === "needs_input" && !explained} />
         <Facts facts={facts} />
       </header>
-      {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(reason)}</p>}
+      {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(workflow)}</p>}
       {needs.length > 0 && <NeedList needs={needs} />}
     </>
   );

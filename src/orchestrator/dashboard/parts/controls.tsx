@@ -76,9 +76,19 @@ export function Field({ label, hint, children }: Parent & { label: string; hint?
   );
 }
 
-export function MessageBox({ session, verb }: { session: string; verb: "Answer" | "Message" }): Markup {
+/** With `needId`, the message is refused if somebody else has answered first. */
+export function MessageBox({
+  session,
+  verb,
+  needId,
+}: {
+  session: string;
+  verb: "Answer" | "Message";
+  needId?: string;
+}): Markup {
   return (
     <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} isDraft>
+      {needId && <input type="hidden" name="need_id" value={needId} />}
       <textarea name="text" rows="1" required aria-label={`${verb} ${session}`} placeholder={`${verb} the agent…`} />
       <button type="submit" class="primary">
         Send

@@ -16,7 +16,7 @@ function Remedy({ need: { workflow, task, remedy } }: { need: Need }): Child {
   const pullRequest = webAddress(workflow.pr_url);
   switch (remedy) {
     case "answer":
-      return task && <MessageBox session={task.session} verb="Answer" />;
+      return task && <MessageBox session={task.session} verb="Answer" needId={task.need?.id} />;
     case "dialog":
       return link(`${path}#terminal`, "Answer the dialog", "primary");
     case "retry":

@@ -3,6 +3,7 @@ import type { Orchestrator } from "../../orchestrator.ts";
 import type { StoredBrief } from "../../shapes.ts";
 import type { Markup } from "../jsx/jsx-runtime.ts";
 import { ActionForm, Field } from "./controls.tsx";
+import { LaunchOptionFields } from "./launch-options.tsx";
 
 const SOURCES = { prompt: "Prompt", plan: "Plan", brief: "Stored brief" };
 
@@ -44,13 +45,7 @@ export function Destination({ workspaces, hasFleet }: Places): Markup {
           <option value={path} />
         ))}
       </datalist>
-      <Field label="Target branch" hint="optional">
-        <input name="target" placeholder="The one that is checked out" />
-      </Field>
-      <label class="choice">
-        <input type="checkbox" name="review" />
-        Hold for my review before landing
-      </label>
+      <LaunchOptionFields />
     </>
   );
 }

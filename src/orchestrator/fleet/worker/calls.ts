@@ -1,10 +1,13 @@
 import type { Msg } from "@nats-io/transport-node";
 import type { Command } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS, type CommandName } from "../../../engine/contract/commands/index.ts";
-import { messageOf, Refusal } from "../../../host/refusal.ts";
+import { hasEnded } from "../../../engine/contract/statuses.ts";
+import type { FencedClone } from "../../../engine/index.ts";
+import { describeFailure } from "../../../host/failure.ts";
+import { Refusal } from "../../../host/refusal.ts";
 import type { Connection } from "../connection.ts";
 import type { Ledger } from "../ledger.ts";
-import { type Call, decode, encode, type Reply } from "../protocol.ts";
+import { type Call, decode, encode, phaseIdOf, type Reply } from "../protocol.ts";
 import type { Clones } from "./clones.ts";
 import type { Run } from "./run.ts";
 
@@ -37,13 +40,24 @@ interface Parts {
   runs: ReadonlyMap<string, Run>;
 }
 
+/** Runs a command about the workflow or, given a phase, about that phase's session. */
+export async function callOn(
+  clone: FencedClone,
+  { command, phase, options }: Omit<Call, "workflow_id">,
+): Promise<unknown> {
+  if (phase === undefined) return clone.call(command, { ...options, workflow_id: clone.id });
+  const task = (await clone.report()).tasks.find((each) => phaseIdOf(each) === phase);
+  if (!task) throw new Refusal("not_found", `Phase ${phase} of ${clone.id} has no session on its worker.`);
+  return clone.call(command, { ...options, session: task.session });
+}
+
 async function onRun(run: Run, call: Call, isRead: boolean): Promise<unknown> {
-  if (isRead) return run.clone.call(call);
-  const { id, state } = run.clone.store.read();
-  if (state.is === "ended") throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
-  // The orchestrator waits for a landing itself, since the push comes after the engine's part.
+  if (isRead) return callOn(run.clone, call);
+  const { id, status } = (await run.clone.report()).workflow;
+  if (hasEnded(status)) throw new Refusal("conflict", `Workflow ${id} is just ending. Try again in a moment.`);
+  // The orchestrator waits for a landing itself, since the fleet's entry is settled after the engine's part.
   const options = call.command === "workflow_land" ? { timeout: 0 } : call.options;
-  const output = await run.clone.call({ ...call, options });
+  const output = await callOn(run.clone, { ...call, options });
   await run.refresh();
   return output;
 }
@@ -64,7 +78,7 @@ async function perform({ worker, ledger, clones, runs }: Parts, call: Call): Pro
     if (entry.worker !== worker) {
       await ledger.update(id, (now = entry) => (now.stage === "settled" ? { ...now, worker } : now));
     }
-    return clone.call(call);
+    return callOn(clone, call);
   });
 }
 
@@ -75,8 +89,7 @@ export async function answerCall(parts: Parts, request: Msg): Promise<void> {
     reply = encode({ output: await perform(parts, decode(request)) } satisfies Reply);
     parts.connection.checkFits("The answer", reply);
   } catch (error) {
-    const code = error instanceof Refusal ? error.code : undefined;
-    reply = encode({ code, message: messageOf(error) } satisfies Reply);
+    reply = encode(describeFailure(error) satisfies Reply);
   }
   if (!parts.connection.nats.isClosed()) request.respond(reply);
 }

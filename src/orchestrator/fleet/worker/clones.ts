@@ -1,28 +1,20 @@
 import { mkdirSync, rmSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { WorkflowId } from "../../../engine/contract/fields.ts";
-import { NETWORK_TIMEOUT_MS } from "../../../engine/integration/landing/upstream.ts";
-import { checkpointBranch } from "../../../engine/model/branches.ts";
-import { tasksOf } from "../../../engine/model/workflow.ts";
-import type { Engine } from "../../../engine/session/runtime.ts";
-import { currentOwner } from "../../../engine/store/owner.ts";
-import { releaseSessionName } from "../../../engine/store/sessions.ts";
+import { type Engine, FencedClone } from "../../../engine/index.ts";
 import { listFolder } from "../../../host/files.ts";
-import { Git } from "../../../host/git/git.ts";
-import { branchTip, resolveCommit } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { validate } from "../../../operation/validate.ts";
-import { Turns } from "../../turns.ts";
+import { OneAtATime } from "../../one-at-a-time.ts";
 import type { Entry, Launch } from "../protocol.ts";
 import { checkRepoAllowed } from "../repo-url.ts";
-import { Clone } from "./clone.ts";
 
 /** Ended workflows whose last screens and gate output stay readable. Older ones are read from their checkpoints. */
 const ENDED_KEPT = 20;
 
-/** A worker's clones. None is the only copy of anything that was pushed, so each turn begins with a new one. */
+/** A worker's clones. None is the only copy of anything that was pushed, so each job begins with a new one. */
 export class Clones {
-  private readonly turns = new Turns();
+  private readonly queue = new OneAtATime();
   private readonly inUse = new Set<string>();
 
   constructor(
@@ -33,7 +25,7 @@ export class Clones {
 
   /** A workflow's folder has one user at a time: a run, a read of the ended workflow, or its removal. */
   using<T>(id: string, work: () => Promise<T>): Promise<T> {
-    return this.turns.take(id, async () => {
+    return this.queue.run(id, async () => {
       this.inUse.add(id);
       try {
         return await work();
@@ -43,28 +35,23 @@ export class Clones {
     });
   }
 
-  async create({ id, repo_url: url, target }: Launch, { report }: Entry): Promise<Clone> {
+  async create({ id, repo_url: url, target }: Launch, { report }: Entry): Promise<FencedClone> {
     checkRepoAllowed(url, this.repoAllow);
     const clone = this.at(id);
-    await this.remove(clone);
-    mkdirSync(dirname(clone.root), { recursive: true });
-    const branch = report.workflow.target || target;
-    const options = ["--quiet", "--origin=origin", "--single-branch", ...(branch ? [`--branch=${branch}`] : [])];
-    const outside = new Git(dirname(clone.root), this.engine.env);
-    await outside.run(["clone", ...options, "--", url, clone.root], { timeoutMs: NETWORK_TIMEOUT_MS });
-    if (await resolveCommit(clone.git, "HEAD")) return clone;
-    throw new Refusal("invalid", `${url} has no commit on its default branch. Push one, or name a target.`);
+    await clone.remove();
+    mkdirSync(join(this.folder, id), { recursive: true });
+    await clone.cloneFrom(url, report.workflow.target || target);
+    return clone;
   }
 
   /** An ended workflow as it was last pushed: the clone that ran it if that is here, or else a new one. */
-  async ended(entry: Entry, readLaunch: () => Promise<Launch>): Promise<Clone> {
+  async ended(entry: Entry, readLaunch: () => Promise<Launch>): Promise<FencedClone> {
     const kept = this.at(entry.report.workflow.id);
-    const tip = kept.store.exists() && (await branchTip(kept.git, checkpointBranch(kept.id)));
-    if (tip === entry.checkpoint) return kept;
+    if ((await kept.pushedCheckpoint()) === entry.checkpoint) return kept;
     const clone = await this.create(await readLaunch(), entry);
-    const checkpoint = await clone.remote.fetch();
+    const checkpoint = await clone.fetchCheckpoint();
     if (!checkpoint) throw new Refusal("not_found", `The remote has no checkpoint of workflow ${clone.id}.`);
-    await clone.resumeToRead(checkpoint);
+    await clone.openToRead(checkpoint);
     return clone;
   }
 
@@ -77,20 +64,15 @@ export class Clones {
     const ageOf = (id: string): number => statSync(join(this.folder, id)).mtimeMs;
     const idle = listFolder(this.folder).filter((id) => !this.inUse.has(id));
     const oldest = idle.sort((a, b) => ageOf(b) - ageOf(a)).slice(ENDED_KEPT);
-    await Promise.all(oldest.map((id) => this.using(id, () => this.remove(this.at(id)))));
+    await Promise.all(oldest.map((id) => this.using(id, () => this.remove(id))));
   }
 
-  private at(id: string): Clone {
-    return new Clone(this.engine, join(this.folder, validate(WorkflowId, id), "repo"), id);
+  private at(id: string): FencedClone {
+    return new FencedClone(this.engine, join(this.folder, validate(WorkflowId, id), "repo"), id);
   }
 
-  private async remove(clone: Clone): Promise<void> {
-    const { store, root } = clone;
-    await clone.stop();
-    const tasks = store.exists() ? tasksOf(store.read()) : [];
-    for (const { session } of tasks) releaseSessionName(store.repo.home, session);
-    for (const folder of [currentOwner(store.repo).worktrees, dirname(root)]) {
-      rmSync(folder, { recursive: true, force: true });
-    }
+  private async remove(id: string): Promise<void> {
+    await this.at(id).remove();
+    rmSync(join(this.folder, id), { recursive: true, force: true });
   }
 }

@@ -1,8 +1,5 @@
 import { join } from "node:path";
-import { DRIVER } from "../../../engine/drivers/index.ts";
-import { describeCommands } from "../../../engine/model/config.ts";
-import type { Engine } from "../../../engine/session/runtime.ts";
-import { makeHome } from "../../../engine/store/repo.ts";
+import { DRIVER, describeCommands, type Engine, makeHome } from "../../../engine/index.ts";
 import { writeAtomically } from "../../../host/files.ts";
 import { type Lock, tryLock } from "../../../host/flock.ts";
 import { cosawHome } from "../../../host/folders.ts";

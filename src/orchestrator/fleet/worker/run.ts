@@ -1,21 +1,11 @@
-import type { Task } from "../../../engine/contract/shapes.ts";
-import { hasEnded } from "../../../engine/contract/statuses.ts";
-import { isConcluded, statusOf } from "../../../engine/model/workflow.ts";
-import { loadConfig } from "../../../engine/store/config/load.ts";
-import { WAKE_FILE } from "../../../engine/store/repo.ts";
-import { runNotifyCommands } from "../../../engine/supervisor/announce.ts";
-import { reviveSupervisors } from "../../../engine/supervisor/presence.ts";
-import { viewReport } from "../../../engine/supervisor/views.ts";
+import type { Task, WorkflowReport } from "../../../engine/contract/shapes.ts";
+import { type FencedClone, FencedOut, PushFailed } from "../../../engine/index.ts";
 import { messageOf } from "../../../host/refusal.ts";
-import { Alarm } from "../../../host/watch.ts";
 import type { Log } from "../../log.ts";
-import { Turns } from "../../turns.ts";
-import { released, settled, withWorkflow } from "../entry.ts";
-import type { Entry, Launch } from "../protocol.ts";
-import type { Clone } from "./clone.ts";
+import { OneAtATime } from "../../one-at-a-time.ts";
+import { released, settled, withReason } from "../entry.ts";
+import type { Entry } from "../protocol.ts";
 import { type Lease, LeaseLost } from "./lease.ts";
-import { Pushes } from "./pushes.ts";
-import { FencedOut, PushFailed } from "./remote.ts";
 import { withReport } from "./report.ts";
 
 const TICK_MS = 2000;
@@ -23,36 +13,37 @@ const TICK_MS = 2000;
 const SETTLE_MS = 50;
 
 interface Parts {
-  clone: Clone;
+  clone: FencedClone;
   lease: Lease;
-  launch: Launch;
   log: Log;
   /** Aborts when the worker is stopping, and will wait no longer. */
   leaving: AbortSignal;
+  /** Why the engine would not carry out the job's order. */
+  refusal?: string;
 }
 
-/** Sees one turn of a workflow through: the engine does the work, and this tells the remote and the fleet. */
+/** Sees one job through. The engine does the work and lands it; this keeps the checkpoint and the fleet up to date. */
 export class Run {
-  readonly clone: Clone;
+  readonly clone: FencedClone;
   /** As last seen, for sampling. */
   tasks: Task[] = [];
-  private readonly pushes: Pushes;
-  private readonly turns = new Turns();
-  private notified?: string;
+  private readonly queue = new OneAtATime();
+  private readonly checkHold = (): Promise<Entry> => this.parts.lease.confirm();
+  private hasPushed = false;
+  private hasRun = false;
   private trouble?: string;
 
   constructor(private readonly parts: Parts) {
     this.clone = parts.clone;
-    this.pushes = new Pushes(parts.clone, parts.lease, parts.launch.land !== false);
   }
 
   /** Returns once the lease has been ended. */
-  async carry(): Promise<Entry> {
+  async follow(): Promise<Entry> {
     const { clone, lease, leaving } = this.parts;
-    using alarm = new Alarm(clone.store.repo.live, WAKE_FILE);
+    using alarm = clone.alarm();
     lease.onNudge = () => alarm.ring();
     for (;;) {
-      const ended = await this.turns.take("step", () => this.step()).catch((error: unknown) => this.endure(error));
+      const ended = await this.queue.run("step", () => this.step()).catch((error: unknown) => this.endure(error));
       if (ended) return ended;
       await alarm.sleep(leaving.aborted ? SETTLE_MS : TICK_MS);
       await Bun.sleep(SETTLE_MS);
@@ -61,33 +52,40 @@ export class Run {
 
   /** Brings the remote and the entry up to date with the engine now, between two steps. */
   refresh(): Promise<Entry> {
-    return this.turns.take("step", () => this.report());
+    return this.queue.run("step", () => this.report());
+  }
+
+  private async updatedWith(report?: WorkflowReport): Promise<(entry: Entry) => Entry> {
+    const checkpoint = await this.clone.pushedCheckpoint();
+    return (entry) => ({ ...(report ? withReport(entry, report) : entry), checkpoint: checkpoint ?? entry.checkpoint });
   }
 
   private async report(): Promise<Entry> {
-    const current = await this.clone.readCurrent();
-    const { record } = current;
-    // First, so that a phase which anybody sees as merged is one that no worker will do again.
-    if (!isConcluded(record)) await this.pushes.checkpointIfDue(record);
-    const report = viewReport(current);
+    const { clone, lease } = this.parts;
+    const report = await clone.report();
+    // Before the report goes out, so that a phase which anybody sees as merged is one that no worker will do again.
+    await clone.pushCheckpointIfDue(this.checkHold);
+    this.hasPushed = true;
     this.tasks = report.tasks;
-    return this.parts.lease.update((entry) => withReport(this.withCheckpoint(entry), report));
+    const update = await this.updatedWith(report);
+    const { trouble } = clone;
+    return lease.update((entry) => (trouble ? tryingAgain(update(entry), trouble) : update(entry)));
   }
 
   private async step(): Promise<Entry | undefined> {
     const { clone, lease, leaving } = this.parts;
     const { cancelling } = await lease.confirm();
-    const before = clone.store.read();
-    const isUnderway = !isConcluded(before);
-    if (cancelling && (isUnderway || statusOf(before) === "ready")) {
-      await clone.call({ command: "workflow_cancel", options: {} });
-    } else if (leaving.aborted && isUnderway) return this.handOver();
+    if (cancelling && (clone.isUnderway || (await clone.report()).workflow.status === "ready")) {
+      await clone.call("workflow_cancel", { workflow_id: clone.id });
+    } else if (leaving.aborted && clone.isUnderway && (await clone.release(this.checkHold))) {
+      const update = await this.updatedWith();
+      return lease.end((entry) => released(update(entry), "Its worker was stopped."));
+    }
 
-    if (clone.store.isActive()) {
-      await reviveSupervisors(clone.store.repo);
-      await this.notify(await this.report());
-    } else if (await this.pushes.conclude(clone.store.read())) return this.settle();
-    else lease.onNudge?.();
+    if (!(await clone.keepRunning())) return this.settle();
+    this.hasRun = true;
+    await clone.answerLanding(async () => !(await lease.confirm()).cancelling);
+    await clone.notify((await this.report()).report.workflow);
     this.trouble = undefined;
     return undefined;
   }
@@ -97,43 +95,30 @@ export class Run {
     const { clone, lease, log, leaving } = this.parts;
     if (error instanceof LeaseLost || error instanceof FencedOut || leaving.aborted) throw error;
     // A remote that takes no push at all shows at once, before the agents have spent anything.
-    if (error instanceof PushFailed && !this.pushes.pushed) throw error;
+    if (error instanceof PushFailed && !this.hasPushed) throw error;
     const message = messageOf(error);
     // The engine removes its branches as it lands, which may be from under a checkpoint. That passes.
-    if (message === this.trouble) {
-      const reason = `Its worker is trying again: ${message}`;
-      await lease.update((entry) => withWorkflow(entry, { reason })).catch(() => {});
-    } else log("warn", "step_failed", { workflow: clone.id, message });
+    if (message === this.trouble) await lease.update((entry) => tryingAgain(entry, message)).catch(() => {});
+    else log("warn", "step_failed", { workflow: clone.id, message });
     this.trouble = message;
     return undefined;
   }
 
   private async settle(): Promise<Entry> {
-    const report = viewReport(await this.clone.readCurrent());
-    const entry = await this.parts.lease.end((held) => withReport(settled(this.withCheckpoint(held)), report));
-    await this.notify(entry);
+    const { clone, lease, refusal } = this.parts;
+    await clone.pushCheckpoint(this.checkHold);
+    const report = await clone.report();
+    const update = await this.updatedWith(report);
+    // A redelivered order may have been carried out already, so its refusal matters only if nothing came of it.
+    const saysWhy = refusal !== undefined && !this.hasRun && report.workflow.status !== "merged";
+    const entry = await lease.end((held) =>
+      saysWhy ? withReason(update(settled(held)), refusal) : update(settled(held)),
+    );
+    await clone.notify(entry.report.workflow);
     return entry;
   }
+}
 
-  private async handOver(): Promise<Entry> {
-    const { clone, lease } = this.parts;
-    // The record as it was while it ran, with the work as it is once the agents have stopped.
-    const record = clone.store.read();
-    await clone.stop();
-    await this.pushes.checkpoint(record);
-    return lease.end((entry) => released(this.withCheckpoint(entry), "Its worker was stopped."));
-  }
-
-  private withCheckpoint(entry: Entry): Entry {
-    return { ...entry, checkpoint: this.pushes.pushed ?? entry.checkpoint };
-  }
-
-  private async notify({ report: { workflow } }: Entry): Promise<void> {
-    const { status, reason } = workflow;
-    const occasion = status === "needs_input" || hasEnded(status) ? `${status} ${reason}` : undefined;
-    const isNews = occasion !== undefined && occasion !== this.notified;
-    this.notified = occasion;
-    const { runtime, store } = this.clone;
-    if (isNews) await runNotifyCommands(runtime, loadConfig(store.repo).notify, workflow);
-  }
+function tryingAgain(entry: Entry, trouble: string): Entry {
+  return withReason(entry, `Its worker is trying again: ${trouble}`);
 }

@@ -11,9 +11,9 @@ import type { WorkerSettings } from "../settings.ts";
 import { openStreams, type Streams } from "../streams.ts";
 import { answerCall } from "./calls.ts";
 import type { Clones } from "./clones.ts";
+import { runJob } from "./job.ts";
 import { BEATS_PER_LEASE, Lease, LeaseLost } from "./lease.ts";
 import type { Run } from "./run.ts";
-import { takeTurn } from "./turn.ts";
 
 const SAMPLE_MS = 1000;
 const RETRY_MS = 500;
@@ -29,7 +29,7 @@ export interface WorkerParts {
   log: Log;
   /** Aborts when it is to take no more work. */
   draining: AbortSignal;
-  /** Aborts when it is to hand over what it still has. */
+  /** Aborts when it is to give up what it still has. */
   leaving: AbortSignal;
 }
 
@@ -122,7 +122,7 @@ export class Worker {
       if (!entry) return;
       log("info", "workflow_taken", { workflow: launch.id, turn: entry.turn });
       using _listed = this.list(lease);
-      await takeTurn({ lease, launch, entry, host, clones, log, leaving, expose: (run) => this.expose(run) });
+      await runJob({ lease, launch, entry, host, clones, log, leaving, expose: (run) => this.expose(run) });
       await clones.prune();
     } catch (error) {
       log("warn", error instanceof LeaseLost ? "lease_lost" : "job_failed", { message: messageOf(error) });

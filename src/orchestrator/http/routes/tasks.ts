@@ -1,5 +1,5 @@
 import { Type } from "typebox";
-import { lastFew } from "../../../engine/contract/commands/command.ts";
+import { forNeed, lastFew, once } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
 import { identifier, SessionName } from "../../../engine/contract/fields.ts";
 import { ContextPoint, ContextStatus, Diff, Task, TaskBrief, TaskWithScreen } from "../../../engine/contract/shapes.ts";
@@ -123,6 +123,8 @@ export const TASK_ROUTES = [
       text: COMMANDS.task_send.input.properties.text,
       wait: COMMANDS.task_send.input.properties.wait,
       timeout: COMMANDS.task_send.input.properties.timeout,
+      ...forNeed,
+      ...once,
     }),
     output: COMMANDS.task_send.output,
     run: ({ session, ...options }, { tasks }) => tasks.act("task_send", session, options),
@@ -132,9 +134,9 @@ export const TASK_ROUTES = [
     method: "POST",
     path: "/api/tasks/:session/keys",
     description: COMMANDS.task_keys.description,
-    input: closed({ ...bySession, keys: COMMANDS.task_keys.input.properties.keys }),
+    input: closed({ ...bySession, keys: COMMANDS.task_keys.input.properties.keys, ...forNeed }),
     output: Task,
-    run: ({ session, keys }, { tasks }) => tasks.act("task_keys", session, { keys }),
+    run: ({ session, ...options }, { tasks }) => tasks.act("task_keys", session, options),
   }),
   route({
     name: "task_merge",

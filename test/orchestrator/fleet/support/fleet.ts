@@ -116,7 +116,7 @@ export async function createFleet({ leaseSeconds = 600, ...repo }: FleetOptions 
       const plan = Object.entries(phases).map(([slug, lines], index) => ({
         phase: String(index + 1),
         slug,
-        brief: ["Do this.", ...lines.map((line) => (/^[A-Z]+$/.test(line) ? line : `RUN: ${line}`))].join("\n"),
+        brief: ["Do this.", ...lines.map((line) => (/^[A-Z]+(:|$)/.test(line) ? line : `RUN: ${line}`))].join("\n"),
         after: index > 0 ? [String(index)] : [],
       }));
       const request = { repo_url: remote, purpose: "A test plan", phases: plan, ...more };

@@ -1,13 +1,13 @@
-import type { CallbackContext } from "../engine/drivers/callbacks.ts";
-import { DRIVER } from "../engine/drivers/index.ts";
-import { openOutbox, type SessionOutbox } from "../engine/session/outbox.ts";
-import { readerLockOf } from "../engine/store/outbox.ts";
-import type { Repo } from "../engine/store/repo.ts";
-import { isHeld } from "../host/flock.ts";
+import { isHeld } from "../../host/flock.ts";
+import type { CallbackContext } from "../drivers/callbacks.ts";
+import { DRIVER } from "../drivers/index.ts";
+import { openOutbox, type SessionOutbox } from "../session/outbox.ts";
+import { readerLockOf } from "../store/outbox.ts";
+import type { Repo } from "../store/repo.ts";
 
 /** What an agent's program runs, many times a minute. It loads no schema and starts nothing, unless nobody supervises. */
 
-const presence = () => import("../engine/supervisor/presence.ts");
+const presence = () => import("../supervisor/presence.ts");
 
 /** Returns the exit status, or undefined if the driver has no such callback. */
 export async function runCallback(name: string, args: readonly string[]): Promise<number | undefined> {
@@ -22,7 +22,7 @@ export async function runCallback(name: string, args: readonly string[]): Promis
     },
     async userSessionIn(root, gitDir) {
       if (process.env.COSAW_SESSION) return undefined;
-      const { openUserSession } = await import("../engine/commands/user-session/index.ts");
+      const { openUserSession } = await import("./user-session/index.ts");
       return openUserSession(root, gitDir, (repo) => {
         usersRepo = repo;
       });

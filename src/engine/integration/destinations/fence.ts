@@ -1,8 +1,8 @@
-import { NETWORK_TIMEOUT_MS } from "../../../engine/integration/landing/upstream.ts";
-import { checkpointBranch } from "../../../engine/model/branches.ts";
 import { commitTree } from "../../../host/git/commits.ts";
 import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { isAncestor, resolveCommit } from "../../../host/git/refs.ts";
+import { checkpointBranch } from "../../model/branches.ts";
+import { NETWORK_TIMEOUT_MS } from "./upstream.ts";
 
 const NETWORK = { timeoutMs: NETWORK_TIMEOUT_MS };
 /** A push also fails while another holds a ref's lock, and looks like a refusal until that one is through. */
@@ -30,18 +30,23 @@ export type PushOutcome = { result: "pushed" | "behind" } | { result: "refused";
  * never forced, and moves that branch forward. A new holder moves it first, so the remote itself turns away
  * whatever an earlier holder still sends, however long ago that one last checked its lease.
  */
-export class Remote {
-  private readonly fence: string;
+export class Fence {
+  private readonly branch: string;
 
   constructor(
     private readonly git: Git,
     private readonly id: string,
   ) {
-    this.fence = checkpointBranch(id);
+    this.branch = checkpointBranch(id);
   }
 
   tip(branch: string): Promise<string | undefined> {
     return resolveCommit(this.git, `refs/remotes/origin/${branch}`);
+  }
+
+  /** The checkpoint that the remote was last seen to have. */
+  checkpoint(): Promise<string | undefined> {
+    return this.tip(this.branch);
   }
 
   /** Fetches the workflow's branches, and one more. Returns the checkpoint, if there is one. */
@@ -50,7 +55,7 @@ export class Remote {
     const patterns = [`cosaw/${this.id}/*`, ...(also ? [`${also}*`] : [])];
     const refspecs = patterns.map((pattern) => `+refs/heads/${pattern}:refs/remotes/origin/${pattern}`);
     await this.git.run(["fetch", "--quiet", "--no-tags", "--no-auto-gc", "origin", ...refspecs], NETWORK);
-    return this.tip(this.fence);
+    return this.tip(this.branch);
   }
 
   /** Moves the fence on from a checkpoint, to one that holds the same and that no earlier holder has seen. */
@@ -59,7 +64,7 @@ export class Remote {
       tree: `${checkpoint}^{tree}`,
       // A checkpoint's first parent is the merged work.
       parents: [`${checkpoint}^1`, checkpoint],
-      message: `Take up workflow ${this.id} on ${host}\n\nClaim: ${crypto.randomUUID()}\n`,
+      message: `Take over workflow ${this.id} on ${host}\n\nClaim: ${crypto.randomUUID()}\n`,
     });
     await this.pushCheckpoint(commit);
     return commit;
@@ -74,12 +79,12 @@ export class Remote {
 
   /** Moves the checkpoint and another branch together, or neither. `behind` means that the other has moved. */
   async push(checkpoint: string, update?: BranchUpdate): Promise<PushOutcome> {
-    const updates = [{ branch: this.fence, commit: checkpoint }, ...(update ? [update] : [])];
+    const updates = [{ branch: this.branch, commit: checkpoint }, ...(update ? [update] : [])];
     const refspecs = updates.map(({ branch, commit }) => `${commit}:refs/heads/${branch}`);
     const command = [...WITHOUT_HOOKS, "push", "--quiet", "--atomic", "origin", ...refspecs];
     for (let attempt = 1; ; attempt++) {
       const result = await this.git.attempt(command, NETWORK);
-      if (result.code === 0) return { result: "pushed" };
+      if (result.code === 0) return this.notePushed(updates);
       const outcome = await this.explainFailure(checkpoint, update);
       if (outcome) return outcome;
       if (attempt < PUSH_TRIES) await Bun.sleep(PUSH_PAUSE_MS * attempt);
@@ -88,13 +93,20 @@ export class Remote {
     }
   }
 
+  /** A clone of a single branch keeps track of no other by itself. */
+  private async notePushed(updates: readonly BranchUpdate[]): Promise<PushOutcome> {
+    for (const { branch, commit } of updates)
+      await this.git.run(["update-ref", `refs/remotes/origin/${branch}`, commit]);
+    return { result: "pushed" };
+  }
+
   /** By where the branches are now, not by git's words: a push can also succeed and lose its answer. */
   private async explainFailure(checkpoint: string, update?: BranchUpdate): Promise<PushOutcome | undefined> {
     const { git } = this;
     const fence = await this.fetch(update?.branch);
     if (fence === checkpoint) return { result: "pushed" };
     if (fence && !(await isAncestor(git, fence, checkpoint))) {
-      throw new FencedOut(`Another worker has moved ${this.fence}.`);
+      throw new FencedOut(`Another worker has moved ${this.branch}.`);
     }
     const tip = update && (await this.tip(update.branch));
     if (!update || !tip || (await isAncestor(git, tip, update.commit))) return undefined;

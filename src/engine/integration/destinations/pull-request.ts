@@ -1,14 +1,16 @@
+import { isAncestor } from "../../../host/git/refs.ts";
 import { run } from "../../../host/program.ts";
 import { messageOf } from "../../../host/refusal.ts";
 import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { describeCommands } from "../../model/config.ts";
-import type { WorkflowRecord } from "../../model/workflow.ts";
+import type { Gated, WorkflowRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { isPrivate } from "../portable/private-config.ts";
 import { withoutPaths, withoutSecrets } from "../portable/scrub.ts";
 import { NeedsPerson } from "../queue/commit.ts";
-import { NETWORK_TIMEOUT_MS, remoteOf } from "./upstream.ts";
+import type { Destination } from "./destination.ts";
+import { NETWORK_TIMEOUT_MS, remoteOf, targetTip } from "./upstream.ts";
 
 /** GitHub takes 65,536 characters, and one argument 128 KiB. */
 const LONGEST_BODY = 30_000;
@@ -53,14 +55,15 @@ async function isOpen(runtime: Runtime, url: string, signal?: AbortSignal): Prom
   return !/"(MERGED|CLOSED)"/.test(state);
 }
 
-/** Pushes the gated branch, never by force, and opens its pull request or brings that up to date. Returns its address. */
-export async function publish(
+/** Gets the gated branch onto the remote, never by force. */
+export type BranchPush = (
   runtime: Runtime,
+  gated: Gated,
   record: WorkflowRecord,
-  notes: readonly string[],
   signal?: AbortSignal,
-): Promise<string> {
-  const { git } = runtime;
+) => Promise<void>;
+
+export const pushBranch: BranchPush = async ({ git }, _, record, signal) => {
   const branch = integrationBranch(record.id);
   const remote = await remoteOf(git, record.target);
   const pushed = await git.attempt(["push", "--quiet", "--", remote, `refs/heads/${branch}:refs/heads/${branch}`], {
@@ -72,7 +75,16 @@ export async function publish(
       `Pushing ${branch} to ${remote} failed: ${pushed.stderr.trim() || "it timed out."} Put that right`,
     );
   }
+};
 
+/** Opens the branch's pull request, or brings that up to date. Returns its address. */
+async function publish(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  notes: readonly string[],
+  signal?: AbortSignal,
+): Promise<string> {
+  const branch = integrationBranch(record.id);
   const body = ["--body", await bodyOf(runtime, record, notes)];
   if (record.pr_url && (await isOpen(runtime, record.pr_url, signal))) {
     await gh(runtime, ["pr", "edit", record.pr_url, ...body], signal);
@@ -85,4 +97,20 @@ export async function publish(
     signal,
   );
   return said.match(PULL_REQUEST_URL)?.[0] ?? said.trim();
+}
+
+/** The target is upstream's, and only a person's merge of the pull request moves it. */
+export function pullRequest(runtime: Runtime, push: BranchPush, signal?: AbortSignal): Destination {
+  const { git, store } = runtime;
+  const tip = (): Promise<string> => targetTip(git, store.read());
+  return {
+    tip,
+    async deliver(gated, finalRecord) {
+      await push(runtime, gated, finalRecord, signal);
+      const url = await publish(runtime, store.read(), gated.notes ?? [], signal);
+      store.apply({ type: "pull_request_opened", url });
+      return { is: "waiting", need: "pull_request", cause: `The pull request is open: ${url}` };
+    },
+    holds: async (commit) => isAncestor(git, commit, await tip()),
+  };
 }

@@ -1,21 +1,21 @@
 import { statfsSync } from "node:fs";
-import { isolationCautions } from "../../engine/commands/workflow/cautions.ts";
-import type { Caution } from "../../engine/contract/caution.ts";
-import { shellSurface, typedProgram } from "../../engine/contract/surfaces.ts";
-import { DRIVER, trustsAgents } from "../../engine/drivers/index.ts";
-import type { Finding } from "../../engine/drivers/set-up.ts";
-import { type AgentConfig, DEFAULT_CONFIG, describeCommands } from "../../engine/model/config.ts";
-import { loadConfig } from "../../engine/store/config/load.ts";
-import { openRepo, type Repo } from "../../engine/store/repo.ts";
-import { lostThresholds } from "../../engine/store/thresholds.ts";
-import { withAdvice } from "../../host/advice.ts";
-import { refusalIn } from "../../host/failure.ts";
-import { cosawHome } from "../../host/folders.ts";
-import { Git } from "../../host/git/git.ts";
-import { resolveCommit } from "../../host/git/refs.ts";
-import { type Environment, run } from "../../host/program.ts";
-import { messageOf } from "../../host/refusal.ts";
-import { isOlder } from "../../host/versions.ts";
+import { withAdvice } from "../../../host/advice.ts";
+import { refusalIn } from "../../../host/failure.ts";
+import { cosawHome } from "../../../host/folders.ts";
+import { Git } from "../../../host/git/git.ts";
+import { resolveCommit } from "../../../host/git/refs.ts";
+import { type Environment, run } from "../../../host/program.ts";
+import { messageOf } from "../../../host/refusal.ts";
+import { isOlder } from "../../../host/versions.ts";
+import type { Caution } from "../../contract/caution.ts";
+import { shellSurface, typedProgram } from "../../contract/surfaces.ts";
+import { DRIVER, trustsAgents } from "../../drivers/index.ts";
+import type { Finding } from "../../drivers/set-up.ts";
+import { type AgentConfig, DEFAULT_CONFIG, describeCommands } from "../../model/config.ts";
+import { loadConfig } from "../../store/config/load.ts";
+import { openRepo, type Repo } from "../../store/repo.ts";
+import { lostThresholds } from "../../store/thresholds.ts";
+import { isolationCautions } from "../workflow/cautions.ts";
 
 export interface Check extends Finding {
   name: string;

@@ -1,9 +1,11 @@
+import { launchOptionsIn } from "../../../engine/contract/launch-options.ts";
+import type { FencedClone } from "../../../engine/index.ts";
 import { messageOf, Refusal } from "../../../host/refusal.ts";
 import { Denial } from "../../denial.ts";
 import type { Log } from "../../log.ts";
 import { abandoned, released } from "../entry.ts";
 import type { Entry, Launch, Order } from "../protocol.ts";
-import type { Clone } from "./clone.ts";
+import { callOn } from "./calls.ts";
 import type { Clones } from "./clones.ts";
 import { type Lease, LeaseLost } from "./lease.ts";
 import { Run } from "./run.ts";
@@ -11,7 +13,7 @@ import { Run } from "./run.ts";
 const MAX_SETBACKS = 3;
 const SETBACK_MS = 1000;
 
-export interface Turn {
+export interface ClaimedJob {
   lease: Lease;
   launch: Launch;
   entry: Entry;
@@ -23,34 +25,41 @@ export interface Turn {
   expose(run: Run): Disposable;
 }
 
-/** A redelivered order may have been carried out already, so the engine's refusal only matters if nothing is going on. */
-async function obey(clone: Clone, order: Order): Promise<void> {
+/** Returns the engine's refusal, if there is one. */
+async function obey(clone: FencedClone, order: Order): Promise<string | undefined> {
   const { command, ...fields } = order;
   const phase = order.command === "task_retry" ? order.phase : undefined;
   const options = command === "workflow_land" ? { timeout: 0 } : fields;
   try {
-    await clone.call({ command, phase, options: phase === undefined ? options : {} });
+    await callOn(clone, { command, phase, options: phase === undefined ? options : {} });
+    return undefined;
   } catch (error) {
     if (!(error instanceof Refusal) || error.code === "unavailable") throw error;
-    clone.store.apply(({ state }) =>
-      state.is === "ended" && state.outcome.status !== "merged"
-        ? { type: "landing_undone", outcome: { ...state.outcome, reason: error.message } }
-        : undefined,
-    );
+    return error.message;
   }
 }
 
-async function begin({ lease, launch, host }: Turn, clone: Clone): Promise<void> {
-  const checkpoint = await clone.remote.fetch();
+/** Starts the workflow, or goes on from its checkpoint. Returns why, if the job's order was refused. */
+async function begin({ lease, launch, host }: ClaimedJob, clone: FencedClone): Promise<string | undefined> {
+  const checkpoint = await clone.fetchCheckpoint();
   // After the fetch: whoever takes the lease from here on moves the fence past the checkpoint that was fetched.
   const { cancelling } = await lease.confirm();
-  if (!checkpoint) return clone.start(launch);
-  await clone.resume(await clone.remote.claim(checkpoint, host));
-  if (lease.job.order && !cancelling) await obey(clone, lease.job.order);
+  if (!checkpoint) {
+    const { goal, id } = launch;
+    await clone.call("plan" in goal ? "workflow_submit" : "workflow_start", {
+      ...goal,
+      ...launchOptionsIn(launch),
+      id,
+      trust: true,
+    });
+    return undefined;
+  }
+  await clone.takeOver(checkpoint, host);
+  return lease.job.order && !cancelling ? obey(clone, lease.job.order) : undefined;
 }
 
 /** Another try, perhaps on another worker, may get past anything but a mistake in the request or the repo. */
-function giveUp({ lease, entry, host, leaving }: Turn, error: unknown): Promise<Entry> {
+function giveUp({ lease, entry, host, leaving }: ClaimedJob, error: unknown): Promise<Entry> {
   const why = `${host} could not run it: ${messageOf(error).replace(/\.?$/, ".")}`;
   const isMistake = error instanceof Denial || (error instanceof Refusal && error.code === "invalid");
   const setbacks = entry.setbacks + (leaving.aborted ? 0 : 1);
@@ -59,23 +68,23 @@ function giveUp({ lease, entry, host, leaving }: Turn, error: unknown): Promise<
 }
 
 /** Takes a job from its claim until its lease is ended or lost. No agent of it is left running. */
-export function takeTurn(turn: Turn): Promise<void> {
-  const { lease, launch, entry, clones, log, leaving } = turn;
+export function runJob(job: ClaimedJob): Promise<void> {
+  const { lease, launch, entry, clones, log, leaving } = job;
   const workflow = launch.id;
   return clones.using(workflow, async () => {
-    let clone: Clone | undefined;
+    let clone: FencedClone | undefined;
     let ended: Entry;
     try {
       clone = await clones.create(launch, entry);
-      await begin(turn, clone);
-      const run = new Run({ clone, lease, launch, log, leaving });
-      using _exposed = turn.expose(run);
-      ended = await run.carry();
+      const refusal = await begin(job, clone);
+      const run = new Run({ clone, lease, log, leaving, refusal });
+      using _exposed = job.expose(run);
+      ended = await run.follow();
     } catch (error) {
       await clone?.stop();
       if (error instanceof LeaseLost) throw error;
       log("warn", "workflow_setback", { workflow, message: messageOf(error) });
-      ended = await giveUp(turn, error);
+      ended = await giveUp(job, error);
     }
     const event = ended.stage === "settled" ? "workflow_ended" : "workflow_released";
     log("info", event, { workflow, status: ended.report.workflow.status });

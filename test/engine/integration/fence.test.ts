@@ -1,8 +1,8 @@
 import { expect, test } from "bun:test";
 import { join } from "node:path";
+import { Fence, FencedOut } from "../../../src/engine/integration/destinations/fence.ts";
 import { commitTree } from "../../../src/host/git/commits.ts";
 import { Git } from "../../../src/host/git/git.ts";
-import { FencedOut, Remote } from "../../../src/orchestrator/fleet/worker/remote.ts";
 import { scratchFolder } from "../../support/scratch.ts";
 
 /** A bare remote, and two workers' clones of it. The first has pushed a checkpoint. */
@@ -22,7 +22,7 @@ async function twoHolders() {
     await top.run(["clone", "-q", "origin", name]);
     const git = top.in(join(folder, name));
     const commit = (...parents: string[]) => commitTree(git, { tree, parents, message: crypto.randomUUID() });
-    return { remote: new Remote(git, "w"), commit };
+    return { remote: new Fence(git, "w"), commit };
   };
   const [old, next] = [await holder("old"), await holder("next")];
   const checkpoint = await old.commit(base);

@@ -92,9 +92,9 @@ function remedyFor(objection: string): string {
   const lock = objection.match(/'([^']+\.lock)'/)?.[1];
   if (/No space left|quota exceeded|unable to write/i.test(objection)) return "Free some disk space";
   if (lock) return `If no git is running, delete ${lock}`;
-  return /would be overwritten|would be removed/.test(objection)
-    ? "Commit, move or stash (git stash -u) those files"
-    : "Put that right";
+  // Git calls an ignored file untracked too, and would neither stash nor commit that one.
+  if (/untracked working tree file/i.test(objection)) return "Move those files out of the way";
+  return /would be overwritten|would be removed/.test(objection) ? "Commit or stash those files" : "Put that right";
 }
 
 function describe(target: string, objection: string, { touched, left }: Damage): Obstacle {

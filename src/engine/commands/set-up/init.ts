@@ -1,17 +1,17 @@
 import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { initNotePath } from "../../engine/contract/home.ts";
-import { DRIVER, grantTrust, trustsAgents } from "../../engine/drivers/index.ts";
-import type { UserSessionWiring } from "../../engine/drivers/set-up.ts";
-import type { Commands } from "../../engine/model/config.ts";
-import { readEditedJson } from "../../engine/store/config/edited-json.ts";
-import { formatForRepo } from "../../engine/store/config/json-style.ts";
-import { configPaths, loadConfig } from "../../engine/store/config/load.ts";
-import { proposeCommands } from "../../engine/store/config/propose.ts";
-import { cosawProgram } from "../../engine/store/owner.ts";
-import { type Repo, rememberRepo } from "../../engine/store/repo.ts";
-import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../host/files.ts";
-import { Git } from "../../host/git/git.ts";
+import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../host/files.ts";
+import { Git } from "../../../host/git/git.ts";
+import { initNotePath } from "../../contract/home.ts";
+import { DRIVER, grantTrust, trustsAgents } from "../../drivers/index.ts";
+import type { UserSessionWiring } from "../../drivers/set-up.ts";
+import type { Commands } from "../../model/config.ts";
+import { readEditedJson } from "../../store/config/edited-json.ts";
+import { formatForRepo } from "../../store/config/json-style.ts";
+import { configPaths, loadConfig } from "../../store/config/load.ts";
+import { proposeCommands } from "../../store/config/propose.ts";
+import { cosawProgram } from "../../store/owner.ts";
+import { type Repo, rememberRepo } from "../../store/repo.ts";
 
 export interface InitResult {
   repo: string;
