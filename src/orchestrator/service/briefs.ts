@@ -28,7 +28,9 @@ export class Briefs {
   get(id: string, field = "id"): StoredBrief {
     const brief = this.table.get(id);
     if (brief) return brief;
-    throw new Refusal("not_found", `There is no stored brief with ${field} ${id}. List them at /api/briefs.`);
+    throw new Refusal("not_found", `There is no stored brief with ${field} ${id}.`, [
+      { opening: "To list them,", act: { command: "brief_list" } },
+    ]);
   }
 
   create(request: BriefRequest): StoredBrief {
