@@ -118,7 +118,7 @@ export interface UserSessionSignals {
   /** The last message that it was woken for. */
   woken_for?: string;
   /** The messages that went with its last prompt, and where each workflow's began. */
-  sent_with_prompt?: { mark: string; transcript: string; offset: number; inboxes: Record<string, number> };
+  sent_with_prompt?: { mark: string; transcript: string; offset: number; at: number; inboxes: Record<string, number> };
 }
 
 /**
