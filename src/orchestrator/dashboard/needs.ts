@@ -56,7 +56,7 @@ function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
     }
     // While the workflow runs on, its main session is still trying to answer.
     const waits = workflow.status === "needs_input" && task.status === "needs_input";
-    return waits ? { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "look") } : [];
+    return waits ? { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "answer") } : [];
   });
 }
 

@@ -49,7 +49,7 @@ test.each([
 
 test("a task that an earlier release reported, with no need, keeps its words", async () => {
   const needs = await needsOf([[{ status: "needs_input" }, { status: "needs_input", reason: "Log in." }]]);
-  expect(needs).toEqual([["s0", "look", "Log in."]]);
+  expect(needs).toEqual([["s0", "answer", "Log in."]]);
 });
 
 test("a workflow that is stuck by itself is listed with its own reason", async () => {
