@@ -21,6 +21,9 @@ for program in "$@"; do
   if PATH="$PATH:/usr/sbin" command -v "$program" >/dev/null; then continue; fi
   case $program in
     ps) apt=procps brew='' ;;
+    node) apt=nodejs brew=node ;;
+    go) apt=golang-go brew=go ;;
+    pytest) apt=python3-pytest brew=pytest ;;
     ssh-keygen) apt=openssh-client brew=openssh ;;
     chromium)
       if [ -d "/Applications/Google Chrome.app" ] || command -v google-chrome >/dev/null; then continue; fi

@@ -18,4 +18,6 @@ export const SLOW_TESTS = [
   "test/orchestrator/http/{briefs,lists}.test.ts",
   "test/orchestrator/metrics/**",
   "test/scripts/package.test.ts",
+  // These run real test suites in four languages.
+  "test/engine/claims/**",
 ];

@@ -28,7 +28,8 @@ export const PROGRAMS: Program[] = [
 export const TOOL_SERVERS: ToolServer[] = [
   {
     command: "cosaw-mcp mcp",
-    audience: "For a main session: your own Claude Code after `cosaw-mcp init`, or the one that `run` starts.",
+    audience:
+      "For your own Claude Code after `cosaw-mcp init`. The main session that `run` starts has only those that planning needs.",
     toolPrefix: TOOL_PREFIX,
     operations: MAIN_TOOLS,
   },
@@ -37,6 +38,12 @@ export const TOOL_SERVERS: ToolServer[] = [
     audience: "For a task agent, which is given it at launch. It launches nothing and sees no other agent.",
     toolPrefix: TOOL_PREFIX,
     operations: toolsFor("task"),
+  },
+  {
+    command: "cosaw-mcp agent, for a reviewer",
+    audience: "A reviewer has this in place of the other reports. It also has the handoff and the inbox.",
+    toolPrefix: TOOL_PREFIX,
+    operations: toolsFor("reviewer").filter((tool) => !toolsFor("task").includes(tool)),
   },
   {
     command: "cosmix-mcp",

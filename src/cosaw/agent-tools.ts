@@ -8,6 +8,7 @@ import {
   SENTINEL,
   type SessionOutbox,
 } from "../engine/agent-side.ts";
+import { Finding, Verdict } from "../engine/contract/evidence.ts";
 import { Message } from "../engine/contract/shapes.ts";
 import { Refusal } from "../host/refusal.ts";
 import { closed } from "../operation/closed.ts";
@@ -53,7 +54,7 @@ const REPORT_TOOLS: Record<ReportKind, Operation<AgentContext>> = {
     name: "report_complete",
     description:
       "Report that your phase is done: its acceptance checks pass and nothing is left running. Once your turn has " +
-      "ended, your work is committed, merged and gated. Call it again after fixing work that was sent back.",
+      "ended, your work is committed, merged and checked. Call it again after fixing work that was sent back.",
     input: closed({
       summary: prose(
         "What you changed, the names that later phases should use, and any choice or doubt a reviewer should know of.",
@@ -68,6 +69,15 @@ const REPORT_TOOLS: Record<ReportKind, Operation<AgentContext>> = {
           },
         ),
       ),
+      no_changes: Type.Optional(
+        prose("Only if you changed nothing: how you know that no change is needed.", LONGEST.line),
+      ),
+      test_changes: Type.Optional(
+        prose(
+          "Only if an existing test fails on your work and you changed it: why your brief outdates that test.",
+          LONGEST.line,
+        ),
+      ),
       commit_message: Type.Optional(prose("A commit message in the style of this repo's git log.", LONGEST.line)),
     }),
     output: Acknowledgement,
@@ -80,6 +90,29 @@ const REPORT_TOOLS: Record<ReportKind, Operation<AgentContext>> = {
       };
       return report(outbox, claim, `End your turn, with ${SENTINEL} alone on the last line.`);
     },
+  }),
+  failed: define({
+    name: "report_failed",
+    description:
+      "Report that your phase cannot be done honestly. Your work is kept, and the plan can be changed. Use it rather " +
+      "than weaken a test or claim what you have not done.",
+    input: closed({
+      reason: prose("What stands in the way, what you tried, and what would have to change.", LONGEST.line),
+    }),
+    output: Acknowledgement,
+    run: ({ reason }, outbox) => report(outbox, { kind: "failed", text: reason }, "End your turn."),
+  }),
+  review: define({
+    name: "report_review",
+    description: "Give your verdict on the work. Call it once, when you have finished looking.",
+    input: closed({
+      verdict: Verdict,
+      summary: prose("Whether the goal is met, and what you tried.", LONGEST.summary),
+      findings: Type.Optional(Type.Array(Finding, { maxItems: 50, description: "For revise or reject." })),
+    }),
+    output: Acknowledgement,
+    run: ({ summary, ...verdict }, outbox) =>
+      report(outbox, { kind: "review", text: summary, ...verdict }, "End your turn."),
   }),
   blocked: define({
     name: "report_blocked",

@@ -7,8 +7,16 @@ import type { Surface } from "../host/advice.ts";
 import type { Environment } from "../host/program.ts";
 import type { Operation } from "../operation/operation.ts";
 
+/** A main session that COSAW started plans, and answers agents. Starting, landing and cancelling are a person's part. */
+export function isForPlanner(name: string): boolean {
+  return /^(phase_|bus_|context_|session_|workflow_(create|get|list|run|report)$|task_(launch|status|close|send|keys|diff)$)/.test(
+    name,
+  );
+}
+
 export function toolSurface(env: Environment): Surface {
-  return toolCalls({ prefix: TOOL_PREFIX, names: Object.keys(COMMANDS) }, shellSurface(env));
+  const names = Object.keys(COMMANDS).filter((name) => !env.COSAW_SESSION || isForPlanner(name));
+  return toolCalls({ prefix: TOOL_PREFIX, names }, shellSurface(env));
 }
 
 /** The contract's commands with their handlers, which load on first use: listing tools and help need none. */

@@ -4,7 +4,7 @@ import { text } from "../engine/contract/fields.ts";
 import type { Caller } from "../engine/index.ts";
 import { closed } from "../operation/closed.ts";
 import { type Operation, operationsOn } from "../operation/operation.ts";
-import { CONTROL_OPERATIONS, toolSurface } from "./control-operations.ts";
+import { CONTROL_OPERATIONS, isForPlanner, toolSurface } from "./control-operations.ts";
 
 const sessionMigrate = operationsOn<Caller>()({
   name: "session_migrate",
@@ -30,3 +30,9 @@ export const MAIN_INSTRUCTIONS =
   "goal: cosaw_workflow_create, cosaw_phase_add for each phase, cosaw_workflow_run, and cosaw_workflow_wait if you need the outcome. To drive " +
   "tasks one by one: cosaw_task_launch, cosaw_task_wait, cosaw_task_send, cosaw_task_merge, then cosaw_workflow_land. " +
   "When something is stuck, its `reason` says what to do.";
+
+export const PLANNER_TOOLS = MAIN_TOOLS.filter(({ name }) => isForPlanner(name));
+
+export const PLANNER_INSTRUCTIONS =
+  "You are the main session of a COSAW workflow that exists already, so leave workflow_id out. Add its phases with " +
+  "cosaw_phase_add, and follow your prompt. The supervisor launches, checks, merges and lands them.";

@@ -17,16 +17,16 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
     const { toolsFor } = await import("./agent-tools.ts");
     return serveMcp({ ...common, operations: toolsFor(role ?? "task"), context: outbox });
   }
-  const [{ MAIN_INSTRUCTIONS, MAIN_SURFACE, MAIN_TOOLS }, { createEngine }, { normalisePhase }] = await Promise.all([
+  const [tools, { createEngine }, { normalisePhase }] = await Promise.all([
     import("./main-tools.ts"),
     import("./engine.ts"),
     import("../engine/contract/plan.ts"),
   ]);
   return serveMcp({
     ...common,
-    instructions: MAIN_INSTRUCTIONS,
-    operations: MAIN_TOOLS,
-    surface: MAIN_SURFACE,
+    instructions: role ? tools.PLANNER_INSTRUCTIONS : tools.MAIN_INSTRUCTIONS,
+    operations: role ? tools.PLANNER_TOOLS : tools.MAIN_TOOLS,
+    surface: tools.MAIN_SURFACE,
     normalise: normalisePhase,
     context: { ...createEngine(), viaTool: true },
   });

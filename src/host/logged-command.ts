@@ -16,6 +16,8 @@ export interface LoggedRun {
 export interface LoggedResult {
   ok: boolean;
   timedOut: boolean;
+  /** The last command's exit status. Absent if it could not be started. */
+  code?: number;
   /** The end of the log, without colours. */
   tail: string;
 }
@@ -33,8 +35,10 @@ export async function runLogged(commands: readonly (readonly string[])[], option
   }, TICK_MS);
 
   let problem: string | undefined;
+  let code: number | undefined;
   try {
     for (const command of commands) {
+      code = undefined;
       const child = start(command, {
         cwd,
         env,
@@ -44,7 +48,7 @@ export async function runLogged(commands: readonly (readonly string[])[], option
         detached: true,
       });
       leader = child.pid;
-      const code = await child.exited;
+      code = await child.exited;
       if (code === 0) continue;
       problem = `${command.join(" ")} ${timedOut() ? `timed out after ${timeoutSeconds} s` : `exited with ${code}`}`;
       break;
@@ -56,5 +60,5 @@ export async function runLogged(commands: readonly (readonly string[])[], option
   }
   const tail = await finish(problem && !signal?.aborted ? `\n[${problem}]\n` : "");
   signal?.throwIfAborted();
-  return { ok: !problem, timedOut: problem !== undefined && timedOut(), tail };
+  return { ok: !problem, timedOut: problem !== undefined && timedOut(), code, tail };
 }

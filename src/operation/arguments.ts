@@ -32,6 +32,22 @@ export function parametersOf({ input, cli }: Signature): Parameter[] {
   }));
 }
 
+/** Where a list of lists is wanted, one list of words counts as its only item. */
+function listInJson(text: string, schema: JsonSchema): unknown {
+  try {
+    const list: unknown = JSON.parse(text);
+    const isOneItem =
+      schema.items?.type === "array" && Array.isArray(list) && /^\S+$/.test(list[0] ?? "") && !list.some(Array.isArray);
+    return isOneItem ? [list] : list;
+  } catch {
+    return text;
+  }
+}
+
+function asWord(value: unknown): string {
+  return Array.isArray(value) && value.some((item) => typeof item !== "number") ? JSON.stringify(value) : String(value);
+}
+
 /** Text that does not read exactly as its type is passed on as text, for validation to refuse by name. */
 export function convert(text: string, schema: JsonSchema): unknown {
   switch (schema.type) {
@@ -41,7 +57,9 @@ export function convert(text: string, schema: JsonSchema): unknown {
     case "number":
       return /^-?\d+(\.\d+)?$/.test(text) ? Number(text) : text;
     case "array": {
-      const items = text.split(",").flatMap((item) => item.trim() || []);
+      if (/^\s*\[\s*["[\]]/.test(text) || schema.items?.type === "array") return listInJson(text, schema);
+      // A comma within braces belongs to a glob.
+      const items = text.split(/,(?![^{]*\})/).flatMap((item) => item.trim() || []);
       return items.map((item) => convert(item, schema.items ?? {}));
     }
     default:
@@ -57,7 +75,7 @@ export function formatArguments(operation: Signature, input: Record<string, unkn
   const given = positionals.slice(0, positionals.findLastIndex((value) => value !== undefined) + 1);
   return [
     ...commandOf(operation).split(" "),
-    ...flags.map(({ flag, field }) => `--${flag}=${input[field]}`),
+    ...flags.map(({ flag, field }) => `--${flag}=${asWord(input[field])}`),
     "--",
     ...given.flat().map((value) => String(value ?? "")),
   ];

@@ -12,6 +12,7 @@ export const ROUTE_OF: Partial<Record<Advised | "brief_list", string>> = {
   workflow_feedback: "POST /api/workflows/:id/feedback",
   workflow_gates: "GET /api/workflows/:id/gates",
   run_plan: "POST /api/workflows",
+  phase_edit: "POST /api/workflows/:id/phases/:phase/edit",
   phase_list: "GET /api/workflows/:id",
   task_list: "GET /api/tasks",
   task_status: "GET /api/tasks/:session/screen",

@@ -41,6 +41,7 @@ function eventsFor(record) {
       { type: "task_closed", remark: "Kept." },
       { type: "task_retried" },
       { type: "launch_undone", drops_phase: false },
+      { type: "review_given", verdict: { verdict: "approve", summary: "Fine." } },
     ].map((event) => ({ ...event, session })),
     {
       type: "observed",
@@ -48,9 +49,11 @@ function eventsFor(record) {
       notice: { is: "session_waits", session, wait: WAIT },
     },
   ]);
-  const ofPhases = record.phases.flatMap(({ phase }) =>
-    ["task_admitted", "task_launched"].map((type) => ({ type, phase, session: `phase-${phase}` })),
-  );
+  const ofPhases = record.phases.flatMap(({ phase }) => [
+    ...["task_admitted", "task_launched"].map((type) => ({ type, phase, session: `phase-${phase}` })),
+    { type: "phase_edited", phase, edit: { checks: [["true"]] } },
+    { type: "phase_dropped", phase, reason: "Not needed." },
+  ]);
   return [
     ...ofTasks,
     ...ofPhases,
@@ -60,6 +63,8 @@ function eventsFor(record) {
     added("2", ["1"]),
     { type: "repair_added", phase: { ...added("repair-1").phase, repairs: "o" } },
     { type: "planning_began", session: "main-w", plan_only: false },
+    { type: "review_began", session: "review-1-w", subject: { from: "a", commit: "b", tree: "t" } },
+    { type: "replan_asked", phases: ["1"] },
     { type: "run_began" },
     { type: "landing_requested" },
     { type: "halted", kind: "red_base", cause: "Red." },
@@ -78,6 +83,7 @@ function checkPromises(before, event, after) {
     const phase = after.phases[index];
     if (isMerged(was)) expect(isMerged(phase), "merged work stays merged").toBe(true);
     if (isMerged(phase) && !isMerged(was)) expect(phase.task.merge, "merged names its commit").toBeDefined();
+    if (phase.dropped) expect(isMerged(phase), "a dropped phase never merges").toBe(false);
     if (!was.task && phase.task)
       expect(unmetDependencies(after, phase), "it starts after its dependencies").toEqual([]);
     if (was.task && phase.task)

@@ -22,7 +22,7 @@ describe.concurrent("a logged command", () => {
     const failing = sh("echo b > /dev/stderr; echo c; exit 3");
     const result = await runLogged([sh("echo a"), failing, sh("echo d")], here.options);
     const expected = `a\nb\nc\n\n[${failing.join(" ")} exited with 3]`;
-    expect(result).toEqual({ ok: false, timedOut: false, tail: expected });
+    expect(result).toEqual({ ok: false, code: 3, timedOut: false, tail: expected });
     expect(readFileSync(here.options.log, "utf8")).toBe(`${expected}\n`);
   });
 

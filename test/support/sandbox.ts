@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isolatedEnvironment } from "../../src/cosaw/demo/isolation.ts";
 import { pinnedClaude } from "../../src/cosaw/demo/pinned-claude.ts";
-import { play, type Scene } from "../../src/cosaw/demo/scenes.ts";
+import { cosawTool, finish, play, type Scene, say } from "../../src/cosaw/demo/scenes.ts";
 import { type Script, startScriptedModel } from "../../src/cosaw/demo/scripted-model.ts";
 import { trust } from "../../src/engine/drivers/claude-code/user-config.ts";
 import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
@@ -18,8 +18,20 @@ export { writeFiles };
 /** Root may not skip permissions, so tests allow tools by name, which works for any user. */
 export const ALLOW_LIST = { permission_mode: "dontAsk", allowed_tools: ["Bash", "Write", "Edit"] };
 
+/** For a test that is not about what the agent changes. */
+export const FINISH_UNCHANGED = finish("Finish", { no_changes: "None is needed." });
+
+const APPROVES = {
+  cue: "# Review this work",
+  steps: [cosawTool("report_review", { verdict: "approve", summary: "It does what was asked." }), say("Approved.")],
+};
+
+/** A reviewer's prompt quotes the briefs, so its scene goes before those that they cue. */
+const withReviewer = (scenes: Scene[]) =>
+  scenes.some(({ cue }) => cue === APPROVES.cue) ? scenes : [APPROVES, ...scenes];
+
 export interface SandboxOptions {
-  /** What the scripted model does. */
+  /** What the scripted model does. A reviewer approves, unless they say otherwise. */
   scenes?: Scene[];
   script?: Script;
   /** Committed as .cosaw/config.json, over an agent section that works for root. */
@@ -40,7 +52,7 @@ export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
  * loopback. Nothing of the environment that runs the tests gets in. Use with `await using`.
  */
 export async function createSandbox(options: SandboxOptions = {}) {
-  const { scenes = [], script = play(scenes), branch = "main", trusted = true } = options;
+  const { scenes = [], script = play(withReviewer(scenes)), branch = "main", trusted = true } = options;
   const binary = await compiledBinary("cosaw-mcp");
   const claude = options.claude ?? pinnedClaude();
   if (!claude) throw new Error("The pinned Claude Code is not installed. Run: bun install");

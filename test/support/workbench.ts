@@ -94,9 +94,9 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
           .map(({ text, output }) => `${text}\n${output ?? ""}`)
           .join("\n"),
       /** Reports it complete, takes it through the queue once, and closes it if that ends it. */
-      async finish(summary = "Do the work") {
+      async finish(summary = "Do the work", more = {}) {
         runtime.bus.take(session);
-        store.apply({ type: "task_queued", session, report: { summary } });
+        store.apply({ type: "task_queued", session, report: { summary, ...more } });
         await mergeTask(runtime, session);
         const task = taskOf(store.read(), session);
         if (isOver(task)) await close();
@@ -117,13 +117,14 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
   }
 
   /** Opens a worktree for the phase that is pending, such as a repair, or else for a new one. */
-  async function startTask(line = "true", brief = "A brief.") {
+  async function startTask(line = "true", brief = "A brief.", terms = {}) {
     const { phases } = store.read();
-    const phase = phases.find(({ task }) => !task) ?? {
+    const phase = phases.find(({ task, dropped }) => !task && dropped === undefined) ?? {
       phase: `${phases.length + 1}`,
       slug: "p",
       after: [],
       caveman: true,
+      ...terms,
     };
     const session = `phase-${phaseKey(phase)}`;
     if (!phases.includes(phase)) store.writeDocument("briefs", phaseKey(phase), brief);

@@ -65,6 +65,12 @@ function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): s
         note: reason ?? waiting,
       };
     }),
+    ...tasks
+      .filter(({ role }) => role === "reviewer")
+      .map((task) => {
+        const verdict = workflow.evidence?.reviews.find(({ session }) => session === task.session)?.verdict;
+        return { name: `review ${task.slug}`, status: task.status, task, note: verdict ?? task.reason };
+      }),
   ];
   const nameWidth = Math.max(0, ...rows.map(({ name }) => name.length));
   const lines = rows.map(({ name, status, task, note }) => {

@@ -33,7 +33,8 @@ const INTRODUCTION = `COSAW demo: "${GOAL}"
 
 The model is scripted: it replays fixed steps on loopback, so this needs no account and costs nothing (the
 dollar figures are only estimates of what it would). All else is real: Claude Code, tmux, git and the gate.
-Watch phase 1 fail the gate and be repaired, and phase 3 wait for it. Your own Claude and tmux are untouched.
+Watch phase 1 claim too much and be sent back by its check, phase 3 wait for it, and a reviewer approve the
+result. Your own Claude and tmux are untouched.
 `;
 
 function paced(paceMs: number): Script {
@@ -79,7 +80,9 @@ export async function openDemo({ paceMs = 0, program = cosawProgram(process.env)
       throw new Refusal("unavailable", "The demo did not reach merged. Check this host with: cosaw-mcp doctor");
     }
     const history = await git.run(["log", "--graph", "--format=%s", "main"]);
-    process.stderr.write(`\nmain moved once, to a tree that passed the gate:\n\n${history}\n\n`);
+    process.stderr.write(
+      `\nmain moved once, to a tree that passed the gate, the checks and the review:\n\n${history}\n\n`,
+    );
     return JSON.parse(printed) as Workflow;
   }
 

@@ -25,20 +25,21 @@ const PHASES = [
     slug: "limiter",
     brief:
       "Add `limit.sh COUNT`, which succeeds while COUNT is within the limit of **3** requests.\n\n" +
-      "- You own `limit.sh` and `tests/limit.sh`.\n- Acceptance: `sh run-tests.sh` passes.",
+      "- You own `limit.sh` and `tests/limit.sh`.",
+    checks: [["sh", "-c", "sh limit.sh 3 && ! sh limit.sh 4"]],
   },
   {
     phase: "2",
     slug: "request-log",
-    brief:
-      "Add `log.sh NAME`, which prints one log line for a request.\n\n" +
-      "- You own `log.sh` and `tests/log.sh`.\n- Acceptance: `sh run-tests.sh` passes.",
+    brief: "Add `log.sh NAME`, which prints one log line for a request.\n\n" + "- You own `log.sh` and `tests/log.sh`.",
+    checks: [["sh", "-c", "sh log.sh world | grep -q world"]],
   },
   {
     phase: "3",
     slug: "docs",
     after: ["1"],
     brief: "Document the rate limit in `README.md`, as phase 1 built it.\n\n- You own `README.md`.",
+    checks: [["grep", "-q", "Rate limit", "README.md"]],
   },
 ];
 
@@ -52,6 +53,18 @@ const LIMIT_TEST = [
 ].join("\n");
 
 export const SCENES: Scene[] = [
+  // First, because a reviewer's prompt quotes the briefs that cue the other scenes.
+  {
+    cue: "# Review this work",
+    steps: [
+      bash("for count in 1 3 4 50; do sh limit.sh $count && echo $count allowed || echo $count refused; done"),
+      cosawTool("report_review", {
+        verdict: "approve",
+        summary: "Requests 1 and 3 are allowed, 4 and 50 are refused, and the README says so.",
+      }),
+      say("Approved."),
+    ],
+  },
   {
     cue: "# Plan this goal",
     steps: [
@@ -63,18 +76,19 @@ export const SCENES: Scene[] = [
   },
   {
     cue: "Add `limit.sh COUNT`",
-    // Off by one, and reported without running the tests: the gate will catch it.
+    // Off by one, with a test that misses it. The gate passes, and the phase's check catches it.
     steps: [
       write("limit.sh", '[ "$1" -lt 3 ]'),
-      write("tests/limit.sh", LIMIT_TEST),
+      write("tests/limit.sh", "sh limit.sh 1"),
       ...finish("Add a limit of 3 requests"),
     ],
   },
   {
-    cue: "but was refused\n",
+    cue: "Your phase's check (",
     within: "Add `limit.sh COUNT`",
     steps: [
       write("limit.sh", '[ "$1" -le 3 ]'),
+      write("tests/limit.sh", LIMIT_TEST),
       bash("sh run-tests.sh"),
       ...finish("Allow the third request\n\n`sh limit.sh COUNT` succeeds for counts up to 3."),
     ],

@@ -38,7 +38,12 @@ export type HoldCheck = () => Promise<unknown>;
 
 /** What no later holder should have to do again. */
 function progressOf(record: WorkflowRecord): string {
-  return JSON.stringify([record.iteration, isSupervised(record), record.phases.map(isMerged)]);
+  return JSON.stringify([
+    record.iteration,
+    isSupervised(record),
+    record.phases.map(isMerged),
+    record.reviews?.map(({ verdict }) => verdict),
+  ]);
 }
 
 /** One workflow in a clone of its own, whose destination is the clone's remote. It is what a fleet worker drives. */

@@ -3,6 +3,7 @@ import { contextHandlers } from "./context.ts";
 import type { Handlers } from "./handler.ts";
 import { launchingHandlers } from "./launching.ts";
 import { messagingHandlers } from "./messaging.ts";
+import { phaseHandlers } from "./phases.ts";
 import { readingHandlers } from "./reading.ts";
 import { startingHandlers } from "./starting.ts";
 import { steeringHandlers } from "./steering.ts";
@@ -12,6 +13,7 @@ import { watchingHandlers } from "./watching.ts";
 /** The compiler holds this to the contract: a handler for every command, with that command's types. */
 export const HANDLERS: Handlers<CommandName> = {
   ...startingHandlers,
+  ...phaseHandlers,
   ...steeringHandlers,
   ...readingHandlers,
   ...launchingHandlers,

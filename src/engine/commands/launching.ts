@@ -26,11 +26,11 @@ import { ensureSupervisor } from "../supervisor/presence.ts";
 import { performStep } from "../supervisor/steps.ts";
 import { currentSituation, readCurrent, viewTask } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
-import { addPhase } from "./starting.ts";
 import { markDriven } from "./user-session/driven.ts";
 import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { createWorkflow, discardWorkflow } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow, ownWorkflowId } from "./workflow/locate.ts";
+import { addPhase } from "./workflow/new-phase.ts";
 import { prepareToContinue } from "./workflow/reopen.ts";
 import { follow, followToRest } from "./workflow/wait.ts";
 

@@ -97,9 +97,11 @@ function isReceived(store: WorkflowStore, session: string, message: Message): bo
 }
 
 /** Waiting longer would not get a message to it. */
-function isOutOfReach({ record }: Current, session: string): boolean {
+function isOutOfReach({ record, observations }: Current, session: string): boolean {
   const task = taskOf(record, session);
-  return standingOf(task).status === "needs_input" || !isOutstanding(task);
+  // An agent can take a message and ask its next question before its transcript shows the message.
+  const isBeingConfirmed = observations?.get(session)?.signals.handed !== undefined;
+  return (standingOf(task).status === "needs_input" && !isBeingConfirmed) || !isOutstanding(task);
 }
 
 export const messagingHandlers: Handlers<"task_send" | "bus_send" | "bus_read"> = {

@@ -111,7 +111,8 @@ export class PreparedRun {
   /** `ready` counts only where that is the end that was asked for. */
   endedAsAsked({ id, status, need }: Workflow): boolean {
     if (status !== "ready") return status === "merged";
-    const isForReview = need?.kind === "review" && isHeld(new WorkflowStore(this.repo, id).read());
+    const record = new WorkflowStore(this.repo, id).read();
+    const isForReview = need?.kind === "review" && isHeld(record) && !record.objection;
     return isForReview || need?.kind === "plan" || need?.kind === "pull_request";
   }
 }

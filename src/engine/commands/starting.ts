@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
 import { purposeOf } from "../contract/names.ts";
-import { checkPhaseGraph, type Plan, type PlannedPhase, parsePlan } from "../contract/plan.ts";
+import { type Plan, parsePlan } from "../contract/plan.ts";
 import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
@@ -11,10 +10,9 @@ import { phaseKey } from "../model/branches.ts";
 import type { Event } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { isConcluded, statusOf } from "../model/workflow.ts";
+import { feedbackName } from "../session/goal.ts";
 import { claimName } from "../session/names.ts";
-import { feedbackName } from "../session/opening.ts";
 import { Runtime } from "../session/runtime.ts";
-import { ownerOf } from "../store/owner.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
@@ -24,9 +22,9 @@ import { markDriven } from "./user-session/driven.ts";
 import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { type Creation, createWorkflow, discardWorkflow } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
+import { newPhase } from "./workflow/new-phase.ts";
 import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
-import { followToRest } from "./workflow/wait.ts";
 
 type LaunchRequest = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
 
@@ -35,30 +33,6 @@ export async function handToSupervisor(caller: Caller, store: WorkflowStore): Pr
   if (caller.viaTool) markDriven(store);
   await reviveSupervisors(store.repo);
   return viewWorkflow(await readCurrent(caller, store));
-}
-
-/** Adding the same phase twice is harmless, so that a caller who lost the answer can ask again. */
-export function addPhase(
-  store: WorkflowStore,
-  record: WorkflowRecord,
-  planned: PlannedPhase & { caveman?: boolean },
-): Event | undefined {
-  const { phase, slug, brief, after = [], caveman = true } = planned;
-  const existing = record.phases.find((each) => each.phase === phase);
-  if (existing) {
-    const isSame =
-      existing.slug === slug &&
-      Bun.deepEquals(existing.after, after) &&
-      store.readDocument("briefs", phaseKey(existing)) === brief;
-    if (isSame) return undefined;
-    throw new Refusal(
-      "conflict",
-      `Workflow ${record.id} already has a phase ${phase} (${existing.slug}). Use another id; nothing was changed.`,
-    );
-  }
-  checkPhaseGraph([...record.phases, planned]);
-  store.writeDocument("briefs", phaseKey(planned), brief);
-  return { type: "phase_added", phase: { phase, slug, after, caveman } };
 }
 
 async function launchWorkflow(
@@ -99,20 +73,10 @@ export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: L
     text: phases.map(({ brief }) => brief).join("\n"),
     prepare(_, store) {
       for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);
-      const added = phases.map(
-        ({ phase, slug, after = [] }): Event => ({ type: "phase_added", phase: { phase, slug, after, caveman: true } }),
-      );
+      const added = phases.map((planned): Event => ({ type: "phase_added", phase: newPhase(planned) }));
       return [...added, { type: "run_began" }];
     },
   });
-}
-
-/** A model names files by absolute path, and in a brief those would send its agent into the planner's worktree. */
-function fromRepoRoot(brief: string, { env }: Caller, store: WorkflowStore): string {
-  const worktrees = ownerOf(store)?.worktrees;
-  if (!env.COSAW_SESSION || !worktrees) return brief;
-  const own = join(worktrees, env.COSAW_SESSION);
-  return brief.replaceAll(`${own}/`, "").replaceAll(own, ".");
 }
 
 async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promise<string> {
@@ -137,7 +101,7 @@ export async function startGoal(
 }
 
 export const startingHandlers: Handlers<
-  "workflow_create" | "workflow_start" | "workflow_submit" | "workflow_feedback" | "phase_add"
+  "workflow_create" | "workflow_start" | "workflow_submit" | "workflow_feedback"
 > = {
   async workflow_create(input, caller) {
     const store = await createWorkflow(await locateRepo(caller, input.repo), input);
@@ -177,17 +141,5 @@ export const startingHandlers: Handlers<
       return { type: "planning_began", session };
     });
     return handToSupervisor(caller, store);
-  },
-
-  async phase_add(input, caller) {
-    checkSize("brief", input.brief);
-    const store = await locateWorkflow(caller, input);
-    // One that is on its way out would never run the phase, so it is let finish and then opened again.
-    if (store.read().state.is === "ending") await followToRest(caller, store);
-    store.apply((record) => addPhase(store, record, { ...input, brief: fromRepoRoot(input.brief, caller, store) }));
-    await warnOfUnseenFiles(caller, store.repo, store.read().base, input.brief);
-    const added = (await handToSupervisor(caller, store)).phases.find(({ phase }) => phase === input.phase);
-    if (!added) throw new Error(`Phase ${input.phase} was removed as it was added.`);
-    return added;
   },
 };

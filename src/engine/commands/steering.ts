@@ -10,6 +10,7 @@ import { writeCheckpoint } from "../integration/portable/checkpoint.ts";
 import { checkpointBranch, integrationBranch } from "../model/branches.ts";
 import { describeCommands } from "../model/config.ts";
 import { allSettled, isMerged } from "../model/phases.ts";
+import { reviewsOf } from "../model/review.ts";
 import { holdOf, isLost, isOver, standingOf } from "../model/task.ts";
 import type { Event } from "../model/transition.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
@@ -39,7 +40,11 @@ async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitO
 function stuckSessions(record: WorkflowRecord): string[] {
   const planIsMissing = currentPhases(record).length === 0;
   const tasks = [planIsMissing ? record.main : undefined, ...currentPhases(record).map(({ task }) => task)];
-  return tasks.flatMap((task) => (task && (holdOf(task) || isLost(task)) ? [task.session] : []));
+  const stuck = tasks.filter((task) => task && (holdOf(task) || isLost(task)));
+  const heldReviewers = reviewsOf(record)
+    .map(({ task }) => task)
+    .filter(holdOf);
+  return [...stuck, ...heldReviewers].flatMap((task) => task?.session ?? []);
 }
 
 async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> {
@@ -83,7 +88,7 @@ function checkCanLand(record: WorkflowRecord): void {
 function checkAgentMayLand(record: WorkflowRecord): void {
   const isPartial = !currentPhases(record).every(isMerged);
   const wasRewritten = record.state.is === "ended" && record.state.outcome.need === "rewritten";
-  if (!isHeld(record) && !isPartial && !wasRewritten) return;
+  if (!isHeld(record) && !isPartial && !wasRewritten && !record.objection) return;
   const why = isHeld(record) ? "waits for a person's review" : "cannot land as it was planned, so a person must decide";
   throw new Refusal("conflict", `Workflow ${record.id} ${why}. Nothing was landed. End your turn.`);
 }

@@ -4,7 +4,7 @@ import { step } from "../contract/remedies.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
-import { taskOf } from "../model/workflow.ts";
+import { phaseOf, taskOf } from "../model/workflow.ts";
 import { inspect, pressKeys } from "../session/inspect.ts";
 import { currentSignals } from "../session/intake.ts";
 import { close } from "../session/lifecycle.ts";
@@ -60,10 +60,10 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     if (task.status === "merged") return task;
     // An agent that stopped without the completion signal may be merged on a person's word, but not one at work.
     const isMergeable = ["complete", "merging", "idle"].includes(task.status);
-    if (task.role === "main" || !isMergeable) {
+    if (task.role !== "task" || !isMergeable) {
       throw new Refusal(
         "conflict",
-        `${session} is ${task.role === "main" ? "a main session" : task.status}, and only a finished task can merge. Nothing was changed.`,
+        `${session} is ${{ main: "a main session", reviewer: "a reviewer", task: task.status }[task.role]}, and only a finished task can merge. Nothing was changed.`,
       );
     }
     const runtime = await prepareToContinue(caller, store, {});
@@ -82,6 +82,9 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const { session } = input;
     const store = await locateSession(caller, input);
     const { status } = await currentTask(caller, store, session);
+    const dropped = phaseOf(store.read(), session)?.dropped;
+    if (dropped !== undefined)
+      throw new Refusal("conflict", `${session}'s phase has been dropped, so it was not retried.`);
     if (!["failed", "cancelled", "needs_input", "idle"].includes(status)) {
       throw new Refusal("conflict", `${session} is ${status}, so there is nothing to retry.`);
     }

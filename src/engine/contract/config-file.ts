@@ -47,6 +47,18 @@ export const ConfigFile = closed({
         "With warm it reuses the tasks' gate worktree, and their passes.",
     }),
   ),
+  protected: Type.Optional(
+    Type.Array(Type.String({ minLength: 1 }), {
+      description: "Globs for more files that judge the work, beside the tests, scripts and configs that COSAW finds.",
+    }),
+  ),
+  review: Type.Optional(
+    Type.Enum(["auto", "workflow", "phase", "off"], {
+      description:
+        "What a reviewer reads before it lands. With auto, the default: each workflow that began from a goal, and " +
+        "each disputed change to tests.",
+    }),
+  ),
   setup: commands("Runs in each new worktree."),
   teardown: commands("Runs in each worktree before it is removed."),
   notify: commands("Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input."),

@@ -54,5 +54,5 @@ export const Purpose = Type.String({
   expected: "text of at most 4000 characters, not empty",
 });
 export const Brief = text(
-  "All that the agent will know: the goal, the files it owns, and the checks that prove it done. At most 1 MiB.",
+  "All that the agent will know, beside the goal: the outcome, the files it owns, and where to look. At most 1 MiB.",
 );

@@ -31,7 +31,7 @@ export interface SessionEntry {
   git_dir: string;
   /** Absent for a person's own Claude. */
   workflow_id?: string;
-  role: "task" | "main" | "own";
+  role: "task" | "main" | "reviewer" | "own";
   /** The mailbox on the workflow's bus. */
   inbox: string;
 }

@@ -6,12 +6,25 @@ import { Brief, checkSize, PhaseId, Purpose, Slug } from "./fields.ts";
 import { likelyCause, YAML_MISTAKES } from "./parse-hints.ts";
 
 const MAX_PHASES = 200;
+const MAX_CHECKS = 20;
+
+export const Checks = Type.Array(Type.Array(Type.String({ pattern: "^[^\\x00]*$" }), { minItems: 1 }), {
+  description: 'Commands that fail now, and must pass once the phase is done, such as [["bun", "test", "limit"]].',
+  maxItems: MAX_CHECKS,
+  expected: `a list of at most ${MAX_CHECKS} argument arrays, such as [["bun", "test", "limit"]]`,
+});
+
+export const MayChange = Type.Array(Type.String({ minLength: 1 }), {
+  description: "Globs for the existing tests, and what runs them, that this phase is meant to outdate.",
+});
 
 export const PlannedPhase = closed({
   phase: PhaseId,
   slug: Slug,
   brief: Brief,
   after: Type.Optional(Type.Array(PhaseId)),
+  checks: Type.Optional(Checks),
+  may_change: Type.Optional(MayChange),
 });
 export type PlannedPhase = Static<typeof PlannedPhase>;
 
@@ -31,12 +44,22 @@ function digits(value: unknown): unknown {
   return typeof value === "number" ? String(value) : value;
 }
 
+/** One argument array is one check, as in the config. A list of shell lines is not, and is left to be refused. */
+function normaliseChecks(checks: unknown): unknown {
+  if (!Array.isArray(checks)) return checks ?? [];
+  const isOneCommand = checks.length > 0 && !checks.some(Array.isArray) && !/\s/.test(String(checks[0]));
+  const asWord = (word: unknown): unknown => (typeof word === "boolean" ? String(word) : digits(word));
+  return (isOneCommand ? [checks] : checks).map((check) => (Array.isArray(check) ? check.map(asWord) : check));
+}
+
 /** Reads `phase: 1` and `after: 1` as people and models mean them. Anything else is left for validation to name. */
 export function normalisePhase(entry: unknown): unknown {
   if (!isObject(entry)) return entry;
   const identifiers = ["phase", "slug"].filter((key) => key in entry).map((key) => [key, digits(entry[key])]);
   const after = "after" in entry ? { after: [entry.after ?? []].flat().map(digits) } : {};
-  return { ...entry, ...Object.fromEntries(identifiers), ...after };
+  const checks = "checks" in entry ? { checks: normaliseChecks(entry.checks) } : {};
+  const mayChange = "may_change" in entry ? { may_change: [entry.may_change ?? []].flat() } : {};
+  return { ...entry, ...Object.fromEntries(identifiers), ...after, ...checks, ...mayChange };
 }
 
 export function normalisePlan(plan: unknown): unknown {

@@ -28,6 +28,10 @@ function stepsFor({ kind, workflow_id: id, session, plan_file }: Omit<Need, "id"
     stuck: [step("To see its screen,", "task_status", session), retry("To start it again,")],
     fault: [retry("Then")],
     red_base: [step("For its output,", "workflow_gates", id), retry("Once the target or the gate is fixed,")],
+    check: [
+      step("To correct the check,", "phase_edit", id),
+      retry("If the check is right and this host was at fault,"),
+    ],
     merge: [step("To merge it,", "task_merge", session)],
     review: [step("To land it,", "workflow_land", id)],
     obstacle: [step("Then", "workflow_land", id)],

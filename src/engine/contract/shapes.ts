@@ -1,4 +1,5 @@
 import { type Static, Type } from "typebox";
+import { Evidence } from "./evidence.ts";
 import { Need } from "./needs.ts";
 import { PHASE_STATUSES, TASK_STATUSES, WORKFLOW_STATUSES } from "./statuses.ts";
 
@@ -15,6 +16,8 @@ export const Phase = Type.Object({
   reason: Reason,
   need: Type.Optional(Need),
   session: Type.Optional(Text),
+  checks: Type.Optional(Type.Array(Type.Array(Text))),
+  may_change: Type.Optional(Type.Array(Text)),
   iteration: Count,
 });
 export type Phase = Static<typeof Phase>;
@@ -31,6 +34,10 @@ export const Workflow = Type.Object({
   gated: Type.Boolean({ description: "False when no gate is configured, so that merges are unchecked." }),
   iteration: Count,
   main_session: Type.Optional(Text),
+  landed: Type.Optional(
+    Type.Object({ from: Text, to: Text }, { description: "The target's commits before and after." }),
+  ),
+  evidence: Type.Optional(Evidence),
   pr_url: Type.Optional(Text),
   plan_file: Type.Optional(Text),
   host: Type.Optional(Text),
@@ -43,7 +50,7 @@ export type Workflow = Static<typeof Workflow>;
 
 export const Task = Type.Object({
   session: Text,
-  role: Type.Enum(["task", "main"]),
+  role: Type.Enum(["task", "main", "reviewer"]),
   workflow_id: Text,
   phase: Text,
   slug: Text,
@@ -98,7 +105,7 @@ export const Message = Type.Object({
   from: Text,
   sent_by: Type.Optional(Type.String({ description: "Who sent it, if they gave another name as from." })),
   to: Text,
-  kind: Type.Enum(["message", "status", "complete", "blocked", "handoff", "instruction"]),
+  kind: Type.Enum(["message", "status", "complete", "failed", "blocked", "handoff", "instruction"]),
   text: Text,
   output: Type.Optional(Type.String({ description: "A command's output, which the committed record omits." })),
 });
@@ -115,7 +122,9 @@ export type WorkflowEvent = Static<typeof WorkflowEvent>;
 
 export const GateRun = Type.Object({
   at: Time,
-  subject: Type.String({ description: "A session's name, base or landing." }),
+  subject: Type.String({
+    description: "A session's name, base or landing, and then what was run if that was not the gate.",
+  }),
   result: Type.Enum(["passed", "flaky", "cached", "failed"]),
   seconds: Type.Number(),
   output: Type.String({ description: "The tail of what it printed." }),

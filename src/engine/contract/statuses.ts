@@ -35,7 +35,7 @@ export function taskHasEnded(status: string): boolean {
   return status === "merged" || status === "failed" || status === "cancelled";
 }
 
-/** Everything that can wait for a person. docs/troubleshooting.md says what each means. */
+/** Everything that can wait for a person. docs/workflows.md says what each means. */
 export const NEED_KINDS = [
   "question",
   "dialog",
@@ -44,6 +44,7 @@ export const NEED_KINDS = [
   "stuck",
   "fault",
   "red_base",
+  "check",
   "merge",
   "review",
   "obstacle",

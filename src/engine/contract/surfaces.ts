@@ -10,6 +10,7 @@ const BLANKS: Record<string, string> = {
   task_send: "<text>",
   task_keys: "<keys>",
   workflow_feedback: "<text>",
+  phase_edit: "<phase> --checks <checks>",
   phase_add: "<phase> <slug> <brief>",
 };
 

@@ -11,7 +11,8 @@ import { removeScratch } from "./queue/scratch.ts";
 
 /** Only branches whose every change is in the target. */
 async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): Promise<void> {
-  const landed = record.gated?.commit;
+  // Feedback that needed no change has gated nothing.
+  const landed = record.gated?.commit ?? (await branchTip(git, record.target));
   if (!landed) return;
   for (const { session, state, merge } of tasksOf(record)) {
     const branch = branchOf(record, session);
@@ -22,7 +23,7 @@ async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): P
     await deleteBranch(git, integrationBranch(record.id));
   }
   const everythingLanded = record.phases.every(isMerged);
-  const holdsRecord = record.config.record === "commit" && !record.gated?.without_record;
+  const holdsRecord = record.config.record === "commit" && record.gated && !record.gated.without_record;
   if (holdsRecord && everythingLanded) await deleteBranch(git, checkpointBranch(record.id));
 }
 

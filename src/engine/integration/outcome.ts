@@ -1,6 +1,7 @@
 import type { Git } from "../../host/git/git.ts";
 import { branchTip, isAncestor } from "../../host/git/refs.ts";
 import { branchOf } from "../model/branches.ts";
+import { remarksOnWorkflow } from "../model/evidence.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
 import { currentPhases, tasksOf } from "../model/workflow.ts";
 
@@ -34,9 +35,10 @@ export async function describeOutcome(git: Git, record: WorkflowRecord, outcome:
   const kept = tasksOf(record).flatMap(({ session, kept }) =>
     kept && !reason?.includes(kept) ? [`${session}: ${kept}`] : [],
   );
+  const remarks = remarksOnWorkflow(record);
   const wasCutShort = status === "cancelled" || (status === "failed" && need !== "no_plan");
   const standing = wasCutShort ? await Promise.all([whereTargetStands(git, record), whereWorkIs(git, record)]) : [];
   // What a ready workflow waits for comes last, next to its remedy.
-  const sentences = status === "ready" ? [...kept, reason] : [reason, ...standing, ...kept];
+  const sentences = status === "ready" ? [...remarks, ...kept, reason] : [reason, ...remarks, ...standing, ...kept];
   return { ...outcome, reason: sentences.filter(Boolean).join(" ") || undefined };
 }

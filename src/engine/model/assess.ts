@@ -5,10 +5,11 @@ import { judge, type Verdict } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
 import type { Observations } from "./observation.ts";
 import { startablePhases } from "./phases.ts";
+import { phasesToReplan } from "./replanning.ts";
 import { isOpen, standingOf } from "./task.ts";
 import { type Event, transition } from "./transition.ts";
 import type { Notice, WorkflowRecord } from "./workflow.ts";
-import { isSupervised, tasksOf } from "./workflow.ts";
+import { isSupervised, phaseOf, tasksOf } from "./workflow.ts";
 
 export interface Surroundings {
   thresholds: Thresholds;
@@ -51,7 +52,10 @@ function noticeOf({ record, observations, verdicts, clock }: Situation): Notice 
     if (status !== "needs_input" || !wait) continue;
     const waitedMs = awakeSince(observations.get(session)?.signals.active_at ?? 0, clock);
     const isWithMain = wait.kind === "question" && mainMayAnswer && waitedMs < LIMITS.mainAnswersMs;
-    if (!isWithMain) return { is: "session_waits", session, wait };
+    const isBeingReplanned =
+      wait.kind === "check" &&
+      (phasesToReplan(record).length > 0 || (mainMayAnswer && phaseOf(record, session)?.with_planner));
+    if (!isWithMain && !isBeingReplanned) return { is: "session_waits", session, wait };
   }
   const [paused = ""] = [...observations].find(([, { signals }]) => signals.failure?.kind === "usage_limit") ?? [];
   const reason = verdicts.get(paused)?.reason;

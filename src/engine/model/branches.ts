@@ -1,4 +1,4 @@
-import { type PhaseRecord, phaseOf, type WorkflowRecord } from "./workflow.ts";
+import { type PhaseRecord, phaseOf, reviewNumber, type WorkflowRecord } from "./workflow.ts";
 
 /** Names a phase's files and branch. */
 export function phaseKey({ phase, slug }: Pick<PhaseRecord, "phase" | "slug">): string {
@@ -15,7 +15,9 @@ export function checkpointBranch(id: string): string {
 
 export function branchOf(record: WorkflowRecord, session: string): string {
   const phase = phaseOf(record, session);
-  return phase ? `cosaw/${record.id}/task/${phaseKey(phase)}` : `cosaw/${record.id}/main`;
+  if (phase) return `cosaw/${record.id}/task/${phaseKey(phase)}`;
+  const review = reviewNumber(record, session);
+  return review === 0 ? `cosaw/${record.id}/main` : `cosaw/${record.id}/review/${review}`;
 }
 
 /** Holds what a task made and its branch does not. It is no branch, so it never lands, and `git push --all` leaves it. */

@@ -6,7 +6,7 @@ export type Shape = Record<string, Check>;
 export const isText: Check = (value) => typeof value === "string";
 export const isFlag: Check = (value) => typeof value === "boolean";
 export const isAmount: Check = (value) => typeof value === "number" && Number.isFinite(value) && value >= 0;
-export const isPid: Check = (value) => Number.isInteger(value) && Number(value) > 0;
+export const isCount: Check = (value) => Number.isInteger(value) && Number(value) > 0;
 
 export function isProse(maxLength: number): Check {
   // A schema counts code points, and a string's length counts up to two for each.
@@ -25,10 +25,12 @@ export function optional(check: Check): Check {
   return (value) => value === undefined || check(value);
 }
 
+export function fits(value: unknown, shape: Shape): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(shape).every(([name, check]) => check((value as Record<string, unknown>)[name]));
+}
+
 /** Whether the field `tag` names one of the shapes, and the value fits that shape. */
 export function fitsOneOf(value: unknown, tag: string, shapes: Record<string, Shape>): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  const fields = value as Record<string, unknown>;
-  const [, shape] = Object.entries(shapes).find(([name]) => name === fields[tag]) ?? [];
-  return shape !== undefined && Object.entries(shape).every(([name, check]) => check(fields[name]));
+  return Object.entries(shapes).some(([name, shape]) => fits(value, { [tag]: isOneOf(name), ...shape }));
 }

@@ -28,6 +28,10 @@ export interface Config {
   gate_retries: number;
   /** Absent in a workflow that began before there was a choice. That counts as clean. */
   landing_gate?: "clean" | "warm";
+  /** More globs for files that judge the work. */
+  protected?: string[];
+  /** Absent in a workflow that began before there were reviewers. That counts as off. */
+  review?: "auto" | "workflow" | "phase" | "off";
   setup: Commands;
   teardown: Commands;
   notify: Commands;
@@ -50,6 +54,8 @@ export const DEFAULT_CONFIG: Config = {
   task_gate: [],
   gate_retries: 0,
   landing_gate: "clean",
+  protected: [],
+  review: "auto",
   setup: [],
   teardown: [],
   notify: [],

@@ -2,13 +2,25 @@ import type { NeedKind } from "../contract/statuses.ts";
 import type { Situation } from "./assess.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
+import { quoted } from "./evidence.ts";
 import type { Step } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
-import { allSettled, isMerged, startablePhases } from "./phases.ts";
+import { allSettled, isMerged, phasesLeftStanding, startablePhases } from "./phases.ts";
+import { awaitsPlanner, phasesToReplan } from "./replanning.ts";
+import { describeVerdict, nextPhaseReviewStep, reviewsOf } from "./review.ts";
 import type { TaskRecord } from "./task.ts";
-import { isLost, isOpen, isUnderway, standingOf } from "./task.ts";
+import { isLost, isOpen, isOutstanding, isUnderway, standingOf } from "./task.ts";
 import type { Outcome, PhaseRecord, WorkflowRecord } from "./workflow.ts";
-import { costOf, currentPhases, isConcluded, isPlanOnly, isSupervised, needsSupervisor, tasksOf } from "./workflow.ts";
+import {
+  costOf,
+  currentPhases,
+  followsLanding,
+  isConcluded,
+  isPlanOnly,
+  isSupervised,
+  needsSupervisor,
+  tasksOf,
+} from "./workflow.ts";
 
 export type Move =
   | { type: "step"; session: string; step: Step }
@@ -16,6 +28,8 @@ export type Move =
   | { type: "merge"; session: string }
   | { type: "release" }
   | { type: "write_plan" }
+  | { type: "replan" }
+  | { type: "review" }
   | { type: "land" }
   | { type: "end"; outcome: Outcome }
   | { type: "finish" }
@@ -49,6 +63,28 @@ function overLimit(record: WorkflowRecord, clock: Clock): Move | undefined {
     : undefined;
 }
 
+/** Feedback that leads to no phase leaves the earlier work as it stood. Nothing lands because of it. */
+function withoutPlan(record: WorkflowRecord, lastWords: string): Outcome {
+  const unchanged = `The feedback led to no change. The main session said: ${quoted(lastWords)}`;
+  const earlier = phasesLeftStanding(record);
+  if (followsLanding(record)) return { status: "merged", reason: unchanged };
+  if (earlier.length === 0) {
+    return {
+      status: "failed",
+      need: "no_plan",
+      reason: `The main session ended with no phases. It said: "${lastWords.slice(-500)}"`,
+    };
+  }
+  const left = earlier.filter((phase) => !isMerged(phase)).map(({ phase }) => phase);
+  if (left.length > 0)
+    return { status: "failed", need: "failed", reason: `${unchanged} Phase ${left.join(", ")} has still not merged.` };
+  return {
+    status: "ready",
+    need: record.pr_url ? "pull_request" : "review",
+    reason: `${unchanged} The earlier work has not landed.`,
+  };
+}
+
 /** What the main session's silence means while the plan is still its to make. */
 function planningMove({ record, observations, verdicts }: Situation, main: TaskRecord, clock: Clock): Move | undefined {
   if (!isUnderway(main)) {
@@ -57,9 +93,7 @@ function planningMove({ record, observations, verdicts }: Situation, main: TaskR
   const signals = observations.get(main.session)?.signals;
   if (!signals || signals.failure || verdicts.get(main.session)?.status !== "idle") return undefined;
   if (currentPhases(record).length > 0) return { type: isPlanOnly(record) ? "write_plan" : "release" };
-  if (main.healing.nudges > 0) {
-    return fail(`The main session ended with no phases. It said: "${signals.last_message?.slice(-500)}"`, "no_plan");
-  }
+  if (main.healing.nudges > 0) return { type: "end", outcome: withoutPlan(record, signals.last_message ?? "") };
   const isDue = awakeSince(signals.active_at, clock) >= LIMITS.nudgeAfterMs.supervised;
   return isDue ? { type: "step", session: main.session, step: "nudge" } : undefined;
 }
@@ -80,7 +114,7 @@ function describeLoss(task: TaskRecord): string {
 
 /** What is left to do once no phase runs or can start. */
 function conclusion(record: WorkflowRecord): Move | undefined {
-  if (!allSettled(record)) return undefined;
+  if (!allSettled(record) || reviewsOf(record).some(({ task }) => isOutstanding(task))) return undefined;
   const phases = currentPhases(record);
   const allMerged = phases.length > 0 && phases.every(isMerged);
   switch (record.state.is) {
@@ -88,7 +122,14 @@ function conclusion(record: WorkflowRecord): Move | undefined {
       return { type: "land" };
     case "running": {
       const lost = phases.flatMap(({ task }) => (task && isLost(task) ? [describeLoss(task)] : []));
-      return allMerged ? { type: "land" } : fail(lost.join(" ") || "Its phases wait for one that never merged.");
+      if (allMerged) return { type: "land" };
+      if (phases.length === 0) return fail("Every phase was dropped.", "unrepaired");
+      const open = reviewsOf(record).flatMap(({ fix, verdict }) =>
+        verdict && phases.some((phase) => phase.phase === fix && !isMerged(phase))
+          ? `The reviewer had asked for changes: ${describeVerdict(verdict)}`
+          : [],
+      );
+      return fail([...lost, ...open].join(" ") || "Its phases wait for one that never merged.");
     }
     case "by_hand":
       return allMerged
@@ -97,6 +138,21 @@ function conclusion(record: WorkflowRecord): Move | undefined {
     default:
       return undefined;
   }
+}
+
+/** The main session has been asked to change the plan and has not finished, so the plan may be half changed. */
+function isReplanning({ record, verdicts, observations }: Situation): boolean {
+  const { main, replans } = record;
+  if (!main || !replans || record.state.is !== "running") return false;
+  const status = verdicts.get(main.session)?.status;
+  const isBackingOff = status === "idle" && observations.get(main.session)?.signals.failure !== undefined;
+  return status === "running" || status === "starting" || isBackingOff;
+}
+
+function phaseReview(record: WorkflowRecord): Move | undefined {
+  if (record.config.review !== "phase" || record.state.is !== "running" || allSettled(record)) return undefined;
+  const { is } = nextPhaseReviewStep(record);
+  return is === "review" || is === "fix" ? { type: "review" } : undefined;
 }
 
 function movesOf(situation: Situation, clock: Clock): Move[] {
@@ -108,7 +164,9 @@ function movesOf(situation: Situation, clock: Clock): Move[] {
   if (state.is === "ended") return steps;
 
   const planning = state.is === "planning" && main ? planningMove(situation, main, clock) : undefined;
-  const turningPoint = conclusion(record) ?? overLimit(record, clock) ?? planning;
+  const replan: Move | undefined = phasesToReplan(record).length > 0 ? { type: "replan" } : undefined;
+  const concluding = replan || isReplanning(situation) || awaitsPlanner(record) ? undefined : conclusion(record);
+  const turningPoint = concluding ?? overLimit(record, clock) ?? planning ?? replan ?? phaseReview(record);
   if (turningPoint?.type === "end") return [turningPoint];
   return [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
 }
@@ -129,11 +187,12 @@ function takesRoom({ task }: PhaseRecord): boolean {
 /** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
 function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string>): Action[] {
   if (situations.some(isHeldUp)) return [];
+  const replanning = situations.filter(isReplanning).map(({ record }) => record);
   const records = situations.map(({ record }) => record).toSorted((a, b) => a.created_at.localeCompare(b.created_at));
   const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
   const actions: Action[] = [];
   for (const record of records) {
-    if (isConcluded(record) || ending.has(record.id)) continue;
+    if (isConcluded(record) || ending.has(record.id) || replanning.includes(record)) continue;
     const { max_parallel, max_agents = Infinity } = record.config;
     const room = Math.min(max_parallel - open, max_agents - tasksOnHost) - actions.length;
     const wanted = startablePhases(record).filter(({ task }) => task || isSupervised(record));

@@ -3,6 +3,7 @@ import type { NeedKind } from "../contract/statuses.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
 import type { Config } from "./config.ts";
+import { quoted } from "./evidence.ts";
 import { LIMITS } from "./limits.ts";
 import type { Observation } from "./observation.ts";
 import type { Signals } from "./signals.ts";
@@ -27,6 +28,7 @@ export type Step =
   | "ask_handoff"
   | "migrate"
   | "enqueue"
+  | "take_verdict"
   | "fail"
   | "close";
 
@@ -184,6 +186,8 @@ function judgeIdle(subject: Case): Verdict {
     return { status: "idle", reason: "Its turn ended unfinished.", step: due ? "nudge" : undefined };
   }
   const said = signals.last_message ? ` It last said: "${signals.last_message.slice(-300)}"` : "";
+  if (task.role === "reviewer")
+    return { status: "idle", reason: `It stopped, and nudges did not help.${said}`, step: "fail" };
   const cause = `It stopped without finishing, and ${task.healing.nudges} nudges did not help.${said}`;
   return needsInput("guidance", cause, signals.active_at);
 }
@@ -191,6 +195,11 @@ function judgeIdle(subject: Case): Verdict {
 function judgeLive(subject: Case): Verdict {
   const { task, signals, pane, unread } = subject;
   const askedAt = signals.asked_at ?? signals.launched_at;
+  // Neither depends on the state of its files, so its background work is not waited for.
+  const lastWord = signals.turn === "stopped" && !unread ? signals.claim?.report : undefined;
+  if (lastWord?.review) return { status: "running", step: "take_verdict" };
+  if (lastWord?.failed)
+    return { status: "idle", reason: `Its agent gave up: ${quoted(lastWord.summary)}`, step: "fail" };
   if (task.role === "task" && hasFinished(signals) && !unread) {
     return task.auto_merge
       ? { status: "complete", step: "enqueue" }

@@ -9,6 +9,13 @@ export const LIMITS = {
   stalls: 1,
   nudges: 2,
   migrations: 5,
+  /** Fixes that reviewers may ask for on the same work. */
+  revisions: 2,
+  /** Times in one iteration that the main session is asked to change its plan. */
+  replans: 3,
+  /** How much of an agent's words a reason repeats. */
+  quotedLength: 400,
+  quotedFindings: 5,
   /** Deliveries in a row that the agent took, and that never showed in its conversation. */
   lostDeliveries: 2,
   failedTurns: { busy: 12, other: 2 },

@@ -1,5 +1,5 @@
 import type { AgentEvent, Reading } from "./agent-events.ts";
-import { fitsOneOf, isAmount, isFlag, isOneOf, isPid, isProse, isText, optional, type Shape } from "./claims.ts";
+import { fitsOneOf, isAmount, isCount, isFlag, isOneOf, isProse, isText, optional, type Shape } from "./claims.ts";
 import { type AgentReport, isReport } from "./reports.ts";
 
 /** All that an agent's hooks and tools can tell the engine. */
@@ -34,7 +34,7 @@ const STATEMENTS: Record<Statement["type"], Shape> = {
     costUsd: isAmount,
     resetsAt: optional(isAmount),
   },
-  server_started: { pid: isPid },
+  server_started: { pid: isCount },
   tools_listed: {},
   parcel_taken: { parcel: isText, asksForWork: isFlag },
   report: { report: isReport },

@@ -1,3 +1,4 @@
+import type { Commands } from "./config.ts";
 import { isLost, isOver } from "./task.ts";
 import { currentPhases, type PhaseRecord, type WorkflowRecord } from "./workflow.ts";
 
@@ -38,4 +39,35 @@ export function startablePhases(record: WorkflowRecord): PhaseRecord[] {
 export function allSettled(record: WorkflowRecord): boolean {
   const isStill = currentPhases(record).every((phase) => isPending(phase) || (phase.task && isOver(phase.task)));
   return isStill && startablePhases(record).length === 0;
+}
+
+/** The merged phases that a landing would bring to the target, also those of earlier iterations that did not land. */
+export function unlandedPhases({ phases, landed_iteration = 0 }: WorkflowRecord): PhaseRecord[] {
+  return phases.filter((phase) => isMerged(phase) && phase.iteration > landed_iteration);
+}
+
+/** If this iteration has no phase of its own: those of the one before, unless that landed. */
+export function phasesLeftStanding({ phases, iteration, landed_iteration }: WorkflowRecord): PhaseRecord[] {
+  if (landed_iteration === iteration - 1 || phases.some((phase) => phase.iteration === iteration)) return [];
+  return phases.filter((phase) => phase.iteration === iteration - 1 && phase.dropped === undefined);
+}
+
+/** What must pass at landing. Feedback may have outdated the checks of an earlier iteration. */
+export function checksOfMerged(record: WorkflowRecord): Commands {
+  const checks = currentPhases(record).flatMap((phase) => (isMerged(phase) && phase.checks) || []);
+  return [...new Map(checks.map((check) => [JSON.stringify(check), check])).values()];
+}
+
+/** The tests that the merged phases were allowed to change, and those that await a judgement. */
+export function exceptionsOf(record: WorkflowRecord): { excused: string[]; settled: string[] } {
+  const phases = unlandedPhases(record);
+  return {
+    excused: phases.flatMap(({ may_change = [] }) => may_change),
+    settled: phases.flatMap(({ task }) => task?.test_changes?.disputed?.files ?? []),
+  };
+}
+
+/** The engine added it, to mend the merged work as a whole. */
+export function isMending({ repairs, revision }: PhaseRecord): boolean {
+  return repairs !== undefined || revision !== undefined;
 }

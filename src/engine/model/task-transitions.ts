@@ -50,11 +50,11 @@ export function queued(task: TaskRecord, at: string, report = task.report): Task
     : task;
 }
 
-/** For a new agent. Its branch still holds its work. The main session counts against no cap, so it does not wait for room. */
+/** For a new agent. Its branch still holds its work. Only task agents count against a cap, so only they wait for room. */
 export function reopened(task: TaskRecord): TaskRecord {
   const { state, role } = task;
   const setback = state.is === "failed" ? state.reason : task.setback;
-  return { ...task, ...UNTRIED, setback, state: { is: role === "main" || isOpen(task) ? "starting" : "waiting" } };
+  return { ...task, ...UNTRIED, setback, state: { is: role !== "task" || isOpen(task) ? "starting" : "waiting" } };
 }
 
 export function hasAttemptLeft({ attempts }: TaskRecord, maxAttempts: number): boolean {

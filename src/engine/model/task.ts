@@ -1,4 +1,6 @@
 import type { NeedKind, TaskStatus } from "../contract/statuses.ts";
+import type { Run, TestChanges } from "./evidence.ts";
+import type { ReviewVerdict } from "./review.ts";
 
 /** Something that goes no further until a person acts. */
 export interface Wait {
@@ -34,12 +36,20 @@ export type TaskState =
   | { is: "merging"; open: boolean; since: string; hold?: Wait }
   | { is: TaskEnd; open: boolean; at?: string; reason?: string };
 
-export type Role = "task" | "main";
+export type Role = "task" | "main" | "reviewer";
 
 export interface Report {
   summary: string;
   lessons?: string[];
   commit_message?: string;
+  /** Why no change was needed. */
+  no_changes?: string;
+  /** Why it stands by a change to the tests. */
+  test_changes?: string;
+  /** It gives up, and the summary says why. */
+  failed?: boolean;
+  /** A reviewer's. */
+  review?: ReviewVerdict;
 }
 
 /** What is learned about a task as it goes. None of it decides which state the task is in. */
@@ -60,11 +70,16 @@ export interface TaskFacts {
   receipt?: { delivery: string; at: string };
   /** The skills that were added to its brief. */
   skills?: string[];
+  /** What was run on its latest work, and its checks on its base. */
+  runs?: Run[];
+  test_changes?: TestChanges;
+  /** It merged without changing anything. */
+  unchanged?: boolean;
 }
 
 export type Remedy = "restarts" | "nudges" | "stalls";
 
-/** A task agent or the main session. */
+/** A task agent, the main session or a reviewer. */
 export interface TaskRecord extends TaskFacts {
   session: string;
   role: Role;

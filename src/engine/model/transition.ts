@@ -1,10 +1,12 @@
 import type { NeedKind } from "../contract/statuses.ts";
 import type { Config } from "./config.ts";
-import { allSettled, isPending, unmetDependencies } from "./phases.ts";
+import { allSettled, isPending, phasesLeftStanding, unmetDependencies } from "./phases.ts";
+import { nextPlan, type PlanEvent } from "./plan-transitions.ts";
 import { isLost, isOpen, isUnderway, newTask, type Standing, standingOf, type TaskRecord } from "./task.ts";
 import { ended, nextTask, queued, reopened, type TaskEvent } from "./task-transitions.ts";
 import {
   currentPhases,
+  followsLanding,
   type Gated,
   isConcluded,
   isPlanOnly,
@@ -20,6 +22,7 @@ import {
   tasksOf,
   type WorkflowRecord,
   wayOf,
+  withPhase,
 } from "./workflow.ts";
 
 export type NewPhase = Omit<PhaseRecord, "iteration" | "task">;
@@ -49,15 +52,12 @@ export type WorkflowEvent =
   /** Another host has it now, where its sessions have these names and no agents. */
   | { type: "moved_here"; sessions: Record<string, string> };
 
-export type Event = WorkflowEvent | TaskEvent;
+export type Event = WorkflowEvent | PlanEvent | TaskEvent;
 
 function withTasks(record: WorkflowRecord, change: (task: TaskRecord) => TaskRecord): WorkflowRecord {
   const phases = record.phases.map((phase) => (phase.task ? { ...phase, task: change(phase.task) } : phase));
-  return { ...record, main: record.main && change(record.main), phases };
-}
-
-function withPhase(record: WorkflowRecord, id: string | undefined, change: Partial<PhaseRecord>): WorkflowRecord {
-  return { ...record, phases: record.phases.map((phase) => (phase.phase === id ? { ...phase, ...change } : phase)) };
+  const reviews = record.reviews?.map((review) => ({ ...review, task: change(review.task) }));
+  return { ...record, main: record.main && change(record.main), phases, reviews };
 }
 
 /** A workflow that has been given something to do goes on as it went before it stopped. */
@@ -84,6 +84,10 @@ function planningBegan(record: WorkflowRecord, session: string, planOnly: boolea
     ...record,
     state: { is: "planning", plan_only: planOnly },
     iteration: record.iteration + (isFeedback ? 1 : 0),
+    from_goal: isFeedback ? record.from_goal : true,
+    landed_iteration: statusOf(record) === "merged" ? record.iteration : record.landed_iteration,
+    replans: undefined,
+    objection: undefined,
     main: { ...newTask(session, "main", at), cost_usd: record.main?.cost_usd ?? 0 },
     started_at: at,
   };
@@ -98,14 +102,21 @@ function runBegan(stopped: WorkflowRecord, at: string): WorkflowRecord {
   const record = underway(stopped, at);
   if (currentPhases(record).length === 0) return record;
   return withTasks(withMode(record, { is: "running" }), (task) => {
-    if (task.role === "main") return task;
+    if (task.role !== "task") return task;
     return task.state.is === "complete" ? queued(task, at) : { ...task, auto_merge: true };
   });
 }
 
 function taskAdmitted(record: WorkflowRecord, id: string, session: string, at: string): WorkflowRecord {
   const phase = record.phases.find((each) => each.phase === id);
-  if (!phase || isConcluded(record) || !isPending(phase) || unmetDependencies(record, phase).length > 0) return record;
+  if (
+    !phase ||
+    phase.dropped !== undefined ||
+    isConcluded(record) ||
+    !isPending(phase) ||
+    unmetDependencies(record, phase).length > 0
+  )
+    return record;
   const task = phase.task ?? { ...newTask(session, "task", at, true), conflicts: phase.conflicts };
   return withPhase(record, id, { task: { ...task, state: { is: "starting" } } });
 }
@@ -114,6 +125,7 @@ function taskAdmitted(record: WorkflowRecord, id: string, session: string, at: s
 export function obstacleToLaunch(record: WorkflowRecord, phase: PhaseRecord): string | undefined {
   const { task } = phase;
   if (isPlanOnly(record)) return "is only being planned";
+  if (phase.dropped !== undefined) return "has been dropped";
   if (record.state.is === "ending") return "belongs to a workflow that is just ending";
   if (task && (isOpen(task) || task.state.is === "merging" || task.state.is === "merged")) {
     return `is already ${standingOf(task).status}, as ${task.session}`;
@@ -167,19 +179,32 @@ function repairAdded(record: WorkflowRecord, phase: NewPhase): WorkflowRecord {
   return added.state.is === "landing" ? { ...added, state: { ...added.state, repaired: true } } : added;
 }
 
+/** Feedback on landed work led to no phase, so what landed stands. */
+function needsNoChange(record: WorkflowRecord): boolean {
+  return followsLanding(record) && currentPhases(record).length === 0;
+}
+
 /** Marks every session for closing. The status changes only once they are closed, so an ended workflow has no process. */
 function endingBegan(record: WorkflowRecord, outcome: Outcome, at: string): WorkflowRecord {
   const { state } = record;
-  if (outcome.status === "merged" && !record.gated) return record;
+  if (outcome.status === "merged" && !record.gated && !needsNoChange(record)) return record;
   // A cancellation that came too late to keep the target from moving must not hide that it has.
   if (state.is === "ending" && outcome.status !== "merged") return record;
   if (state.is === "ended" && !(state.outcome.status === "ready" && outcome.status === "cancelled")) return record;
   const succeeded = outcome.status === "merged" || outcome.status === "ready";
-  return withTasks({ ...record, state: { is: "ending", from: modeOf(state), outcome }, notice: undefined }, (task) => {
-    if (!isUnderway(task)) return task;
-    if (task.role === "main" && succeeded) return { ...task, state: { is: "complete", open: isOpen(task), at } };
-    return ended(task, "cancelled", at, outcome.status === "failed" ? "Its workflow failed." : undefined);
-  });
+  // They become this iteration's, so that they can still be landed, retried or dropped.
+  const standing = phasesLeftStanding(record);
+  const phases = record.phases.map((phase) =>
+    standing.includes(phase) ? { ...phase, iteration: record.iteration } : phase,
+  );
+  return withTasks(
+    { ...record, phases, state: { is: "ending", from: modeOf(state), outcome }, notice: undefined },
+    (task) => {
+      if (!isUnderway(task)) return task;
+      if (task.role === "main" && succeeded) return { ...task, state: { is: "complete", open: isOpen(task), at } };
+      return ended(task, "cancelled", at, outcome.status === "failed" ? "Its workflow failed." : undefined);
+    },
+  );
 }
 
 /** Finished work goes on to the queue. The rest gets a new agent, with the attempts that it had left. */
@@ -196,19 +221,32 @@ function movedHere(record: WorkflowRecord, sessions: Record<string, string>, at:
 function taskChanged(record: WorkflowRecord, event: TaskEvent, at: string): WorkflowRecord {
   const before = taskOf(record, event.session);
   const givesWork = event.type === "task_retried" || event.type === "task_queued";
-  if (givesWork && record.state.is === "ending") return record;
+  const phase = phaseOf(record, event.session);
+  const isDropped = phase?.dropped !== undefined;
+  if (givesWork && (record.state.is === "ending" || isDropped)) return record;
   const after = nextTask(before, event, at, record.config.max_attempts);
   const changed = withTasks(record, (task) => (task === before ? after : task));
+  // A drop that came too late to keep the work out must not hide that it has merged.
+  if (isDropped && after.state.is === "merged") return withPhase(changed, phase?.phase, { dropped: undefined });
   if (!givesWork || after === before) return changed;
   const wasIdle = statusOf(record) === "open";
-  const current = withPhase(changed, phaseOf(record, event.session)?.phase, { iteration: record.iteration });
+  const current = withPhase(changed, phase?.phase, {
+    iteration: record.iteration,
+    with_planner: undefined,
+  });
   return underway(wasIdle ? { ...current, started_at: at } : current, at);
 }
 
 /** These start or steer work, which a workflow that is closing its sessions takes no more of. */
 const TOO_LATE_WHILE_ENDING: ReadonlySet<Event["type"]> = new Set(["run_began", "landing_requested", "planning_began"]);
 /** These come from a landing, which the workflow's end overtakes. */
-const TOO_LATE_ONCE_CONCLUDED: ReadonlySet<Event["type"]> = new Set(["gated", "repair_added", "halted"]);
+const TOO_LATE_ONCE_CONCLUDED: ReadonlySet<Event["type"]> = new Set([
+  "gated",
+  "repair_added",
+  "review_answered",
+  "objected",
+  "halted",
+]);
 
 /**
  * The only way in which a workflow's record changes. It is pure, and an event that does not apply changes nothing, so
@@ -257,6 +295,14 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
     }
     case "moved_here":
       return movedHere(record, event.sessions, at);
+    case "replan_asked":
+    case "phase_edited":
+    case "phase_dropped":
+    case "review_began":
+    case "review_given":
+    case "review_answered":
+    case "objected":
+      return nextPlan(record, event, at);
     default:
       return taskChanged(record, event, at);
   }

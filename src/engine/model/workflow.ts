@@ -1,6 +1,8 @@
 import type { LaunchOptions } from "../contract/launch-options.ts";
 import type { NeedKind, WorkflowStatus } from "../contract/statuses.ts";
-import type { Config } from "./config.ts";
+import type { Commands, Config } from "./config.ts";
+import type { Run } from "./evidence.ts";
+import type { Review } from "./review.ts";
 import { isOutstanding, type TaskRecord, type Wait } from "./task.ts";
 
 export interface PhaseRecord {
@@ -8,10 +10,22 @@ export interface PhaseRecord {
   slug: string;
   after: string[];
   caveman: boolean;
+  /** Commands that fail before its work and pass after. */
+  checks?: Commands;
+  /** Globs for the tests, and what runs them, whose verdict it is meant to change. */
+  may_change?: string[];
   iteration: number;
   /** For a repair: the target's commit, to be merged into its worktree, and the files in which that conflicts. */
   repairs?: string;
   conflicts?: string[];
+  /** For a fix that a reviewer asked for: which one on the same work it is, from 1. */
+  revision?: number;
+  /** The main session has been asked what to do about it. */
+  with_planner?: boolean;
+  /** What each edit replaced, once the plan was running. */
+  edits?: string[];
+  /** Why it was dropped. */
+  dropped?: string;
   task?: TaskRecord;
 }
 
@@ -67,6 +81,7 @@ export interface Gated {
   without_record?: boolean;
   /** What a person should know about how it passed. */
   notes?: string[];
+  runs?: Run[];
 }
 
 /** What it was launched with. The target, once it is known, is a field of the record. */
@@ -92,17 +107,46 @@ export interface WorkflowRecord {
   /** When it last began or was retried: the deadline counts from here. */
   started_at?: string;
   updated_at: string;
+  /** A main session planned it from a goal, and not only from feedback. */
+  from_goal?: boolean;
+  /** The last of its earlier iterations that landed. */
+  landed_iteration?: number;
+  /** How often in this iteration the main session has been asked to change its plan. */
+  replans?: number;
+  reviews?: Review[];
+  /** The tree about which it stopped at ready, for a person to judge. */
+  objection?: string;
   main?: TaskRecord;
   phases: PhaseRecord[];
 }
 
-/** The main session first. */
-export function tasksOf(record: WorkflowRecord): TaskRecord[] {
-  return [record.main, ...record.phases.map(({ task }) => task)].filter((task) => task !== undefined);
+/** The main session first, and reviewers last. */
+export function tasksOf({ main, phases, reviews = [] }: WorkflowRecord): TaskRecord[] {
+  return [main, ...[...phases, ...reviews].map(({ task }) => task)].filter((task) => task !== undefined);
+}
+
+export function withPhase(
+  record: WorkflowRecord,
+  id: string | undefined,
+  change: Partial<PhaseRecord>,
+): WorkflowRecord {
+  return { ...record, phases: record.phases.map((phase) => (phase.phase === id ? { ...phase, ...change } : phase)) };
+}
+
+/** For a phase that the engine adds, such as repair-1. */
+export function unusedPhaseId({ phases }: WorkflowRecord, stem: string): string {
+  let count = 1;
+  while (phases.some(({ phase }) => phase === `${stem}-${count}`)) count++;
+  return `${stem}-${count}`;
 }
 
 export function phaseOf(record: WorkflowRecord, session: string): PhaseRecord | undefined {
   return record.phases.find(({ task }) => task?.session === session);
+}
+
+/** Which of the workflow's reviews a session's is, from 1. It is 0 for a session that is no reviewer. */
+export function reviewNumber({ reviews = [] }: WorkflowRecord, session: string): number {
+  return reviews.findIndex(({ task }) => task.session === session) + 1;
 }
 
 export function taskOf(record: WorkflowRecord, session: string): TaskRecord {
@@ -117,7 +161,12 @@ export function costOf(record: WorkflowRecord): number {
 
 /** Feedback replaces what an earlier iteration left undone, so only these decide how the workflow ends. */
 export function currentPhases(record: WorkflowRecord): PhaseRecord[] {
-  return record.phases.filter(({ iteration }) => iteration === record.iteration);
+  return record.phases.filter(({ iteration, dropped }) => iteration === record.iteration && dropped === undefined);
+}
+
+/** This iteration began as feedback on work that had landed. */
+export function followsLanding({ iteration, landed_iteration }: WorkflowRecord): boolean {
+  return landed_iteration === iteration - 1;
 }
 
 export function modeOf(state: WorkflowState): Mode {

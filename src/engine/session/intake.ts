@@ -48,7 +48,10 @@ function warnOfContext(locked: LockedSession, entryId: string): boolean {
 function takeReport(locked: LockedSession, entryId: string, report: AgentReport): void {
   const { roles, relayedAs, changes } = ruleFor(report);
   if (!roles.includes(locked.role)) return;
-  relay(locked, entryId, { kind: relayedAs, text: report.text });
+  relay(locked, entryId, {
+    kind: relayedAs,
+    text: report.kind === "review" ? `The verdict is ${report.verdict}. ${report.text}` : report.text,
+  });
   amend(locked.signals, changes(report));
 }
 

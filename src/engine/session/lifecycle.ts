@@ -47,7 +47,7 @@ export async function launch(
   if (pane) await stopProcess(runtime, session);
   settleReceipt(runtime, session);
   await ensureWorktree(runtime, session, signal);
-  bus.register(session, phase ? { role: "task", phase: phase.phase } : { role: "main" });
+  bus.register(session, { role: taskOf(store.read(), session).role, phase: phase?.phase });
   await startProcess(runtime, session);
   // While the agent boots, so it costs the launch nothing.
   if (phase) await gatherKnowledge(runtime, phase, session);

@@ -13,3 +13,13 @@ export function claimName(
   const wanted = phase ? `phase-${phaseKey(phase)}` : `main-${store.id}`;
   return claimSessionName(store.repo, { wanted, role: phase ? "task" : "main", workflowId: store.id, inUse });
 }
+
+export function claimReviewerName({ store }: Runtime, panes: readonly Pane[], count: number): string {
+  const inUse = new Set(panes.map(({ session }) => session));
+  return claimSessionName(store.repo, {
+    wanted: `review-${count}-${store.id}`,
+    role: "reviewer",
+    workflowId: store.id,
+    inUse,
+  });
+}

@@ -3,7 +3,7 @@ import type { Pane } from "../../host/tmux.ts";
 import { traitsOf } from "../drivers/driver.ts";
 import type { Observation, Observations } from "../model/observation.ts";
 import { isOpen } from "../model/task.ts";
-import type { WorkflowRecord } from "../model/workflow.ts";
+import { tasksOf, type WorkflowRecord } from "../model/workflow.ts";
 import { wantsAttention } from "../store/bus.ts";
 import { currentSignals } from "./intake.ts";
 import type { Runtime } from "./runtime.ts";
@@ -31,9 +31,10 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
     return { agent: traitsOf(runtime.driver), unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
   }
 
-  const tasks = record.phases.map(({ task }) => task);
   // The main session last, so that a question which shows in a task's signals also shows in its inbox.
-  const open = [...tasks, record.main].filter((task) => task !== undefined).filter(isOpen);
+  const open = tasksOf(record)
+    .filter(isOpen)
+    .toSorted((a, b) => Number(a.role === "main") - Number(b.role === "main"));
   const seen = new Map(open.map(({ session }) => [session, look(session)]));
   // Sessions with a question are read again, since the main session may have answered and gone idle between the two reads.
   for (const [session, { signals }] of seen) if (signals.blocked) seen.set(session, look(session));

@@ -1,10 +1,14 @@
 import { branchOf, phaseKey } from "../model/branches.ts";
+import { type Commands, describeCommands } from "../model/config.ts";
+import { checksOfMerged, isMending } from "../model/phases.ts";
 import type { TaskRecord } from "../model/task.ts";
 import { standingOf } from "../model/task.ts";
 import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
 import { isPlanOnly, phaseOf, taskOf } from "../model/workflow.ts";
 import { slotVariables } from "../store/slots.ts";
+import { feedbackName, goalOf } from "./goal.ts";
 import { fill, gateSentence, paragraphs } from "./prompts/compose.ts";
+import { reviewPrompt } from "./review-prompt.ts";
 import type { Runtime } from "./runtime.ts";
 import { commitUnfinished } from "./worktree/save.ts";
 import { openWorktree } from "./worktree/task-worktree.ts";
@@ -15,13 +19,10 @@ export function handoffName(session: string, migration: number): string {
   return `${session}-${migration}`;
 }
 
-export function feedbackName(iteration: number): string {
-  return `feedback-${iteration}`;
-}
-
 function listPhases(record: WorkflowRecord): string {
   const lines = record.phases.map(
-    ({ phase, slug, task }) => `- ${phase} (${slug}): ${task ? standingOf(task).status : "pending"}`,
+    ({ phase, slug, task, dropped }) =>
+      `- ${phase} (${slug}): ${dropped !== undefined ? "dropped" : task ? standingOf(task).status : "pending"}`,
   );
   return lines.join("\n") || "- none";
 }
@@ -66,11 +67,18 @@ function feedbackSection({ store }: Runtime, record: WorkflowRecord): string | u
   });
 }
 
+function checksParagraph(checks: Commands = []): string {
+  const lines = checks.map((check) => `    ${describeCommands([check])}`);
+  return lines.length > 0 ? `These checks must pass on it, and you cannot change them:\n\n${lines.join("\n")}` : "";
+}
+
 /** The first thing that a conversation is told: the preamble around a task's brief, or the planning prompt. */
 export async function openingPrompt(runtime: Runtime, session: string): Promise<string> {
   const { store } = runtime;
   const record = store.read();
   const phase = phaseOf(record, session);
+  const review = record.reviews?.find(({ task }) => task.session === session);
+  if (review) return reviewPrompt(runtime, record, review);
   const soFar = await takeover(runtime, record, taskOf(record, session));
   const gate = gateSentence(record.config);
   if (!phase) {
@@ -87,7 +95,11 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
   return fill("task", {
     phase: phase.phase,
     slug: phase.slug,
-    purpose: record.purpose,
+    goal: goalOf(store, record),
+    checks: checksParagraph(isMending(phase) ? checksOfMerged(record) : phase.checks),
+    may_change: phase.may_change?.length
+      ? `Your plan does expect changes to: ${phase.may_change.join(", ")}.`
+      : "If your brief outdates a test, change it, and say why in `test_changes` when you report.",
     branch: branchOf(record, session),
     slot: COSAW_SLOT,
     port_base: COSAW_PORT_BASE,

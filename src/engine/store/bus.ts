@@ -4,6 +4,7 @@ import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../hos
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines, readLines } from "../../host/json-lines.ts";
 import type { Message } from "../contract/shapes.ts";
+import type { Role } from "../model/task.ts";
 
 /** The main session's mailbox, whether COSAW started that session or it is a person's own. */
 export const MAIN = "main";
@@ -20,7 +21,7 @@ export interface Unread {
 }
 
 export interface Registration {
-  role: "task" | "main";
+  role: Role;
   phase?: string;
 }
 

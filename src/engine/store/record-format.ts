@@ -1,5 +1,6 @@
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { hasEnded, type NeedKind, type TaskStatus, type WorkflowStatus } from "../contract/statuses.ts";
+import type { Review } from "../model/review.ts";
 import { explainTask, explainWorkflow } from "../model/shown.ts";
 import {
   endedAt,
@@ -51,7 +52,8 @@ interface StoredTask extends Omit<TaskRecord, "role" | "state"> {
   remark?: string;
 }
 
-export interface StoredRecord extends Omit<WorkflowRecord, "state" | "notice" | "options" | "main" | "phases"> {
+export interface StoredRecord
+  extends Omit<WorkflowRecord, "state" | "notice" | "options" | "main" | "phases" | "reviews"> {
   format: number;
   status: WorkflowStatus;
   reason?: string;
@@ -62,6 +64,7 @@ export interface StoredRecord extends Omit<WorkflowRecord, "state" | "notice" | 
   halt?: string;
   ending?: Outcome;
   main?: StoredTask;
+  reviews?: (Omit<Review, "task"> & { task: StoredTask })[];
   phases: (Omit<PhaseRecord, "task"> & { task?: StoredTask })[];
   options?: Omit<Options, "land">;
   /** It has a main session, which is no longer the one to move it on. */
@@ -175,10 +178,11 @@ export function decodeRecord(stored: StoredRecord): WorkflowRecord {
   const state = decodeState(stored);
   const main = stored.main && decodeTask(stored.main, "main");
   const phases = stored.phases.map((phase) => ({ ...phase, task: phase.task && decodeTask(phase.task, "task") }));
-  const tasks = [main, ...phases.map(({ task }) => task)].filter((task) => task !== undefined);
+  const reviews = stored.reviews?.map((review) => ({ ...review, task: decodeTask(review.task, "reviewer") }));
+  const tasks = [main, ...[...phases, ...(reviews ?? [])].map(({ task }) => task)].filter((task) => task !== undefined);
   const isQuiet = state.is === "ending" || state.is === "ended" || state.is === "halted";
   const options = { ...stored.options, land: !review };
-  return { ...rest, state, notice: isQuiet ? undefined : decodeNotice(stored, tasks), options, main, phases };
+  return { ...rest, state, notice: isQuiet ? undefined : decodeNotice(stored, tasks), options, main, phases, reviews };
 }
 
 function waitOf({ state }: WorkflowRecord): Wait | undefined {
@@ -188,7 +192,7 @@ function waitOf({ state }: WorkflowRecord): Wait | undefined {
 }
 
 export function encodeRecord(record: WorkflowRecord): StoredRecord {
-  const { state, notice, options, main, phases, ...rest } = record;
+  const { state, notice, options, main, phases, reviews, ...rest } = record;
   const { land, ...otherOptions } = options;
   const { reason } = explainWorkflow(record);
   const [mode, landing, wait] = [modeOf(state), landingOf(state), waitOf(record)];
@@ -212,6 +216,7 @@ export function encodeRecord(record: WorkflowRecord): StoredRecord {
     notice_reason: notice && reason,
     ended_at: state.is === "ended" ? state.at : undefined,
     main: main && encodeTask(record, main),
+    reviews: reviews?.map((review) => ({ ...review, task: encodeTask(record, review.task) })),
     phases: phases.map((phase) => ({ ...phase, task: phase.task && encodeTask(record, phase.task) })),
   };
 }

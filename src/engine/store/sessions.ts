@@ -3,6 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { isDamagedJson, readJsonIfWhole, writeJson } from "../../host/files.ts";
 import { errnoOf } from "../../host/refusal.ts";
 import { SESSION_ENTRY_FILE, type SessionEntry } from "../contract/home.ts";
+import type { Role } from "../model/task.ts";
 import { tasksOf } from "../model/workflow.ts";
 import { knownRepos, type Repo } from "./repo.ts";
 import { liveStores } from "./workflow-store.ts";
@@ -18,8 +19,9 @@ function rebuildEntry(folder: string): void {
   const stores = knownRepos({ COSAW_HOME: dirname(dirname(folder)) }).flatMap(liveStores);
   for (const store of stores.sort((one, other) => Number(other.isActive()) - Number(one.isActive()))) {
     const record = store.readIfAble();
-    if (!record || !tasksOf(record).some((task) => task.session === session)) continue;
-    writeSessionEntry(store.repo, session, record.main?.session === session ? "main" : "task", store.id);
+    const task = record && tasksOf(record).find((each) => each.session === session);
+    if (!task) continue;
+    writeSessionEntry(store.repo, session, task.role, store.id);
     return;
   }
 }
@@ -31,14 +33,14 @@ export function readSessionEntry(folder: string): SessionEntry | undefined {
 }
 
 export function writeSessionEntry(repo: Repo, session: string, role: SessionEntry["role"], workflowId?: string): void {
-  const inbox = role === "task" ? session : "main";
+  const inbox = role === "main" || role === "own" ? "main" : session;
   const entry: SessionEntry = { root: repo.root, git_dir: repo.gitDir, workflow_id: workflowId, role, inbox };
   writeJson(join(sessionFolder(repo.home, session), SESSION_ENTRY_FILE), entry, { durable: true });
 }
 
 export interface Claim {
   wanted: string;
-  role: "task" | "main";
+  role: Role;
   workflowId: string;
   /** The names of the tmux sessions that exist, which may be anybody's. */
   inUse: ReadonlySet<string>;

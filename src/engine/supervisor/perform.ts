@@ -6,6 +6,7 @@ import { finish } from "../integration/ending.ts";
 import { land } from "../integration/landing/land.ts";
 import { mergeTask } from "../integration/queue/queue.ts";
 import { removeScratch } from "../integration/queue/scratch.ts";
+import { reviewNextPhase } from "../integration/review/reviewing.ts";
 import type { Action } from "../model/decide.ts";
 import { isOpen } from "../model/task.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
@@ -19,6 +20,7 @@ import { forgetEnvironment } from "../store/owner.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import { claimSlot } from "../store/slots.ts";
 import { writePlan } from "./plan-file.ts";
+import { askToReplan } from "./replan.ts";
 import { performStep } from "./steps.ts";
 import { currentSituation } from "./views.ts";
 
@@ -54,7 +56,8 @@ async function actOnSession(
   using lock = tryLock(runtime.lockPathOf(session));
   if (!lock) return false;
   if (action.type !== "step") {
-    if (taskOf(runtime.store.read(), session).state.is === "merging") await mergeTask(runtime, session, signal);
+    const { state } = taskOf(runtime.store.read(), session);
+    if (state.is === "merging" && !state.hold) await mergeTask(runtime, session, signal);
     return true;
   }
   // A look at the screen is harmless even if it is no longer due, and too frequent to judge every session again for.
@@ -93,6 +96,12 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
       break;
     case "write_plan":
       writePlan(store);
+      break;
+    case "replan":
+      askToReplan(runtime);
+      break;
+    case "review":
+      await reviewNextPhase(runtime);
       break;
     case "land":
       await land(runtime, signal);

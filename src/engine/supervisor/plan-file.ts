@@ -17,11 +17,13 @@ function briefAsYaml(brief: string): string {
 }
 
 function formatPlan({ purpose, phases }: Plan): string {
-  const entries = phases.map(({ phase, slug, after = [], brief }) =>
+  const entries = phases.map(({ phase, slug, after = [], checks = [], may_change = [], brief }) =>
     [
       `  - phase: "${phase}"`,
       `    slug: "${slug}"`,
       `    after: ${JSON.stringify(after)}`,
+      ...(checks.length > 0 ? [`    checks: ${JSON.stringify(checks)}`] : []),
+      ...(may_change.length > 0 ? [`    may_change: ${JSON.stringify(may_change)}`] : []),
       `    brief: ${briefAsYaml(brief)}`,
     ].join("\n"),
   );

@@ -3,6 +3,8 @@ import { enqueue } from "../integration/queue/queue.ts";
 import type { Situation } from "../model/assess.ts";
 import type { Step } from "../model/judge.ts";
 import type { Observation } from "../model/observation.ts";
+import { describeVerdict } from "../model/review.ts";
+import type { Role } from "../model/task.ts";
 import { isSupervised, taskOf } from "../model/workflow.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
@@ -14,10 +16,18 @@ import { runningAgent } from "../session/running-agent.ts";
 import type { Runtime } from "../session/runtime.ts";
 import { patchSignals } from "../store/signals.ts";
 
-function nudge(runtime: Runtime, session: string, isMain: boolean, { signals }: Observation): void {
+function nudge(runtime: Runtime, session: string, role: Role, { signals }: Observation): void {
   const forTask = signals.claim ? INSTRUCTIONS.nudgeBackground : INSTRUCTIONS.nudge;
-  instruct(runtime, session, isMain ? INSTRUCTIONS.nudgePlanner() : forTask());
+  const instruction = { task: forTask, main: INSTRUCTIONS.nudgePlanner, reviewer: INSTRUCTIONS.nudgeReviewer }[role];
+  instruct(runtime, session, instruction());
   runtime.store.apply({ type: "remedy_tried", session, remedy: "nudges" });
+}
+
+function takeVerdict({ store }: Runtime, session: string, { signals }: Observation): void {
+  const verdict = signals.claim?.report.review;
+  if (!verdict) return;
+  store.log({ type: "review", session, status: verdict.verdict, detail: describeVerdict(verdict) });
+  store.apply({ type: "review_given", session, verdict });
 }
 
 async function compact(runtime: Runtime, session: string, pane: Pane): Promise<void> {
@@ -57,7 +67,8 @@ export async function performStep(
   if (!seen) return;
   const { pane } = seen;
   const { reason } = situation.verdicts.get(session) ?? {};
-  const isMain = taskOf(situation.record, session).role === "main";
+  const { role } = taskOf(situation.record, session);
+  const isMain = role === "main";
   if (LOGGED_STEPS.has(step)) runtime.store.log({ type: step, session, detail: reason });
   if (step === "carry_on" || step === "resume_after_limit") {
     patchSignals(runtime.folderOf(session), { continued_at: Date.now() });
@@ -78,7 +89,7 @@ export async function performStep(
     case "confirm":
       return confirmReceipt(runtime, session, pane, signal);
     case "nudge":
-      return nudge(runtime, session, isMain, seen);
+      return nudge(runtime, session, role, seen);
     case "carry_on":
       return instruct(runtime, session, INSTRUCTIONS.carryOn());
     case "resume_after_limit":
@@ -101,6 +112,8 @@ export async function performStep(
       return migrate(runtime, session, signal);
     case "enqueue":
       return (await hasSettled(runtime, session, pane, signal)) ? enqueue(runtime, session) : undefined;
+    case "take_verdict":
+      return takeVerdict(runtime, session, seen);
     case "fail":
       return failTask(runtime, session, reason ?? "It failed.");
     case "close":

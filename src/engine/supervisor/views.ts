@@ -4,13 +4,14 @@ import type { Pane } from "../../host/tmux.ts";
 import type { Phase, Task, Workflow, WorkflowReport } from "../contract/shapes.ts";
 import { assessed, type Situation, situationOf } from "../model/assess.ts";
 import { branchOf, integrationBranch } from "../model/branches.ts";
+import { evidenceOf } from "../model/evidence.ts";
 import type { Observations } from "../model/observation.ts";
 import { skippedPhases } from "../model/phases.ts";
 import { explainTask, explainWorkflow } from "../model/shown.ts";
 import type { TaskRecord } from "../model/task.ts";
 import { endedAt, isOpen, standingOf } from "../model/task.ts";
 import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
-import { costOf, isPlanOnly, phaseOf, statusOf, tasksOf } from "../model/workflow.ts";
+import { costOf, isPlanOnly, phaseOf, reviewNumber, statusOf, tasksOf } from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { readClock } from "../store/clock.ts";
@@ -68,18 +69,33 @@ export function planFileOf(store: WorkflowStore): string {
 }
 
 function viewPhase(record: WorkflowRecord, phase: PhaseRecord, skipped: ReadonlyMap<string, string>): Phase {
-  const { phase: id, slug, after, iteration, task } = phase;
+  const { phase: id, slug, after, checks, may_change, iteration, task, dropped } = phase;
   const cause = skipped.get(id);
-  const standing = cause
-    ? { status: "skipped" as const, reason: `It comes after phase ${cause}, which did not merge.` }
+  const whySkipped =
+    dropped === undefined
+      ? cause && `It comes after phase ${cause}, which did not merge.`
+      : `It was dropped: ${dropped}`;
+  const standing = whySkipped
+    ? { status: "skipped" as const, reason: whySkipped }
     : task && { status: standingOf(task).status, ...explainTask(record, task) };
-  return { phase: id, slug, after, status: "pending", ...standing, session: task?.session, iteration };
+  return {
+    phase: id,
+    slug,
+    after,
+    status: "pending",
+    ...standing,
+    session: task?.session,
+    checks,
+    may_change,
+    iteration,
+  };
 }
 
 export function viewWorkflow({ store, record }: Current): Workflow {
   const status = statusOf(record);
   const { id, purpose, target, iteration, pr_url, created_at, updated_at } = record;
   const skipped = skippedPhases(record);
+  const landed = status === "merged" && !store.isSnapshot ? record.gated : undefined;
   return {
     id,
     purpose,
@@ -91,6 +107,8 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     gated: record.config.gate.length > 0,
     iteration,
     main_session: record.main?.session,
+    landed: landed && { from: landed.onto, to: landed.commit },
+    evidence: evidenceOf(record),
     pr_url,
     plan_file: isPlanOnly(record) && status === "ready" ? planFileOf(store) : undefined,
     host: ownerOf(store)?.host,
@@ -112,8 +130,8 @@ export function viewTask({ store, record, observations }: Current, task: TaskRec
     session,
     role,
     workflow_id: record.id,
-    phase: phase?.phase ?? "main",
-    slug: phase?.slug ?? "main",
+    phase: phase?.phase ?? (role === "main" ? "main" : "review"),
+    slug: phase?.slug ?? (role === "main" ? "main" : String(reviewNumber(record, session))),
     status: standingOf(task).status,
     ...explainTask(record, task),
     alive,

@@ -110,6 +110,23 @@ export function treeWithFilesOf(git: Git, commit: string, source: string, files:
   });
 }
 
+/** A tree with some of its files given new contents. */
+export async function treeWithContents(
+  git: Git,
+  tree: string,
+  files: readonly (readonly [path: string, text: string])[],
+): Promise<string> {
+  if (files.length === 0) return tree;
+  return withTemporaryIndex(async (options) => {
+    await git.run(["-c", "core.sparseCheckout=false", "read-tree", tree], options);
+    for (const [path, input] of files) {
+      const blob = await git.run(["hash-object", "-w", "--stdin"], { input });
+      await git.run(["update-index", "--add", "--cacheinfo", `100644,${blob},${path}`], options);
+    }
+    return git.run(["write-tree"], options);
+  });
+}
+
 /**
  * Those of the files whose bytes are exactly a commit's. Git calls such a file modified if it was committed without a
  * filter or line-ending rule that applies to it now.

@@ -26,6 +26,7 @@ const REMEDIES: Record<NeedKind, Remedy> = {
   stuck: "retry",
   fault: "retry",
   red_base: "retry",
+  check: "retry",
   failed: "retry",
   merge: "merge",
   review: "review",

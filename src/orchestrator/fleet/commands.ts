@@ -65,6 +65,12 @@ export class FleetCommands {
       case "workflow_land":
         await this.steer(name, entry);
         return this.record(await this.dispatch.outcome(id, Number(options.timeout ?? Infinity)));
+      case "phase_edit":
+      case "phase_drop":
+        if (entry.stage !== "settled") return this.forward(name, entry, options);
+        throw new Refusal("conflict", `Workflow ${id} has ended, so no worker has its plan. Nothing was changed.`, [
+          step("To have it planned again,", "workflow_feedback", id),
+        ]);
       default:
         return (entry.checkpoint ? undefined : NOTHING_YET[name]) ?? this.forward(name, entry, options);
     }

@@ -73,11 +73,9 @@ export interface Samples {
   points: { of: SessionKey; point: MetricPoint }[];
 }
 
-/** A phase's id cannot begin with a dash, so this one is nobody else's. */
-const MAIN_SESSION = "-main";
-
-export function phaseIdOf({ role, phase }: Pick<Task, "role" | "phase">): string {
-  return role === "main" ? MAIN_SESSION : phase;
+/** A phase's id cannot begin with a dash, so the other roles' ids are nobody else's. */
+export function phaseIdOf({ role, phase, slug }: Pick<Task, "role" | "phase" | "slug">): string {
+  return { task: phase, main: "-main", reviewer: `-review-${slug}` }[role];
 }
 
 export function encode(value: object): string {

@@ -21,6 +21,7 @@ export class SessionNames {
 
   nameOf({ workflow_id: id, role, phase, slug }: SessionKey): string {
     if (role === "main") return `main-${id}`;
+    if (role === "reviewer") return `review-${slug}-${id}`;
     const plain = `phase-${phase}-${slug}`;
     return this.ownerOf(plain, id) === id ? plain : `${plain}-${Bun.SHA256.hash(id, "hex").slice(0, 10)}`;
   }

@@ -17,7 +17,7 @@ type Action =
 
 /** Asks the engine about one workflow, or has it act on one. For lists, read the mirror. */
 export class Workflows {
-  private readonly feedbackTurns = new OneAtATime();
+  private readonly feedbackQueue = new OneAtATime();
 
   constructor(
     private readonly mirror: Mirror,
@@ -58,10 +58,21 @@ export class Workflows {
     return this.act("workflow_resume", id, {});
   }
 
+  /** Returns the whole workflow, since a change to one phase may start or free others. */
+  async changePlan<Name extends "phase_edit" | "phase_drop">(
+    name: Name,
+    id: string,
+    options: Options<Name>,
+  ): Promise<TrackedWorkflow> {
+    const { backend, workflow_id, repo } = await this.mirror.locate(id);
+    await backend.call(name, { ...options, workflow_id, repo } as InputOf<Name>);
+    return this.get(id);
+  }
+
   /** Relaunches an ended workflow as its next iteration, up to its bound. */
   feedback(id: string, text: string, key?: string): Promise<TrackedWorkflow> {
     // Two at once would claim the same iteration, and the engine would take the second for a retry.
-    return this.feedbackTurns.run(id, () =>
+    return this.feedbackQueue.run(id, () =>
       this.idempotency.once({
         key,
         request: { id, text },

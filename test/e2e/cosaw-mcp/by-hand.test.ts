@@ -80,7 +80,7 @@ describe.concurrent("driving tasks by hand", () => {
     const left = await box.processes();
     expect(children.map((pid) => left.includes(pid))).toEqual([false, true]);
     expect([isRunning(long.pid), (await box.cosaw("task-status", "phase-1-ab")).status]).toEqual([true, "running"]);
-    expect((await box.cosaw("task-status", "phase-1-a")).screen).toContain("The short one.");
+    expect((await box.cosaw("task-status", "phase-1-a")).screen).toContain("cosaw delivery");
   });
 
   test("work is saved although a hook refuses every commit and the index is locked", async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "bun:test";
-import { bash, cosawTool, createSandbox, finish, say } from "../../support/sandbox.ts";
+import { bash, cosawTool, createSandbox, FINISH_UNCHANGED, finish, say } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 
 const at = (tokens, reply) => ({ ...reply, tokens });
@@ -122,7 +122,7 @@ describe.concurrent("the context ladder", () => {
             say("Bye."),
           ],
         },
-        { cue: "## Brief\n\nA task.", steps: finish("Finish") },
+        { cue: "## Brief\n\nA task.", steps: FINISH_UNCHANGED },
       ],
     });
     const workflow = await box.cosaw("run", "a goal");

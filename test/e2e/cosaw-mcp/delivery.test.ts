@@ -38,7 +38,7 @@ describe.concurrent("self-injection", () => {
     expect(first.turns[0].text).toContain("## Caveman Mode");
     expect(first.turns.map(({ text }) => text).join()).toContain("cosaw:caveman");
     expect(first.tools.filter((name) => name.includes("cosaw")).sort()).toEqual(
-      ["inbox_read", "report_blocked", "report_complete", "report_handoff", "report_status"].map(
+      ["inbox_read", "report_blocked", "report_complete", "report_failed", "report_handoff", "report_status"].map(
         (name) => `mcp__cosaw__cosaw_${name}`,
       ),
     );

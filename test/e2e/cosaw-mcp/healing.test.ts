@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSyn
 import { join } from "node:path";
 import { play } from "../../../src/cosaw/demo/scenes.ts";
 import { fakeAgent } from "../../support/fake-agent.ts";
-import { bash, cosawTool, createSandbox, finish, say } from "../../support/sandbox.ts";
+import { bash, cosawTool, createSandbox, FINISH_UNCHANGED, finish, say } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 
 const plan = (brief = "the brief") => [{ phase: 1, slug: "a", brief }];
@@ -58,7 +58,7 @@ describe.concurrent("self-healing", () => {
   test("an agent that stops unfinished is nudged twice, then flagged, and a message sets it going", async () => {
     await using box = await createSandbox({
       config: { notify: NOTIFY },
-      scenes: [{ cue: "Just finish.", steps: finish("Finish") }],
+      scenes: [{ cue: "Just finish.", steps: FINISH_UNCHANGED }],
     });
     const flagged = await box.runPlan(plan());
     expect(flagged).toMatchObject({
@@ -72,7 +72,7 @@ describe.concurrent("self-healing", () => {
   });
 
   test("an overload backs off and continues, holds new launches meanwhile, and spends no attempt", async () => {
-    const script = play([{ cue: /the brief|should have passed/, steps: finish("Finish") }]);
+    const script = play([{ cue: /the brief|should have passed/, steps: FINISH_UNCHANGED }]);
     let overloaded = true;
     await using box = await createSandbox({
       script: (request) => (overloaded ? { status: 529 } : script(request)),
@@ -95,7 +95,7 @@ describe.concurrent("self-healing", () => {
   test("a usage limit pauses work until it resets, with no key pressed at its dialog, and restarts are staggered", async () => {
     // Each waits for the other, since an agent that has already been closed holds nobody back.
     const meet = bash("touch ~/$COSAW_SESSION; until [ -e ~/phase-1-a -a -e ~/phase-2-b ]; do sleep 0.05; done");
-    const script = play([{ cue: "usage limit that paused it", steps: [meet, ...finish("Finish")] }]);
+    const script = play([{ cue: "usage limit that paused it", steps: [meet, ...FINISH_UNCHANGED] }]);
     let resets: number;
     await using box = await createSandbox({
       env: { ANTHROPIC_API_KEY: undefined, CLAUDE_CODE_OAUTH_TOKEN: "sk-ant-oat01-made-up" },
@@ -155,7 +155,7 @@ describe.concurrent("self-healing", () => {
     await using box = await createSandbox({
       scenes: [
         { cue: "the brief", steps: [bash("touch ~/working; sleep 600")] },
-        { cue: "not reported complete", steps: finish("Finish") },
+        { cue: "not reported complete", steps: FINISH_UNCHANGED },
       ],
     });
     const { id } = await box.startPlan(plan());
@@ -164,7 +164,7 @@ describe.concurrent("self-healing", () => {
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
   });
 
-  test("a question goes to the main session, even one that is waiting, whose answer gets back without troubling the person", async () => {
+  test("a question goes to the main session, even one that is at work, whose answer gets back without troubling the person", async () => {
     await using box = await createSandbox({
       config: { notify: NOTIFY },
       scenes: [
@@ -173,7 +173,9 @@ describe.concurrent("self-healing", () => {
           steps: [
             cosawTool("phase_add", { phase: 1, slug: "a", brief: "Pick a store." }),
             cosawTool("workflow_run"),
-            cosawTool("workflow_wait"),
+            bash(
+              "until grep -qs Which $(git rev-parse --git-common-dir)/cosaw/workflows/*/bus/inbox/main.jsonl; do sleep 0.05; done",
+            ),
           ],
         },
         {
@@ -184,7 +186,7 @@ describe.concurrent("self-healing", () => {
           cue: "## Brief\n\nPick a store.",
           steps: [cosawTool("report_blocked", { reason: "Which database?" }), say("Waiting.")],
         },
-        { cue: "Message from main:\n\nUse SQLite.", steps: finish("Use SQLite") },
+        { cue: "Message from main:\n\nUse SQLite.", steps: FINISH_UNCHANGED },
       ],
     });
     expect(await box.cosaw("run", "a goal")).toMatchObject({ status: "merged" });
@@ -199,7 +201,7 @@ describe.concurrent("self-healing", () => {
     };
     await using box = await createSandbox({
       config: { agent: { permission_mode: "acceptEdits", allowed_tools: ["AskUserQuestion"] } },
-      scenes: [{ cue: "the brief", steps: [ask, ...finish("Finish")] }],
+      scenes: [{ cue: "the brief", steps: [ask, ...FINISH_UNCHANGED] }],
     });
     const asked = await box.runPlan(plan());
     expect(asked.reason).toMatch(/Which database\? \(1: SQLite, 2: Postgres\).*task-keys/);
@@ -221,7 +223,7 @@ describe.concurrent("self-healing", () => {
           cue: "tools had stopped answering",
           steps: [cosawTool("phase_add", { phase: "1", slug: "a", brief: "A task." }), say("Planned.")],
         },
-        { cue: "## Brief\n\nA task.", steps: finish("Finish") },
+        { cue: "## Brief\n\nA task.", steps: FINISH_UNCHANGED },
       ],
     });
     expect(await box.cosaw("run", "a goal")).toMatchObject({ status: "merged" });

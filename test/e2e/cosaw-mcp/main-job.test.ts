@@ -55,7 +55,7 @@ test("a prompt becomes merged, checked work, and leaves nothing behind", async (
   expect(code).toBe(0);
   expect(stderr).toMatch(/Target: +trunk.*\nGate: +sh -c .*\nPermissions: +dontAsk/);
   expect(box.read("MANUAL.md")).toBe("works\n");
-  expect(box.timesTold("# Phase 1: limiter\n\nAdd allow(key)", "Write the manual.")).toBe(1);
+  expect(box.timesTold("# Phase 1: limiter\n\nAdd allow(key)", "# Phase 2: docs\n\nYou are")).toBe(1);
   expect(await box.git("status", "--porcelain")).toBe(statusBefore);
   expect(await box.processes()).toEqual([]);
   expect(await box.git("branch", "--format=%(refname:short)")).toBe("trunk");

@@ -185,7 +185,10 @@ describe.concurrent("the merge queue", () => {
       claude: fakeAgent(),
       config: { gate, max_attempts: 1, max_parallel: 1 },
     });
-    const { id } = await box.startPlan([phase(1, "[ -e ~/gating ] && rm bad || touch bad"), phase(2, "touch slow")]);
+    const { id } = await box.startPlan([
+      phase(1, "[ -e ~/gating ] && mv bad good || touch bad"),
+      phase(2, "touch slow"),
+    ]);
     await until("the gate", () => existsSync(join(box.home, "gating")));
     await box.commit({ theirs: "" });
     await box.cosaw("workflow-run", id);

@@ -60,6 +60,13 @@ describe.concurrent("ordinary set-ups", () => {
     expect(await box.cosaw("init", "--undo")).toMatchObject({ trusted: true });
   });
 
+  test("init proposes a gate beside a personal config, and names it where it may not write", async () => {
+    await using box = await withoutConfig();
+    writeFiles(box.repo, { ".git/cosaw/config.json": '{"max_parallel": 2}' });
+    expect((await box.cosaw("init", "--local")).next).toContain('add "gate": ["make","test"] to');
+    expect(await box.cosaw("init")).toMatchObject({ gate: [["make", "test"]] });
+  });
+
   test("with no config and no terminal, a proposed gate that passes on the base is used, unless declined", async () => {
     await using box = await withoutConfig();
     // The trial is of the commit, not of the checkout.

@@ -64,7 +64,7 @@ describe.concurrent("a team's repo", () => {
         squash: true,
         record: "branch",
         task_gate: ["test", "-e", "vendor/lib.txt"],
-        gate: ["sh", "-c", "echo run >> ~/gates; [ $(wc -l < ~/gates) -gt 1 ]"],
+        gate: ["sh", "-c", "[ ! -e manual ] || { echo run >> ~/gates; [ $(wc -l < ~/gates) -gt 1 ]; }"],
         gate_retries: 1,
         teardown: ["sh", "-c", "echo $COSAW_SLOT >> ~/torn-down"],
       },
@@ -147,15 +147,13 @@ describe.concurrent("a team's repo", () => {
       "A test plan",
       "--body",
     ]);
-    expect(created.at(-1)).toMatch(
-      /Phase 1: feature.*deleted the existing test file tests\/old.test.ts.*Wrote the manual.*flaky/s,
-    );
-    expect((await box.cosaw("workflow-gates", id)).at(-1)).toMatchObject({
+    expect(created.at(-1)).toMatch(/flaky.*Phase 1: feature.*D tests\/old.test.ts.*Wrote the manual/s);
+    expect((await box.cosaw("workflow-gates", id)).find(({ subject }) => subject === "landing")).toMatchObject({
       subject: "landing",
       result: "flaky",
     });
-    // Two tasks, the warm gate, and a clean checkout for each run of the last gate.
-    expect(readFileSync(join(box.home, "torn-down"), "utf8").trim().split("\n")).toHaveLength(5);
+    // Two tasks, the warm gate, and a clean checkout for each run of the last gate and of the base's tests.
+    expect(readFileSync(join(box.home, "torn-down"), "utf8").trim().split("\n")).toHaveLength(7);
 
     rmSync(join(box.home, "gh-create"));
     await box.cosaw("workflow-feedback", id, "Please rename it.");

@@ -14,10 +14,11 @@ const plans = (phase: string, brief: string) => [
 ];
 
 const scenes = [
+  // First, because a task agent is told the feedback too.
+  { cue: "## Brief\n\nMend the till", steps: [bash("echo working > till"), ...finish("Mended it")] },
   { cue: "The health check failed", within: "the till is broken", steps: plans("2", "Mend the till") },
   { cue: "Plan this goal", steps: plans("1", "Write the till") },
   { cue: "Write the till", steps: [bash("echo broken > till"), ...finish("Wrote it")] },
-  { cue: "Mend the till", steps: [bash("echo working > till"), ...finish("Mended it")] },
 ];
 
 test("the example app engine gets through a failed health check to a healthy app", async () => {

@@ -8,7 +8,7 @@ import type { UserSessionWiring } from "../../drivers/set-up.ts";
 import type { Commands } from "../../model/config.ts";
 import { readEditedJson } from "../../store/config/edited-json.ts";
 import { formatForRepo } from "../../store/config/json-style.ts";
-import { configPaths, loadConfig } from "../../store/config/load.ts";
+import { configPaths, loadConfig, readConfigFiles } from "../../store/config/load.ts";
 import { proposeCommands } from "../../store/config/propose.ts";
 import { cosawProgram } from "../../store/owner.ts";
 import { type Repo, rememberRepo } from "../../store/repo.ts";
@@ -82,11 +82,19 @@ async function unwireUserSessions(repo: Repo, wiring: UserSessionWiring): Promis
 
 function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
   const paths = configPaths(repo);
-  if (existsSync(paths.shared) || existsSync(paths.local)) return undefined;
   const path = local ? paths.local : paths.shared;
+  // A personal file that only says how agents start is no reason to go without a gate.
+  if (existsSync(paths.shared) || existsSync(path) || readConfigFiles(repo).at(-1)?.gate) return undefined;
   const text = formatForRepo(repo.root, proposeCommands(repo.root));
   writeAtomically(path, text, { durable: true });
   return { path, text };
+}
+
+function adviseOnGate(repo: Repo, path: string): string {
+  const { gate } = proposeCommands(repo.root);
+  return gate
+    ? `Your config names no gate, so merges are ungated. This one fits the repo: add "gate": ${JSON.stringify(gate)} to ${path}.`
+    : `No gate was found, so merges are ungated: add one to ${path}.`;
 }
 
 function describe(repo: Repo, files: string[], next: string): InitResult {
@@ -111,8 +119,7 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   const files = [...(config ? [config.path] : []), ...(wiring ? await wireUserSessions(repo, wiring, local) : [])];
 
   const advice = [
-    loadConfig(repo).gate.length === 0 &&
-      `No gate was found, so merges are ungated: add one to ${config?.path ?? configPaths(repo).shared}.`,
+    loadConfig(repo).gate.length === 0 && adviseOnGate(repo, configPaths(repo)[local ? "local" : "shared"]),
     wiring &&
       !local &&
       !isOnPath(repo) &&

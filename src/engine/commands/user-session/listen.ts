@@ -18,7 +18,9 @@ const TICK_MS = 1000;
 function newsIn(store: WorkflowStore): Message[] {
   const { messages } = new Bus(store.folder).unread(MAIN);
   const mergesByHand = messages.length > 0 && store.readIfAble()?.state.is === "by_hand";
-  return messages.filter((each) => wantsAttention(each) || (each.kind === "complete" && mergesByHand));
+  return messages.filter(
+    (each) => wantsAttention(each) || (["complete", "failed"].includes(each.kind) && mergesByHand),
+  );
 }
 
 /** Waits until a person's own session is idle and has messages to act on. False once none can come. */

@@ -43,7 +43,7 @@ export async function workflowEnvironment(repo: Repo): Promise<Environment> {
   return { ...env, [STARTED_IN]: repo.checkout, ...(await identityFallback(new Git(repo.root, env))) };
 }
 
-const OUR_BRANCH = /^cosaw\/[^/]+\/(integration$|checkpoint$|main$|task\/)/;
+const OUR_BRANCH = /^cosaw\/[^/]+\/(integration$|checkpoint$|main$|task\/|review\/)/;
 
 export async function defaultTarget(repo: Repo): Promise<string> {
   for (const folder of new Set([repo.checkout, repo.root])) {

@@ -12,8 +12,8 @@ import { isPortableFile } from "../../integration/portable/snapshot.ts";
 import { isFurtherOn, newestSource, restoreBranches } from "../../integration/portable/sources.ts";
 import { type Event, transition } from "../../model/transition.ts";
 import type { WorkflowRecord } from "../../model/workflow.ts";
-import { phaseOf, tasksOf } from "../../model/workflow.ts";
-import { claimName } from "../../session/names.ts";
+import { phaseOf, reviewNumber, tasksOf } from "../../model/workflow.ts";
+import { claimName, claimReviewerName } from "../../session/names.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { saveWork } from "../../session/worktree/retire.ts";
 import { openWorktree } from "../../session/worktree/task-worktree.ts";
@@ -36,10 +36,13 @@ async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRe
   for (const inbox of listFolder(store.path("bus", "inbox"))) runtime.bus.take(inbox.replace(/\.jsonl$/, ""));
   const panes = await runtime.tmux.listPanes();
   const sessions: Record<string, string> = {};
-  for (const { session } of tasksOf(record)) {
+  for (const { session, role } of tasksOf(record)) {
     const phase = phaseOf(record, session);
     runtime.bus.register(session, undefined);
-    sessions[session] = claimName(runtime, panes, phase);
+    sessions[session] =
+      role === "reviewer"
+        ? claimReviewerName(runtime, panes, reviewNumber(record, session))
+        : claimName(runtime, panes, phase);
     if (phase) runtime.bus.moveInbox(session, sessions[session]);
   }
   return { type: "moved_here", sessions };

@@ -1,9 +1,9 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
-import { Brief, identifier, PhaseId, Purpose, Slug, text } from "../fields.ts";
+import { identifier, Purpose, text } from "../fields.ts";
 import { LaunchOptions } from "../launch-options.ts";
-import { Diff, GateRun, Phase, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
-import { Caveman, command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, Trust, withTimeout } from "./command.ts";
+import { Diff, GateRun, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
+import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, Trust, withTimeout } from "./command.ts";
 
 const creation = {
   ...LaunchOptions.properties,
@@ -37,7 +37,7 @@ export const WORKFLOW_COMMANDS = {
     description: "Create a workflow from a whole plan, and run it. Returns at once.",
     input: closed({
       plan: Type.String({
-        description: "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?}]}.",
+        description: "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?, checks?, may_change?}]}.",
       }),
       ...launch,
     }),
@@ -165,38 +165,5 @@ export const WORKFLOW_COMMANDS = {
       reason: Type.Optional(Type.String()),
     }),
     cli: byId,
-  }),
-  phase_add: command({
-    description:
-      "Add a phase to a workflow. One agent works it alone, in its own worktree, and sees nothing but the brief and its " +
-      "dependencies' reports. Phases that may run together should change different files. It launches nothing.",
-    input: closed({
-      phase: PhaseId,
-      slug: Slug,
-      brief: Brief,
-      after: Type.Optional(Type.Array(PhaseId, { description: "Phases, already added, that must merge first." })),
-      caveman: Caveman,
-      ...ofWorkflow,
-    }),
-    output: Phase,
-    cli: {
-      positionals: ["workflow_id", "phase", "slug", "brief"],
-      stdin: "brief",
-      example: `${EXAMPLE_ID} 2 docs "Document the limiter in README.md" --after 1`,
-    },
-  }),
-  phase_list: command({
-    description: "List a workflow's phases.",
-    input: closed(ofWorkflow),
-    output: Type.Array(Phase),
-    readOnly: true,
-    cli: byId,
-  }),
-  phase_brief: command({
-    description: "Show a phase's brief, byte for byte.",
-    input: closed({ phase: PhaseId, ...ofWorkflow }),
-    output: Type.Object({ phase: Type.String(), slug: Type.String(), brief: Type.String() }),
-    readOnly: true,
-    cli: { positionals: ["workflow_id", "phase"], example: `${EXAMPLE_ID} 1` },
   }),
 };

@@ -3,6 +3,9 @@ import { run } from "../../../host/program.ts";
 import { messageOf } from "../../../host/refusal.ts";
 import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { describeCommands } from "../../model/config.ts";
+import { remarksOnWorkflow } from "../../model/evidence.ts";
+import { checksOfMerged } from "../../model/phases.ts";
+import { describeVerdict, reviewsOf } from "../../model/review.ts";
 import type { Gated, WorkflowRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
@@ -21,11 +24,19 @@ async function bodyOf(runtime: Runtime, record: WorkflowRecord, notes: readonly 
   const { gate } = record.config;
   const reports = record.phases.flatMap((phase) => runtime.store.readDocument("reports", phaseKey(phase)) ?? []);
   const named = isPrivate(record.config, "gate") ? "The gate" : `\`${describeCommands(gate)}\``;
-  const checked = gate.length > 0 ? `${named} passed on this tree.` : "It is ungated: no check ran.";
+  const checked = gate.length > 0 ? `${named} passed on this tree.` : "It is ungated: the repo has no gate.";
+  const checks = checksOfMerged(record);
+  const review = reviewsOf(record).at(-1)?.verdict;
+  // What a person should know comes first, where a long body is not cut.
   const body = paragraphs(
-    ...reports.map((report) => `#${report.trimEnd()}`),
-    `---\nMade by the COSAW workflow \`${record.id}\`. ${checked}`,
+    `Made by the COSAW workflow \`${record.id}\`. ${checked}`,
+    checks.length > 0 &&
+      `These checks passed on it:\n\n${checks.map((check) => `    ${describeCommands([check])}`).join("\n")}`,
+    review && `The reviewer's verdict is ${review.verdict}: ${describeVerdict(review)}`,
     ...notes,
+    ...remarksOnWorkflow(record),
+    "---",
+    ...reports.map((report) => `#${report.trimEnd()}`),
   );
   return withoutPaths(runtime)((await withoutSecrets(runtime))(body)).slice(0, LONGEST_BODY);
 }

@@ -1,23 +1,28 @@
 import { join } from "node:path";
 import { acquireLock } from "../../../host/flock.ts";
 import { mergeTrees } from "../../../host/git/commits.ts";
-import { fastForward, isAncestor, requireBranchTip } from "../../../host/git/refs.ts";
+import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import type { NeedKind } from "../../contract/statuses.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import { type Config, describeCommands } from "../../model/config.ts";
-import { allSettled, isMerged } from "../../model/phases.ts";
+import type { Run } from "../../model/evidence.ts";
+import { allSettled, checksOfMerged, exceptionsOf, isMerged } from "../../model/phases.ts";
 import type { Gated, Outcome, WorkflowRecord } from "../../model/workflow.ts";
 import { currentPhases, isConcluded, landingOf, wayOf } from "../../model/workflow.ts";
+import { listed } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { readFenceNote } from "../../store/fenced.ts";
 import type { Destination } from "../destinations/destination.ts";
 import { destinationOf } from "../destinations/index.ts";
+import { judgeByBaseTests } from "../judging/base-tests.ts";
+import { nameChecks, outputOfChecks, runChecks } from "../judging/checks.ts";
 import { writeCheckpoint } from "../portable/checkpoint.ts";
 import { asEnded } from "../portable/snapshot.ts";
 import { commitForHistory, NeedsPerson } from "../queue/commit.ts";
-import { describeRed, type GateVerdict } from "../queue/gate.ts";
+import { describeRed, FLAKY_NOTE, type GateVerdict } from "../queue/gate.ts";
 import { endQueueProcesses } from "../queue/scratch.ts";
+import { passesReview, workAt } from "../review/reviewing.ts";
 import { LastGate } from "./last-gate.ts";
 import { type Breakage, startRepair } from "./repair.ts";
 
@@ -95,7 +100,43 @@ class LandingAttempt {
     if (typeof merged !== "string") return merged;
     const { commit, verdict, withoutRecord, notes } = await this.lastGate.find(merged);
     if (!verdict.passed) return this.breakage(verdict);
-    return { commit, onto, way, work: tip, without_record: withoutRecord || undefined, notes };
+    const proof = await this.proveWhole(commit, merged);
+    if (!("runs" in proof)) return proof;
+    const { runs, flaky } = proof;
+    if (flaky && !notes.includes(FLAKY_NOTE)) notes.unshift(FLAKY_NOTE);
+    return { commit, onto, way, work: workAt(record, tip), without_record: withoutRecord || undefined, notes, runs };
+  }
+
+  /**
+   * Each phase was proved on the work before it. A later one may since have broken its checks, or have broken the code
+   * whose test it had removed while that still passed.
+   */
+  private async proveWhole(commit: string, work: string): Promise<{ runs: Run[]; flaky: boolean } | Breakage> {
+    const { runtime, record, onto, signal } = this;
+    const { gate, landing_gate } = record.config;
+    const checks = checksOfMerged(record);
+    const checked = await runChecks(runtime, checks, {
+      commit,
+      subject: "landing",
+      clean: landing_gate !== "warm",
+      signal,
+    });
+    if (checked.red.length > 0) {
+      const summary = `The phases' ${nameChecks(checked.red)} failed on the workflow's work together with ${record.target}.`;
+      return { target: onto, summary, evidence: `<output>\n${outputOfChecks(checked.red)}\n</output>` };
+    }
+    const trial = { ...exceptionsOf(record), base: onto, work, checks, thorough: true, subject: "landing", signal };
+    const { weakening, runs, flaky } = await judgeByBaseTests(runtime, trial);
+    if (weakening) {
+      const summary = `The workflow's work passes only with its changes to ${listed(weakening.files)}.`;
+      return {
+        target: onto,
+        summary,
+        evidence: `As ${record.target} has them:\n\n<output>\n${weakening.output}\n</output>`,
+      };
+    }
+    const gateRun: Run = { what: "gate", tree: await treeOfCommit(runtime.git, commit), passed: true };
+    return { runs: [...(gate.length > 0 ? [gateRun] : []), ...checked.runs, ...runs], flaky: flaky || checked.flaky };
   }
 
   private async deliver(gated: Gated): Promise<Outcome | undefined> {
@@ -125,9 +166,11 @@ class LandingAttempt {
   private merged({ notes = [] }: Gated): Outcome {
     const left = currentPhases(this.record).filter((phase) => !isMerged(phase));
     const without = left.length > 0 && `It landed without phase ${left.map(({ phase }) => phase).join(", ")}.`;
-    const ungated =
-      this.record.config.gate.length === 0 && "It was ungated: no gate is configured, so nothing checked it.";
-    return { status: "merged", reason: sentences(...notes, without, ungated) };
+    const checked = checksOfMerged(this.record).length > 0 ? "only its phases' checks were run" : "nothing checked it";
+    const ungated = this.record.config.gate.length === 0 && `It was ungated: no gate is configured, so ${checked}.`;
+    const overruled =
+      this.record.objection && "No reviewer approved it: a person landed it after it had stopped for them.";
+    return { status: "merged", reason: sentences(...notes, without, ungated, overruled) };
   }
 
   /** Undefined if the target moved meanwhile, and all must be done again. */
@@ -165,7 +208,9 @@ async function landInRounds(runtime: Runtime, signal?: AbortSignal): Promise<voi
     const record = store.read();
     if (isConcluded(record) || !allSettled(record)) return;
     const destination = destinationOf(runtime, signal);
-    const outcome = await new LandingAttempt(runtime, destination, await destination.tip(), signal).attempt();
+    const onto = await destination.tip();
+    if (!(await passesReview(runtime, onto))) return;
+    const outcome = await new LandingAttempt(runtime, destination, onto, signal).attempt();
     if (!outcome) continue;
     if (!("status" in outcome)) return startRepair(runtime, outcome);
     store.apply({ type: "ending_began", outcome });

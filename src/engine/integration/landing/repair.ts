@@ -1,6 +1,6 @@
 import { phaseKey } from "../../model/branches.ts";
 import type { Event, NewPhase } from "../../model/transition.ts";
-import { currentPhases } from "../../model/workflow.ts";
+import { currentPhases, unusedPhaseId } from "../../model/workflow.ts";
 import { fill } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
 
@@ -24,7 +24,7 @@ export function startRepair({ store }: Runtime, { target, summary, evidence, con
       return { type: "ending_began", outcome: { status: "failed", need: "unrepaired", reason } };
     }
     const phase: NewPhase = {
-      phase: `repair-${record.phases.filter(({ repairs }) => repairs).length + 1}`,
+      phase: unusedPhaseId(record, "repair"),
       slug: "landing",
       after: [],
       caveman: true,

@@ -6,7 +6,7 @@ import { findPrivateValues } from "./private-values.ts";
 
 /** What these hold is structure, and must read back as it was. */
 const NAMING_KEYS =
-  /^(id|target|phase|slug|session|from|to|work|base|saved|commit|onto|way|repairs|status|stage|type|kind|role|is|need|since|at|.*_at)$/;
+  /^(id|target|phase|slug|session|from|to|work|base|saved|commit|onto|way|repairs|status|stage|type|kind|role|tree|what|verdict|fix|objection|is|need|since|at|.*_at)$/;
 
 type Replacements = [from: string, to: string][];
 

@@ -47,6 +47,7 @@ const Names = Type.Object({
   target: revision("The target."),
   base: Commit,
   main: Type.Optional(NamedTask),
+  reviews: Type.Optional(Type.Array(Type.Object({ from: Commit, commit: Commit, task: NamedTask }))),
   phases: Type.Array(
     Type.Object({
       phase: PhaseId,

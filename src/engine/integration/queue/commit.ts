@@ -1,8 +1,10 @@
 import { commitTree, type NewCommit, signsCommits } from "../../../host/git/commits.ts";
 import { GitError, type GitOptions } from "../../../host/git/git.ts";
-import type { RunResult } from "../../../host/program.ts";
+import type { Environment, RunResult } from "../../../host/program.ts";
 import type { NeedKind } from "../../contract/statuses.ts";
+import type { PhaseRecord } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
+import { trailersFor, withTrailers } from "./message.ts";
 import { queueMark } from "./scratch.ts";
 
 /** Something that no agent can put right and no retry will: the task or workflow waits for a person. */
@@ -35,11 +37,23 @@ export function checkForPrompt({ timedOut, stderr }: RunResult): void {
   }
 }
 
-/** For merges and the record, which will be part of the target's history: signed, if the repo signs. */
-export async function commitForHistory(runtime: Runtime, commit: NewCommit, signal?: AbortSignal): Promise<string> {
-  const { git } = runtime;
+export interface LastingCommit extends NewCommit {
+  /** The phase whose work it is. */
+  phase?: PhaseRecord;
+  /** Git's variables for an author who is not the committer. */
+  author?: Environment;
+}
+
+/** For commits that will be part of the target's history: with trailers, and signed if the repo signs. */
+export async function commitForHistory(runtime: Runtime, commit: LastingCommit, signal?: AbortSignal): Promise<string> {
+  const { git, store } = runtime;
+  const [sign, message] = await Promise.all([
+    signsCommits(git),
+    withTrailers(git, commit.message, trailersFor(store.id, commit.phase)),
+  ]);
+  const limits = commitLimits(runtime, signal);
   try {
-    return await commitTree(git, { ...commit, sign: await signsCommits(git) }, commitLimits(runtime, signal));
+    return await commitTree(git, { ...commit, message, sign }, { ...limits, env: { ...limits.env, ...commit.author } });
   } catch (error) {
     if (error instanceof GitError) checkForPrompt(error.result);
     throw error;

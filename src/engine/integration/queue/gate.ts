@@ -4,11 +4,12 @@ import { treeOfWorktree } from "../../../host/git/trees.ts";
 import { appendLine, readLastLines } from "../../../host/json-lines.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import type { GateRun } from "../../contract/shapes.ts";
-import type { Commands, Config } from "../../model/config.ts";
+import { type Commands, type Config, describeCommands } from "../../model/config.ts";
 import type { Runtime } from "../../session/runtime.ts";
-import { runIn } from "../../session/worktree/set-up.ts";
+import { logOf, runIn } from "../../session/worktree/set-up.ts";
 import { now } from "../../store/clock.ts";
 import type { WorkflowStore } from "../../store/workflow-store.ts";
+import { excerptOf } from "./excerpt.ts";
 import {
   editedFiles,
   endQueueProcesses,
@@ -24,6 +25,8 @@ export interface GateRequest extends ScratchRequest {
   commands: Commands;
   /** A session's name, `base` or `landing`. */
   subject: string;
+  /** A failure is expected, and is not worth a retry. */
+  once?: boolean;
 }
 
 /** The tracked files that a passing run changed. */
@@ -38,6 +41,9 @@ export interface GateVerdict {
   passed: boolean;
   flaky: boolean;
   timedOut: boolean;
+  setupFailed?: boolean;
+  code?: number;
+  /** For a red run: its failures, its end, and where the rest is. */
   output: string;
   rewrite?: Rewrite;
 }
@@ -54,14 +60,15 @@ async function passPath(runtime: Runtime, request: GateRequest, config: Config):
   return runtime.store.localPath("passes", Bun.SHA256.hash(key, "hex"));
 }
 
-interface Run extends LoggedResult {
+interface Attempt extends LoggedResult {
+  setupFailed?: boolean;
   rewrite?: Rewrite;
 }
 
-async function runOnce(runtime: Runtime, request: GateRequest, config: Config): Promise<Run> {
+async function runOnce(runtime: Runtime, request: GateRequest, config: Config): Promise<Attempt> {
   const { commit, commands, signal } = request;
   const { failure, edited } = await prepareScratch(runtime, request, config);
-  if (failure) return failure;
+  if (failure) return { ...failure, setupFailed: true };
   const name = scratchName(runtime);
   const timeoutSeconds = config.timeouts.gate;
   const result = await runIn(runtime, {
@@ -73,10 +80,19 @@ async function runOnce(runtime: Runtime, request: GateRequest, config: Config): 
     signal,
   }).finally(() => endQueueProcesses(runtime));
   const scratch = runtime.git.in(runtime.worktreeOf(name));
-  const files = result.ok ? await editedFiles(scratch, commit) : [];
+  const files = result.ok && !request.isCheck ? await editedFiles(scratch, commit) : [];
   return files.length > 0
     ? { ...result, rewrite: { files, by_setup: edited, tree: await treeOfWorktree(scratch) } }
     : result;
+}
+
+/** The next run writes over the log, so a red one gets a name of its own. */
+function describeFailure(runtime: Runtime, { setupFailed, tail }: Attempt): string {
+  const log = logOf(runtime, scratchName(runtime), setupFailed ? "setup" : "gate");
+  const whole = readText(log) ?? tail;
+  const kept = runtime.store.localPath("logs", `red-${Date.now()}.log`);
+  writeAtomically(kept, whole, { mode: 0o600 });
+  return `${excerptOf(whole)}\n[The full log: ${kept}]`;
 }
 
 export function readGateRuns(store: WorkflowStore, limit: number): GateRun[] {
@@ -86,7 +102,8 @@ export function readGateRuns(store: WorkflowStore, limit: number): GateRun[] {
 /** Runs a gate on a commit in the scratch worktree, with the configured retries. No commands is a pass. */
 export async function runGate(runtime: Runtime, request: GateRequest): Promise<GateVerdict> {
   const { store } = runtime;
-  const { commands, subject } = request;
+  const { commands, isCheck } = request;
+  const subject = isCheck ? `${request.subject}, check ${describeCommands(commands)}` : request.subject;
   const pass: GateVerdict = { passed: true, flaky: false, timedOut: false, output: "" };
   if (commands.length === 0) return pass;
   const { config } = store.read();
@@ -100,7 +117,7 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
       seconds,
       output,
     } satisfies GateRun);
-    store.log({ type: "gate", session: subject, status: result, detail: request.commit });
+    store.log({ type: isCheck ? "check" : "gate", session: request.subject, status: result, detail: request.commit });
   };
 
   const passFile = await passPath(runtime, request, config);
@@ -111,12 +128,15 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   }
   const first = await runOnce(runtime, request, config);
   let last = first;
-  for (let retry = 0; !last.ok && retry < config.gate_retries; retry++) last = await runOnce(runtime, request, config);
+  const retries = request.once ? 0 : config.gate_retries;
+  for (let retry = 0; !last.ok && retry < retries; retry++) last = await runOnce(runtime, request, config);
   const flaky = last.ok && !first.ok;
   if (last.ok) writeAtomically(passFile, last.rewrite ? JSON.stringify(last.rewrite) : "", { durable: true });
+  const output = last.ok ? last.tail : describeFailure(runtime, last);
   if (flaky) note("flaky", first.tail);
-  else note(last.ok ? "passed" : "failed", last.tail);
-  return { passed: last.ok, flaky, timedOut: last.timedOut, output: last.tail, rewrite: last.rewrite };
+  else note(last.ok ? "passed" : "failed", output);
+  const { ok: passed, timedOut, setupFailed, code, rewrite } = last;
+  return { passed, flaky, timedOut, setupFailed, code, output, rewrite };
 }
 
 export function describeRed({ timedOut }: GateVerdict): string {

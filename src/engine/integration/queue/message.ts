@@ -1,5 +1,6 @@
 import type { Git } from "../../../host/git/git.ts";
 import type { Report } from "../../model/task.ts";
+import type { PhaseRecord } from "../../model/workflow.ts";
 
 const CONVENTIONAL = /^[a-z]+(\([^)]*\))?!?: /;
 const LONGEST_SUBJECT = 72;
@@ -39,4 +40,15 @@ export async function commitMessage(git: Git, base: string, slug: string, report
   const body = fits ? rest.join("\n").trim() : Bun.wrapAnsi(summary, LONGEST_SUBJECT);
   const styled = await styledSubject(git, base, subject, typeOf(slug));
   return [styled, body].filter(Boolean).join("\n\n").replaceAll("\0", "");
+}
+
+/** Each commit that lands says where it came from, so that `git log` alone leads to the record. */
+export function trailersFor(workflowId: string, phase?: PhaseRecord): string[] {
+  const ofPhase = phase?.task ? [`Cosaw-Phase: ${phase.phase}`, `Cosaw-Agent: ${phase.task.session}`] : [];
+  return [`Cosaw-Workflow: ${workflowId}`, ...ofPhase];
+}
+
+export function withTrailers(git: Git, message: string, trailers: readonly string[]): Promise<string> {
+  const flags = ["--no-divider", "--if-exists=replace", ...trailers.map((trailer) => `--trailer=${trailer}`)];
+  return git.run(["interpret-trailers", ...flags], { input: `${message.trimEnd()}\n` });
 }

@@ -3,6 +3,7 @@ import { WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
 import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { type Commands, describeCommands } from "../../model/config.ts";
+import { remarksOn } from "../../model/evidence.ts";
 import type { TaskRecord } from "../../model/task.ts";
 import { hasAttemptLeft } from "../../model/task-transitions.ts";
 import type { PhaseRecord } from "../../model/workflow.ts";
@@ -12,7 +13,7 @@ import { creditSkills, learnFrom } from "../../session/knowledge.ts";
 import { holdTask, instruct } from "../../session/lifecycle.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
-import { SEND_BACKS } from "../../session/prompts/send-backs.ts";
+import { FINISH_AGAIN, listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { ignoredWorkIn } from "../../session/worktree/retire.ts";
 import { unsavedSubmodules } from "../../session/worktree/save.ts";
@@ -24,14 +25,17 @@ import {
   undoSetupEdits,
 } from "../../session/worktree/task-worktree.ts";
 import { wantsAttention } from "../../store/bus.ts";
+import { nameChecks, outputOfChecks, whyItCannotRun } from "../judging/checks.ts";
 import { withoutSecrets } from "../portable/scrub.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable } from "./deliverable.ts";
-import { describeRed, FLAKY_NOTE, type GateVerdict, runGate } from "./gate.ts";
+import { describeRed, FLAKY_NOTE, runGate } from "./gate.ts";
 import { ignoredFiles, type Setback } from "./left-out.ts";
-import { commitMessage } from "./message.ts";
-import { changesBetween, composeReport, notesOnTests } from "./report.ts";
+import { commitMessage, trailersFor, withTrailers } from "./message.ts";
+import { type Proof, prove } from "./proof.ts";
+import { changesBetween, composeReport, testDiff } from "./report.ts";
 import { endQueueProcesses, scratchName } from "./scratch.ts";
+import { traceable } from "./trailers.ts";
 
 export function enqueue(runtime: Runtime, session: string): void {
   const report = currentSignals(runtime, session).claim?.report;
@@ -66,7 +70,7 @@ class MergeAttempt {
       withoutSecrets(runtime),
       commitMessage(runtime.git, runtime.store.read().base, phase.slug, task.report),
     ]);
-    return hideSecrets(message);
+    return withTrailers(runtime.git, hideSecrets(message), trailersFor(runtime.store.id, phase));
   }
 
   /** A task's first warning costs it no attempt: what it left out may have been meant to be. */
@@ -77,6 +81,10 @@ class MergeAttempt {
       instruct(runtime, session, instruction, output);
     runtime.store.log({ type: "sent_back", session, detail: reason });
     runtime.store.apply({ type: "sent_back", session, reason, free, warned: [...(warning ?? []), ...alsoWarnedOf] });
+  }
+
+  private warnOf(ignored: Setback): void {
+    this.sendBack({ ...ignored, instruction: `${ignored.instruction} ${FINISH_AGAIN}` });
   }
 
   private async onConflict(files: string[]): Promise<void> {
@@ -102,9 +110,45 @@ class MergeAttempt {
     return ignoredFiles(files, task.warned ?? []);
   }
 
-  private async onRed(work: string, tree: string, verdict: GateVerdict): Promise<void> {
-    const { runtime, onto, signal, gate: commands } = this;
-    const ignored = await this.ignoredFiles();
+  /** The agent's worktree gets the merged tree, since the failure may lie in how its work meets the others'. */
+  private async returnMerged(
+    work: string,
+    tree: string,
+    setback: Setback,
+    ignored: Setback | undefined,
+  ): Promise<void> {
+    const { runtime, phase, onto, signal } = this;
+    await creditSkills(runtime, this.task, false);
+    if (!(await isAncestor(runtime.git, onto, work))) {
+      const message = `Merge the other phases into phase ${phase.phase}`;
+      const merged = await commitForHistory(runtime, { tree, parents: [work, onto], message, phase }, signal);
+      await undoSetupEdits(this.worktree);
+      await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
+    }
+    const reason = [setback.reason, ignored?.reason].filter(Boolean).join(" ");
+    const instruction = paragraphs(ignored?.instruction, setback.instruction);
+    this.sendBack({ reason, instruction, output: setback.output }, ignored?.warning);
+  }
+
+  /** Throws if it is no fault of the agent's. */
+  private async setbackFor(proof: Exclude<Proof, { is: "proven" }>): Promise<Setback> {
+    const { runtime, session, onto, signal, gate: commands } = this;
+    if (proof.is === "weakened") {
+      const { files, output } = proof.weakening;
+      runtime.store.note(session, { test_changes: { questioned: files } });
+      const reason = `Its work passes only with its changes to ${listed(files)}.`;
+      return { reason, instruction: SEND_BACKS.weakened(files, proof.base), output };
+    }
+    if (proof.is === "red_checks") {
+      for (const check of proof.checks) {
+        const fault = whyItCannotRun(check);
+        if (fault)
+          throw new NeedsPerson(`Its ${nameChecks([check])} cannot run: ${fault}. This cost no attempt.`, "check");
+      }
+      const named = nameChecks(proof.checks);
+      const reason = `Its ${named} ${proof.checks.every(({ verdict }) => verdict.timedOut) ? "timed out" : "failed"} on its merged work.`;
+      return { reason, instruction: SEND_BACKS.redChecks(named), output: outputOfChecks(proof.checks) };
+    }
     // A repair is asked for because its base is broken.
     const base = this.phase.repairs
       ? undefined
@@ -115,17 +159,8 @@ class MergeAttempt {
         "red_base",
       );
     }
-    await creditSkills(runtime, this.task, false);
-    // So that the agent can reproduce the failure, which may lie in how its work meets the others'.
-    if (!(await isAncestor(runtime.git, onto, work))) {
-      const message = `Merge the other phases into phase ${this.phase.phase}`;
-      const merged = await commitForHistory(runtime, { tree, parents: [work, onto], message }, signal);
-      await undoSetupEdits(this.worktree);
-      await this.worktree.git.attempt([...WITHOUT_HOOKS, "merge", "--ff-only", "--no-autostash", merged]);
-    }
-    const reason = [`${describeRed(verdict)} on its merged work.`, ignored?.reason].filter(Boolean).join(" ");
-    const instruction = paragraphs(ignored?.instruction, INSTRUCTIONS.redGate(describeCommands(commands)));
-    this.sendBack({ reason, instruction, output: verdict.output }, ignored?.warning);
+    const reason = `${describeRed(proof.verdict)} on its merged work.`;
+    return { reason, instruction: INSTRUCTIONS.redGate(describeCommands(commands)), output: proof.verdict.output };
   }
 
   /** Someone spoke to it while its work was in the queue, so that work may not be its last word. */
@@ -136,12 +171,16 @@ class MergeAttempt {
     return hasUnread || turn === "working" || handed !== undefined;
   }
 
-  private async accept(commit: string, work: string, flaky: boolean): Promise<void> {
+  private async accept(
+    commit: string,
+    work: string,
+    proof: Proof & { is: "proven" },
+    unchanged: boolean,
+  ): Promise<void> {
     const { runtime, phase, session, task, onto } = this;
     const { store, git } = runtime;
     const ignored = await this.ignoredFiles();
-    if (ignored)
-      return this.sendBack({ ...ignored, instruction: `${ignored.instruction} ${SEND_BACKS.finishAgain()}` });
+    if (ignored) return this.warnOf(ignored);
     if (this.agentHasGoneOn()) {
       store.apply({ type: "merge_withdrawn", session });
       return;
@@ -150,13 +189,15 @@ class MergeAttempt {
     const merge = commit === onto && task.merge?.to === onto ? task.merge : { from: onto, to: commit, work };
     const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
     const submodules = await unsavedSubmodules(this.worktree.git, work, onto);
+    const facts = { merge, runs: proof.runs, test_changes: proof.testChanges, unchanged: unchanged || undefined };
     const notes = [
-      ...(phase.repairs ? [] : notesOnTests(changes)),
+      ...remarksOn({ ...phase, task: { ...task, ...facts } }).map((remark) => `It ${remark}`),
       ...submodules.map((path) => `Its work inside the submodule ${path} was not merged.`),
-      ...(flaky ? [FLAKY_NOTE] : []),
+      ...(proof.flaky ? [FLAKY_NOTE] : []),
     ];
-    store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes));
-    store.note(session, { merge });
+    const tests = await testDiff(git, phase.repairs ?? merge.from, merge.to, proof.testChanges ?? {});
+    store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes, tests));
+    store.note(session, facts);
     this.signal?.throwIfAborted();
     const objection = await fastForward(git, integrationBranch(store.id), commit);
     // A retry brought the target in during the gate. The task is still in the queue, and is merged afresh.
@@ -167,9 +208,29 @@ class MergeAttempt {
     await learnFrom(runtime, phase, task);
   }
 
+  /** Its work adds nothing to where it began. That is not so when another phase has made the very same change. */
+  private async changesNothing(work: string): Promise<boolean> {
+    const { git } = this.runtime;
+    const start = await git.run(["merge-base", work, this.onto]);
+    return (await treeOfCommit(git, work)) === (await treeOfCommit(git, start));
+  }
+
+  private async mergeCommit(work: string, tree: string): Promise<string> {
+    const { runtime, phase, task, onto, signal } = this;
+    if (runtime.store.read().config.squash && !phase.repairs) {
+      return commitForHistory(runtime, { tree, parents: [onto], message: await this.message(), phase }, signal);
+    }
+    const known = [onto, task.base, phase.repairs].filter((commit) => commit !== undefined);
+    const parents = [onto, await traceable(runtime, phase, work, known, signal)];
+    return commitForHistory(
+      runtime,
+      { tree, parents, message: `Merge phase ${phase.phase}: ${phase.slug}`, phase },
+      signal,
+    );
+  }
+
   async take(): Promise<void> {
-    const { runtime, phase, session, task, worktree, onto, signal } = this;
-    const { config } = runtime.store.read();
+    const { runtime, phase, task, worktree, onto, signal } = this;
     const work = await commitDeliverable(
       runtime,
       { task, worktree, onto, repairs: phase.repairs, message: () => this.message() },
@@ -182,19 +243,25 @@ class MergeAttempt {
     ]);
     if (conflicts.length > 0) return this.onConflict(conflicts);
     // A repair's point may be only to make the target an ancestor.
-    if (tree === ontoTree && !phase.repairs) return this.accept(onto, work, false);
+    const addsNothing = tree === ontoTree && !phase.repairs;
+    // A crash may have come between the branch's move and the note that the task has merged.
+    const hasMerged = addsNothing && task.merge?.to === onto && task.merge.work === work;
+    if (hasMerged) {
+      const proof = { is: "proven" as const, flaky: false, runs: task.runs ?? [], testChanges: task.test_changes };
+      return this.accept(onto, work, proof, task.unchanged ?? false);
+    }
+    const unchanged = addsNothing && (await this.changesNothing(work));
+    if (unchanged && !task.report?.no_changes) {
+      const ignored = await this.ignoredFiles();
+      if (ignored) return this.warnOf(ignored);
+      return this.sendBack({ reason: "It changed nothing, and did not say why.", instruction: SEND_BACKS.unchanged() });
+    }
 
-    const message = `Merge phase ${phase.phase}: ${phase.slug}`;
-    const merged = await commitForHistory(runtime, { tree, parents: [onto, work], message }, signal);
-    // Stale build output may be what hid the fault that a repair is there to mend.
-    const clean = phase.repairs !== undefined && config.landing_gate !== "warm";
-    const verdict = await runGate(runtime, { commit: merged, commands: this.gate, subject: session, clean, signal });
-    if (!verdict.passed) return this.onRed(work, tree, verdict);
-    const squashes = config.squash && !phase.repairs;
-    const result = squashes
-      ? await commitForHistory(runtime, { tree, parents: [onto], message: await this.message() }, signal)
-      : merged;
-    return this.accept(result, work, verdict.flaky);
+    const merged = addsNothing ? onto : await this.mergeCommit(work, tree);
+    const proof = await prove(runtime, { phase, task, onto, merged, gate: this.gate, signal });
+    if (proof.is === "proven") return this.accept(merged, work, proof, unchanged);
+    const ignored = await this.ignoredFiles();
+    return this.returnMerged(work, tree, await this.setbackFor(proof), ignored);
   }
 }
 

@@ -28,6 +28,8 @@ interface ScratchSetup {
   setup: Commands;
   /** Untracked files that setup made, which cleaning between gates must spare. */
   keep: string[];
+  /** The commit for which it was made clean, until it goes to another. */
+  clean_at?: string;
 }
 
 export function scratchName({ store }: Runtime): string {
@@ -58,6 +60,8 @@ export interface ScratchRequest {
   commit: string;
   /** Start from nothing, as a fresh clone would. */
   clean?: boolean;
+  /** A check may share the clean checkout that the gate has just had. */
+  isCheck?: boolean;
   signal?: AbortSignal;
 }
 
@@ -73,6 +77,7 @@ async function create(
   // A clean gate gets only what the repo itself says that a checkout needs.
   const last = {
     setup: [],
+    clean_at: clean ? commit : undefined,
     keep: copyFromCheckout(runtime, path, await (clean ? includedFiles : personalFiles)(git)),
   };
   writeJson(setupNotePath(runtime), last, { durable: true });
@@ -110,8 +115,13 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
   const name = scratchName(runtime);
   const path = runtime.worktreeOf(name);
   const git = runtime.git.in(path);
-  if (clean) await removeScratch(runtime);
+  const isShared = request.isCheck && readJsonIfWhole<ScratchSetup>(setupNotePath(runtime))?.clean_at === commit;
+  if (clean && !isShared) await removeScratch(runtime);
   let last = existsSync(join(path, ".git")) ? readJsonIfWhole<ScratchSetup>(setupNotePath(runtime)) : undefined;
+  if (last?.clean_at && last.clean_at !== commit) {
+    last = { ...last, clean_at: undefined };
+    writeJson(setupNotePath(runtime), last);
+  }
   if (last) await reset(git, commit, last);
   else last = await create(runtime, path, request);
 
@@ -137,6 +147,7 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
   ]);
   // The next checkout undoes such edits, so setup must then make them again.
   writeJson(setupNotePath(runtime), {
+    ...last,
     commit: edited.length > 0 ? undefined : commit,
     setup,
     keep,

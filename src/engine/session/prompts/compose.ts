@@ -1,15 +1,31 @@
 import { type Config, describeCommands } from "../../model/config.ts";
 import caveman from "./caveman.md" with { type: "text" };
 import feedback from "./feedback.md" with { type: "text" };
+import fix from "./fix.md" with { type: "text" };
 import main from "./main.md" with { type: "text" };
 import mainPlanOnly from "./main-plan-only.md" with { type: "text" };
 import mainRun from "./main-run.md" with { type: "text" };
 import messages from "./messages.md" with { type: "text" };
 import repair from "./repair.md" with { type: "text" };
+import replan from "./replan.md" with { type: "text" };
+import review from "./review.md" with { type: "text" };
 import takeover from "./takeover.md" with { type: "text" };
 import task from "./task.md" with { type: "text" };
 
-const TEMPLATES = { caveman, feedback, main, mainPlanOnly, mainRun, messages, repair, takeover, task };
+const TEMPLATES = {
+  caveman,
+  fix,
+  replan,
+  review,
+  feedback,
+  main,
+  mainPlanOnly,
+  mainRun,
+  messages,
+  repair,
+  takeover,
+  task,
+};
 
 /** One pass, so braces in a value stay text. An empty value takes its paragraph with it. */
 export function fill(name: keyof typeof TEMPLATES, values: Record<string, string | number> = {}): string {
@@ -26,6 +42,6 @@ export function paragraphs(...parts: (string | undefined | false)[]): string {
 
 export function gateSentence({ gate, task_gate }: Config): string {
   const check = task_gate.length > 0 ? task_gate : gate;
-  if (check.length === 0) return "This repo has no gate, so the acceptance checks are the only ones that will run.";
+  if (check.length === 0) return "This repo has no gate, so nothing but a phase's own checks will be run on it.";
   return `A merge counts only if \`${describeCommands(check)}\` passes on the merged tree.`;
 }

@@ -1,4 +1,4 @@
-const FINISH_AGAIN = "Then run `git add -A`, call cosaw_report_complete, and end with ===PHASE_COMPLETE=== as before.";
+import { FINISH_AGAIN } from "./send-backs.ts";
 
 function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
@@ -15,7 +15,7 @@ export const INSTRUCTIONS = {
 
   redGate: (gate: string): string =>
     `The gate (${gate}) failed on your work merged with the other phases'; it passes without yours. Your worktree now ` +
-    `holds that merged tree, and the end of the output is below. Fix the cause, not the check. ${FINISH_AGAIN}`,
+    `holds that merged tree, and the failures are below. Fix the cause, not the check. ${FINISH_AGAIN}`,
 
   rejectedCommit: (): string =>
     "The repo's commit hooks rejected your work; their output is below. Fix the cause, and do not bypass them. If it is " +
@@ -34,14 +34,17 @@ export const INSTRUCTIONS = {
 
   nudge: (): string =>
     "Your turn ended, but your phase is not reported complete. If work remains, carry on. If you need an answer, call " +
-    "cosaw_report_blocked. If you are done, run `git add -A` and call cosaw_report_complete.",
+    "cosaw_report_blocked. If you are done, run `git add -A` and call cosaw_report_complete. If it cannot be done, " +
+    "call cosaw_report_failed.",
+
+  nudgeReviewer: (): string => "Your turn ended with no verdict. Finish your review, and call cosaw_report_review.",
 
   nudgeBackground: (): string =>
     "You reported that you are done, but background work of yours is still running, so nothing can merge. Stop it or " +
     `wait for it. ${FINISH_AGAIN}`,
 
   nudgePlanner: (): string =>
-    "Your turn ended with no new phases. Add them with cosaw_phase_add. If the goal cannot be planned, say why in a sentence.",
+    "Your turn ended with no new phases. Add them with cosaw_phase_add. If none is needed, or the goal cannot be planned, say why in a sentence.",
 
   restarted: (cause: string): string =>
     `Your process was restarted because ${cause}. Your files are as you left them, but a command that was running ` +

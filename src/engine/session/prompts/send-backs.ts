@@ -1,4 +1,6 @@
-const FINISH_AGAIN = "Then run `git add -A`, call cosaw_report_complete, and end with ===PHASE_COMPLETE=== as before.";
+export const FINISH_AGAIN =
+  "Then run `git add -A`, call cosaw_report_complete with a summary of the whole phase, which replaces your last, and " +
+  "end with ===PHASE_COMPLETE=== as before. If this cannot be put right honestly, call cosaw_report_failed instead.";
 const NAMED_IN_A_SENTENCE = 5;
 const NAMED_IN_A_LIST = 50;
 
@@ -45,7 +47,19 @@ export const SEND_BACKS = {
     `You wrote these files, but git ignores them, so they will not be merged:\n\n${bullets(files)}\n\nAdd those that ` +
     "belong to your work with `git add -f`, or correct the ignore rule. Leave scratch files and build output as they are.",
 
-  finishAgain: (): string => FINISH_AGAIN,
+  unchanged: (): string =>
+    "You reported your phase complete, but your worktree has no change to merge. If work remains, do it. If the repo " +
+    `already does what the brief asks, say how you know in the no_changes field of your report. ${FINISH_AGAIN}`,
+
+  redChecks: (named: string): string =>
+    `Your phase's ${named} failed on your work merged with the other phases'. Your worktree now holds that ` +
+    `merged tree, and the output is below. Checks are fixed by the plan: make the work meet them. ${FINISH_AGAIN}`,
+
+  weakened: (files: readonly string[], base: string): string =>
+    `Your work passes only with your changes to the files that judge it:\n\n${bullets(files)}\n\nWith their earlier ` +
+    `version (\`git diff ${base.slice(0, 12)} -- <file>\`), it fails as shown below. If your code broke that, mend the code and ` +
+    "put those files back. If the brief really does outdate them, keep your change, and say why in the test_changes " +
+    `field of your report: a reviewer or a person then decides. ${FINISH_AGAIN}`,
 
   privateValues: (findings: readonly string[]): string =>
     `Your work holds values that are private to this machine, and must not be committed:\n\n${bullets(findings)}\n\n` +

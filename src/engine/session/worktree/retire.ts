@@ -69,14 +69,15 @@ export async function saveWork(
 export async function retireWorktree(runtime: Runtime, session: string): Promise<string | undefined> {
   const { store, git } = runtime;
   const record = store.read();
-  const { base = record.base } = taskOf(record, session);
+  const { base = record.base, role } = taskOf(record, session);
   const path = runtime.worktreeOf(session);
   const branch = branchOf(record, session);
   const reopened = sideRef(record, session, "reopened");
   let open: TaskWorktree | undefined;
   try {
     open = await mendWorktree(runtime, session);
-    if (open) await saveWork(runtime, session, open);
+    // A reviewer's checkout is there to be thrown away.
+    if (open && role !== "reviewer") await saveWork(runtime, session, open);
     else await restoreReopened(git, branch, reopened);
   } catch (error) {
     const why = `Its worktree was kept, at ${path}, because ${messageOf(error)}. Save that, then run: cosaw-mcp gc`;
@@ -91,6 +92,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
   await removeWorktree(git, path);
   await git.attempt(["update-ref", "-d", reopened]);
   // The main session's branch exists only to catch stray edits.
-  if (!phaseOf(record, session) && (await branchTip(git, branch)) === base) await deleteBranch(git, branch);
+  const isSpent = role === "reviewer" || (role === "main" && (await branchTip(git, branch)) === base);
+  if (isSpent) await deleteBranch(git, branch);
   return undefined;
 }

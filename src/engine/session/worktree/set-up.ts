@@ -44,11 +44,15 @@ export interface WorktreeRun {
   signal?: AbortSignal;
 }
 
+export function logOf({ store }: Runtime, name: string, purpose: WorktreeRun["purpose"]): string {
+  return store.localPath("logs", `${name}.${purpose}.log`);
+}
+
 export function runIn(
   runtime: Runtime,
   { name, purpose, commands, env, ...limits }: WorktreeRun,
 ): Promise<LoggedResult> {
-  const log = runtime.store.localPath("logs", `${name}.${purpose}.log`);
+  const log = logOf(runtime, name, purpose);
   return runLogged(commands, {
     cwd: runtime.worktreeOf(name),
     env: { ...environmentIn(runtime, name), ...env },

@@ -19,6 +19,8 @@ const SERVED: readonly CommandName[] = [
   "workflow_run",
   "workflow_land",
   "phase_brief",
+  "phase_edit",
+  "phase_drop",
   "bus_read",
   "task_status",
   "task_brief",

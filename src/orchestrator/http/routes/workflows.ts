@@ -14,6 +14,8 @@ import { paged, untilVerdict } from "./fields.ts";
 
 const byId = { id: WorkflowId };
 
+const { phase, brief, after, checks, may_change } = COMMANDS.phase_edit.input.properties;
+
 export const WORKFLOW_ROUTES = [
   route({
     name: "workflow_start",
@@ -97,6 +99,24 @@ export const WORKFLOW_ROUTES = [
     input: closed(byId),
     output: TrackedWorkflow,
     run: ({ id }, { workflows }) => workflows.resume(id),
+  }),
+  route({
+    name: "phase_edit",
+    method: "POST",
+    path: "/api/workflows/:id/phases/:phase/edit",
+    description: COMMANDS.phase_edit.description,
+    input: closed({ ...byId, phase, brief, after, checks, may_change }),
+    output: TrackedWorkflow,
+    run: ({ id, ...edit }, { workflows }) => workflows.changePlan("phase_edit", id, edit),
+  }),
+  route({
+    name: "phase_drop",
+    method: "POST",
+    path: "/api/workflows/:id/phases/:phase/drop",
+    description: COMMANDS.phase_drop.description,
+    input: closed({ ...byId, phase, reason: COMMANDS.phase_drop.input.properties.reason }),
+    output: TrackedWorkflow,
+    run: ({ id, ...drop }, { workflows }) => workflows.changePlan("phase_drop", id, drop),
   }),
   route({
     name: "workflow_report",
