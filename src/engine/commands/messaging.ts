@@ -4,7 +4,7 @@ import { didYouMean } from "../../operation/suggest.ts";
 import { checkSize } from "../contract/fields.ts";
 import type { Message } from "../contract/shapes.ts";
 import type { TaskRecord } from "../model/task.ts";
-import { isOutstanding, isUnderway, standingOf } from "../model/task.ts";
+import { holdOf, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { statusOf, taskOf, tasksOf } from "../model/workflow.ts";
 import { inboxOf } from "../session/observe.ts";
@@ -100,7 +100,7 @@ function isReceived(store: WorkflowStore, session: string, message: Message): bo
 function isOutOfReach({ record, observations }: Current, session: string): boolean {
   const task = taskOf(record, session);
   // An agent can take a message and ask its next question before its transcript shows the message.
-  const isBeingConfirmed = observations?.get(session)?.signals.handed !== undefined;
+  const isBeingConfirmed = !holdOf(task) && observations?.get(session)?.signals.handed !== undefined;
   return (standingOf(task).status === "needs_input" && !isBeingConfirmed) || !isOutstanding(task);
 }
 

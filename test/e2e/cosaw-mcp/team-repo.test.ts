@@ -89,12 +89,12 @@ describe.concurrent("a team's repo", () => {
           ],
         },
         {
-          cue: "Please rename it.",
-          steps: [cosawTool("phase_add", { phase: "3", slug: "fix-name", brief: "Rename the file." }), say("Planned.")],
-        },
-        {
           cue: "## Brief\n\nRename the file.",
           steps: [bash("mv feature renamed"), ...finish("Rename the feature")],
+        },
+        {
+          cue: "Please rename it.",
+          steps: [cosawTool("phase_add", { phase: "3", slug: "fix-name", brief: "Rename the file." }), say("Planned.")],
         },
       ],
     });
