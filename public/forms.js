@@ -22,24 +22,10 @@ async function copy(button) {
   setTimeout(() => button.replaceChildren("Copy"), COPIED_SHOWN_MS);
 }
 
-/** Unsent text by its form's id. A box can leave the page and return, as when a main session tries to answer first. */
-const drafts = new Map();
-
-document.addEventListener("input", ({ target }) => {
-  if (target.form?.matches("[data-draft]")) drafts.set(target.form.id, target.value);
-});
-
+// A repo that `init` has just added fills a field that is still empty.
 document.addEventListener("htmx:after:swap", () => {
-  for (const [id, text] of drafts) {
-    const box = document.getElementById(id)?.querySelector("textarea");
-    if (box?.value === "") box.value = text;
-  }
-});
-
-// The server sends this header only on success, so a refused message keeps its text.
-document.addEventListener("htmx:before:response", ({ detail: { ctx } }) => {
-  const form = ctx.sourceElement;
-  if (ctx.response.headers.has("cosaw-done") && drafts.delete(form.id)) form.reset();
+  const field = document.querySelector("[name=workspace]");
+  if (field?.value === "" && field !== document.activeElement) field.value = field.list?.options[0]?.value ?? "";
 });
 
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {

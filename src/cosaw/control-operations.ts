@@ -9,7 +9,7 @@ import type { Operation } from "../operation/operation.ts";
 
 /** A main session that COSAW started plans, and answers agents. Starting, landing and cancelling are a person's part. */
 export function isForPlanner(name: string): boolean {
-  return /^(phase_|bus_|context_|session_|workflow_(create|get|list|run|report)$|task_(launch|status|close|send|keys|diff)$)/.test(
+  return /^(phase_|bus_|context_|session_|workflow_(create|get|list|run|report)$|task_(launch|status|close|send|keys|diff|transcript)$)/.test(
     name,
   );
 }

@@ -1,5 +1,6 @@
 /** All that the products may use of the engine, beside `contract/` and `agent-side.ts`. */
 
+export { type Account, accountOf, diffCommand } from "./commands/account.ts";
 export { attachCommand } from "./commands/attaching.ts";
 export { FencedClone } from "./commands/fenced-clone.ts";
 export type { Caller, Handler } from "./commands/handler.ts";
@@ -10,6 +11,7 @@ export { diagnose } from "./commands/set-up/doctor.ts";
 export { init, undoInit } from "./commands/set-up/init.ts";
 export { collectGarbage } from "./commands/workflow/gc.ts";
 export { locateRepo } from "./commands/workflow/locate.ts";
+export { allNames, findByPrefix, type NameKind } from "./commands/workflow/prefix.ts";
 export { DRIVER } from "./drivers/index.ts";
 export { FencedOut, PushFailed } from "./integration/destinations/fence.ts";
 export { type Config, describeCommands } from "./model/config.ts";

@@ -102,6 +102,24 @@ export function runInteractively(command: readonly string[], env: Environment = 
   return start(command, { env, stdin: "inherit", stdout: "inherit", stderr: "inherit" }).exited;
 }
 
+/** Ctrl-C is the child's to handle, and would otherwise leave it on the terminal with no parent. */
+async function ignoringInterrupts(exited: Promise<number>): Promise<number> {
+  const ignore = (): void => {};
+  process.on("SIGINT", ignore);
+  return exited.finally(() => process.off("SIGINT", ignore));
+}
+
+/** For a program that only stands around another, and outlasts it. */
+export function runAsWrapper(command: readonly string[], env: Environment): Promise<number> {
+  return ignoringInterrupts(runInteractively(command, env));
+}
+
+/** Shows a text in a pager, and returns its exit code. That is a line for the shell, as PAGER is everywhere. */
+export function page(pager: string, text: string, env: Environment): Promise<number> {
+  const stdio = { stdin: Buffer.from(text), stdout: "inherit", stderr: "inherit" } as const;
+  return ignoringInterrupts(start(["sh", "-c", pager], { env, ...stdio }).exited);
+}
+
 /** The command that starts this same program again, compiled or from source. */
 export function ownCommand(): string[] {
   if (Bun.isStandaloneExecutable) return [process.execPath];

@@ -14,6 +14,8 @@ export interface CliOptions<Context> {
   description: string;
   /** Those with a `cli` entry become commands. One that returns nothing prints nothing; a string prints as it is. */
   operations: readonly Operation<Context>[];
+  /** The operations that help lists first, under a heading of their own. */
+  forPeople?: readonly Operation<Context>[];
   context: Context;
   /** Words the advice of a refusal. */
   surface?: Surface;
@@ -35,14 +37,19 @@ async function readStandardInput(): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-async function print(output: unknown): Promise<void> {
-  if (output === undefined) return;
+/** Returns whether anybody still reads. */
+export async function print(output: unknown): Promise<boolean> {
+  if (output === undefined) return true;
   const text = typeof output === "string" ? output : JSON.stringify(output, null, 2);
   const ended = text === "" || text.endsWith("\n") ? text : `${text}\n`;
   // Awaited, because exiting would cut short what a slow pipe has not yet taken.
-  const error = await new Promise((resolve) => process.stdout.once("error", resolve).write(ended, resolve));
+  const { promise, resolve } = Promise.withResolvers<unknown>();
+  process.stdout.once("error", resolve).write(ended, resolve);
+  const error = await promise;
+  if (!error) process.stdout.off("error", resolve);
   // A reader such as `head` may leave before the end.
   if (error && errnoOf(error) !== "EPIPE") throw error;
+  return !error;
 }
 
 const ON_TERMINAL: Call = {
@@ -59,7 +66,8 @@ async function dispatch<Context>(options: CliOptions<Context>, words: readonly s
   const [first = "--help", ...afterFirst] = words;
   if (first === "--version") return `${program} ${VERSION}`;
   if (first === "help" && afterFirst.length > 0) return dispatch(options, [...afterFirst, "--help"]);
-  if (["help", "--help", "-h"].includes(first)) return programHelp(program, description, [...commands.values()]);
+  if (["help", "--help", "-h"].includes(first))
+    return programHelp(program, description, [...commands.values()], options.forPeople);
 
   const twoWords = commands.get(`${first} ${afterFirst[0]}`);
   const operation = twoWords ?? commands.get(first);

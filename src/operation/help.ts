@@ -58,11 +58,19 @@ export function commandHelp(program: string, operation: Signature): string {
   return sections.join("\n\n");
 }
 
-export function programHelp(program: string, description: string, operations: readonly Signature[]): string {
-  const commands = columns(operations.map((operation) => [commandOf(operation), summaryOf(operation)]));
+export function programHelp(
+  program: string,
+  description: string,
+  operations: readonly Signature[],
+  forPeople: readonly Signature[] = [],
+): string {
+  const list = (some: readonly Signature[]): string => columns(some.map((each) => [commandOf(each), summaryOf(each)]));
+  const others = list(operations.filter((operation) => !forPeople.includes(operation)));
   return [
     `${program}: ${description}`,
-    `Commands:\n${commands}`,
+    ...(forPeople.length > 0
+      ? [`Commands:\n${list(forPeople)}`, `For scripts and programs:\n${others}`]
+      : [`Commands:\n${others}`]),
     `For a command's arguments and an example: ${program} <command> --help`,
   ].join("\n\n");
 }

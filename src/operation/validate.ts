@@ -7,6 +7,12 @@ import { didYouMean } from "./suggest.ts";
 
 const LONGEST_QUOTE = 80;
 
+const TYPE_WORDS: Record<string, string> = {
+  boolean: "true or false",
+  object: "a set of keys with values",
+  array: "a list",
+};
+
 /** A user's text, fit to stand in a one-line message. */
 export function quote(value: unknown): string {
   const text = JSON.stringify(value) ?? String(value);
@@ -49,7 +55,8 @@ function explain(root: JsonSchema, errors: ValidationError[]): string {
   const expected = trail.findLast((schema) => typeof schema.expected === "string")?.expected;
   if (expected) return `${field} must be ${expected}.`;
   if (error.keyword === "enum") return `${field} must be one of ${error.params.allowedValues.join(", ")}.`;
-  if (trail.at(-1)?.type === "boolean") return `${field} must be true or false.`;
+  const type = error.keyword === "type" ? TYPE_WORDS[String(trail.at(-1)?.type)] : undefined;
+  if (type) return `${field} must be ${type}.`;
   return `${field} ${error.message}.`;
 }
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { KeyGuard } from "../engine/contract/key-guard.ts";
 import type { CosawBackend } from "./backend/backend.ts";
 import { Backends } from "./backend/backends.ts";
 import { CliBackend } from "./backend/cli.ts";
@@ -38,6 +39,7 @@ export interface Orchestrator extends AsyncDisposable {
   workflows: Workflows;
   tasks: Tasks;
   briefs: Briefs;
+  keyGuard: KeyGuard;
   /** Starts catching up with the engine, and sampling its agents. */
   start(): void;
 }
@@ -68,8 +70,9 @@ export function createOrchestrator(settings: Settings, log: Log): Orchestrator {
     workspaces,
     briefs,
     launcher: new Launcher({ store, backends, mirror, workspaces, briefs, idempotency }),
-    workflows: new Workflows(mirror, idempotency, lost),
+    workflows: new Workflows(mirror, idempotency, lost, settings.home),
     tasks: new Tasks(mirror),
+    keyGuard: new KeyGuard(),
     start() {
       stack.use(repeat("catch_up", CATCH_UP_MS, log, async () => lost.search(await mirror.catchUp())));
       stack.use(repeat("sample", SAMPLE_MS, log, () => monitor.sample()));

@@ -15,7 +15,7 @@ test.each([
   [{ ...NOTE, max_lines: 7.9 }, "max_lines must be integer."],
   [{ ...NOTE, max_lines: 0 }, "max_lines must be >= 1."],
   [{ ...NOTE, sizes: [1, "x"] }, "sizes[1] must be number."],
-  [null, "the input must be object."],
+  [null, "the input must be a set of keys with values."],
 ])("%j is refused by name", (input, message) => {
   expect(() => validate(echo.input, input)).toThrow(`Invalid input: ${message}`);
 });

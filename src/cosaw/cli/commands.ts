@@ -11,6 +11,7 @@ import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import { onByDefault } from "../../operation/switch.ts";
 import { CONTROL_OPERATIONS } from "../control-operations.ts";
+import { completion, diff, logs, report, status } from "../people/commands.ts";
 
 const define = operationsOn<Caller>();
 const Nothing = Type.Undefined();
@@ -113,8 +114,10 @@ const attach = define({
   input: closed(ofSession),
   output: Type.Union([Type.Object({ command: Words }), Nothing]),
   cli: { positionals: ["session"], example: EXAMPLE_SESSION },
-  async run(address, caller) {
-    const { command, env } = await (await engine()).attachCommand(caller, address);
+  async run({ session, repo }, caller) {
+    const { attachCommand, findByPrefix } = await engine();
+    const { name, store } = await findByPrefix(caller, session, ["session"]);
+    const { command, env } = await attachCommand(caller, { session: name, repo: repo ?? store.repo.root });
     // Off a terminal there is nothing to attach, so it gives the command instead.
     if (!process.stdin.isTTY) return { command };
     await runInteractively(command, env);
@@ -142,20 +145,29 @@ function server(mode: "mcp" | "agent", description: string): Operation<Caller> {
   return define({ name: mode, description, input: closed({}), output: Nothing, cli: { example: "" }, run });
 }
 
+const complete = define({
+  name: "complete",
+  description: "List what the last word of a command line could become, for the completion scripts.",
+  input: closed({ words: Type.Optional(Type.Array(Type.String(), { description: "The words so far." })) }),
+  output: Type.String(),
+  cli: { positionals: ["words"], example: "-- diff add-" },
+  run: async ({ words = [] }, caller): Promise<string> =>
+    (await (await import("../people/completion.ts")).complete(caller, CLI_COMMANDS, words)).join("\n"),
+});
+
+const FOR_PEOPLE = [run, status, report, diff, logs, attach, init, doctor, demo, gc, completion];
+
 export const PROGRAM = {
   program: "cosaw-mcp",
   description: "hand Claude Code a goal, and get back merged, checked work.",
   surface: shellSurface(process.env),
+  forPeople: FOR_PEOPLE,
 };
 
 export const CLI_COMMANDS: Operation<Caller>[] = [
-  run,
-  init,
-  doctor,
-  demo,
+  ...FOR_PEOPLE,
   ...CONTROL_OPERATIONS,
-  attach,
-  gc,
   server("mcp", "Serve the main session's tools over MCP, on stdio."),
   server("agent", "Serve a task agent's report tools over MCP, on stdio."),
+  complete,
 ];

@@ -1,7 +1,7 @@
 import { typedProgram } from "../../engine/contract/surfaces.ts";
 import { type Config, describeCommands, type PreparedRun } from "../../engine/index.ts";
 import { Refusal } from "../../host/refusal.ts";
-import { printable } from "./progress.ts";
+import { printable } from "./style.ts";
 import { agrees, say } from "./terminal.ts";
 
 /** How `run` comes by a gate in a repo that has no config. */

@@ -1,54 +1,13 @@
 import { reworded } from "../../engine/contract/remedies.ts";
 import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
-import type { PhaseStatus, WorkflowStatus } from "../../engine/contract/statuses.ts";
 import { shellSurface } from "../../engine/contract/surfaces.ts";
+import { badge, dollars, duration, paintFor, printable } from "./style.ts";
 
-type Status = PhaseStatus | WorkflowStatus;
-
-/** A sign as well as a colour, so that neither is needed alone. */
-const LOOKS: Record<Status, [sign: string, colour: number]> = {
-  open: ["·", 2],
-  pending: ["·", 2],
-  skipped: ["–", 2],
-  planning: ["◐", 36],
-  starting: ["◐", 36],
-  running: ["●", 36],
-  idle: ["○", 2],
-  needs_input: ["!", 33],
-  complete: ["◆", 34],
-  merging: ["◆", 34],
-  ready: ["✓", 32],
-  merged: ["✓", 32],
-  failed: ["✗", 31],
-  cancelled: ["✗", 2],
-};
-
-const STATUS_WIDTH = 14;
-
-/** Reasons quote agents and gates, whose control bytes must not reach the terminal. */
-export function printable(text: string): string {
-  return Bun.stripANSI(text).replace(/\p{Cc}+/gu, " ");
-}
-
-function paint(code: number, text: string): string {
-  return process.env.NO_COLOR ? text : `\x1b[${code}m${text}\x1b[0m`;
-}
-
-function badge(status: Status): string {
-  const [sign, colour] = LOOKS[status];
-  return paint(colour, `${sign} ${status.replace("_", " ")}`.padEnd(STATUS_WIDTH));
-}
-
-function duration(from: string, to: string | undefined): string {
-  const seconds = Math.max(0, Math.round(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000));
-  return seconds < 3600
-    ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`
-    : `${(seconds / 3600).toFixed(1)} h`;
-}
+const paint = paintFor(process.stderr);
 
 function figures(task: Task | undefined): string {
   return task
-    ? `${duration(task.started_at, task.ended_at).padStart(6)} ${`$${task.cost_usd.toFixed(2)}`.padStart(7)}`
+    ? `${duration(task.started_at, task.ended_at).padStart(6)} ${dollars(task.cost_usd).padStart(7)}`
     : " ".repeat(14);
 }
 
@@ -74,9 +33,9 @@ function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): s
   ];
   const nameWidth = Math.max(0, ...rows.map(({ name }) => name.length));
   const lines = rows.map(({ name, status, task, note }) => {
-    return `  ${name.padEnd(nameWidth)}  ${badge(status)}${figures(task)}  ${paint(2, printable(note ?? ""))}`;
+    return `  ${name.padEnd(nameWidth)}  ${badge(paint, status)}${figures(task)}  ${paint("dim", printable(note ?? ""))}`;
   });
-  const heading = `${paint(1, workflow.id)} → ${workflow.target}  ${badge(workflow.status)}$${workflow.cost_usd.toFixed(2)}${workflow.gated ? "" : "  ungated"}`;
+  const heading = `${paint("bold", workflow.id)} → ${workflow.target}  ${badge(paint, workflow.status)}${dollars(workflow.cost_usd)}${workflow.gated ? "" : "  ungated"}`;
   const advice = workflow.reason
     ? ["", ...Bun.wrapAnsi(printable(workflow.reason), columns - 1, { hard: true }).split("\n")]
     : [];

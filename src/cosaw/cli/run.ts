@@ -11,7 +11,7 @@ import { readText } from "../../host/files.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { askAboutGate, proveGate } from "./first-gate.ts";
-import { printable } from "./progress.ts";
+import { printable } from "./style.ts";
 import { agrees, say } from "./terminal.ts";
 
 export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean; gate?: boolean };

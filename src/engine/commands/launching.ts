@@ -137,7 +137,7 @@ export const launchingHandlers: Handlers<"task_launch"> = {
     const store =
       found ??
       (await createWorkflow(repo, {
-        purpose: purposeOf(launch.brief),
+        purpose: launch.title ?? purposeOf(launch.brief),
         target: launch.target,
         launches: true,
       }));

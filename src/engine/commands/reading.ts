@@ -1,34 +1,18 @@
 import { statSync } from "node:fs";
 import { Git } from "../../host/git/git.ts";
-import { branchTip } from "../../host/git/refs.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
-import type { Diff } from "../contract/shapes.ts";
-import { readGateRuns } from "../integration/queue/gate.ts";
-import { integrationBranch, phaseKey } from "../model/branches.ts";
-import { describeCommands } from "../model/config.ts";
-import { endedAt } from "../model/task.ts";
-import { statusOf } from "../model/workflow.ts";
+import { readGateRuns, readRedLog, recentAndRedRuns, runningGate } from "../integration/queue/gate-runs.ts";
+import { phaseKey } from "../model/branches.ts";
 import type { Engine } from "../session/runtime.ts";
 import { knownRepos } from "../store/repo.ts";
 import { allStores, liveStores, RECORD_FILE, type WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
 import { readAllCurrent, readCurrent, viewReport, viewWorkflow } from "../supervisor/views.ts";
+import { diffOf, LONGEST_FOR_MODEL } from "./changes/diff.ts";
+import { rangeOfIteration, rangeOfWorkflow } from "./changes/ranges.ts";
 import type { Handlers } from "./handler.ts";
 import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
-
-const MAX_DIFF_LENGTH = 200_000;
-/** A model's context is dearer than a terminal. */
-const MAX_DIFF_LENGTH_FOR_MODEL = 40_000;
-
-export async function diffOf(git: Git, from: string, to: string, forModel = false): Promise<Diff> {
-  const range = [from, to, "--", ".", ":(exclude,glob).cosaw/*/**"];
-  const plain = ["diff", "--no-color", "--no-ext-diff"];
-  const [stat, diff] = await Promise.all([git.run([...plain, "--stat=120", ...range]), git.run([...plain, ...range])]);
-  const limit = forModel ? MAX_DIFF_LENGTH_FOR_MODEL : MAX_DIFF_LENGTH;
-  const command = describeCommands([["git", "diff", ...range]]);
-  return { stat: stat.slice(-limit), diff: diff.slice(0, limit), truncated: diff.length > limit, command };
-}
 
 async function everyLiveStore({ env }: Engine): Promise<WorkflowStore[]> {
   const repos = knownRepos(env);
@@ -43,6 +27,7 @@ type Names =
   | "workflow_diff"
   | "workflow_events"
   | "workflow_gates"
+  | "workflow_gate_log"
   | "phase_list"
   | "phase_brief";
 
@@ -74,20 +59,9 @@ export const readingHandlers: Handlers<Names> = {
   async workflow_diff(input, caller) {
     const store = await locateWorkflow(caller, input);
     const record = store.read();
-    const { base, gated, target, phases } = record;
     const git = new Git(store.repo.root, caller.env);
-    const lastMerge = phases
-      .flatMap(({ task }) => (task?.merge ? [task] : []))
-      .sort((a, b) => (endedAt(a) ?? "").localeCompare(endedAt(b) ?? ""))
-      .at(-1);
-    const tip = (await branchTip(git, integrationBranch(store.id))) ?? gated?.commit ?? lastMerge?.merge?.to ?? base;
-    // Against the target as it was when the two last met, so that other people's commits do not show.
-    const theirs =
-      statusOf(record) === "merged" || gated?.commit === tip
-        ? (gated?.onto ?? base)
-        : ((await branchTip(git, target)) ?? base);
-    const from = (await git.ask(["merge-base", tip, theirs, base])) ?? base;
-    return diffOf(git, from, tip, caller.viaTool);
+    const range = input.iteration ? rangeOfIteration(record, input.iteration) : await rangeOfWorkflow(git, record);
+    return diffOf(git, range, { ...input, viaTool: caller.viaTool });
   },
 
   async workflow_events(input, caller) {
@@ -95,7 +69,15 @@ export const readingHandlers: Handlers<Names> = {
   },
 
   async workflow_gates(input, caller) {
-    return readGateRuns(await locateWorkflow(caller, input), input.limit ?? 20);
+    const store = await locateWorkflow(caller, input);
+    const runs = input.limit ? readGateRuns(store, input.limit) : recentAndRedRuns(store);
+    return [...runs, ...(input.running ? runningGate(store) : [])];
+  },
+
+  async workflow_gate_log(input, caller) {
+    const text = readRedLog(await locateWorkflow(caller, input), input.log);
+    const shown = caller.viaTool ? text.slice(-LONGEST_FOR_MODEL) : text;
+    return { text: shown, truncated: shown !== text };
   },
 
   async phase_list(input, caller) {

@@ -26,6 +26,8 @@ import { newPhase } from "./workflow/new-phase.ts";
 import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
 
+const LOGGED_FEEDBACK = 2000;
+
 type LaunchRequest = Omit<InputOf<"workflow_submit">, "plan"> & Pick<Creation, "proposal">;
 
 /** Hands a changed workflow to its supervisor, and returns it as it stands. */
@@ -85,11 +87,11 @@ async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promis
 
 export async function startGoal(
   caller: Caller,
-  { prompt, plan_only = false, ...options }: InputOf<"workflow_start"> & LaunchRequest,
+  { prompt, plan_only = false, title, ...options }: InputOf<"workflow_start"> & LaunchRequest,
 ): Promise<Workflow> {
   checkSize("prompt", prompt);
   return launchWorkflow(caller, options, {
-    purpose: purposeOf(prompt),
+    purpose: title ?? purposeOf(prompt),
     text: prompt,
     async prepare(record, store) {
       store.writeDocument("prompts", "goal", prompt);
@@ -137,7 +139,10 @@ export const startingHandlers: Handlers<
       }
       const iteration = record.iteration + 1;
       store.writeDocument("prompts", feedbackName(iteration), input.text);
-      store.log({ type: "feedback", status: String(iteration), detail: input.text.slice(0, 2000) });
+      const cut = `… (cut short; the record has all of it in prompts/${feedbackName(iteration)}.md)`;
+      const detail =
+        input.text.length > LOGGED_FEEDBACK ? input.text.slice(0, LOGGED_FEEDBACK).toWellFormed() + cut : input.text;
+      store.log({ type: "feedback", status: String(iteration), detail });
       return { type: "planning_began", session };
     });
     return handToSupervisor(caller, store);

@@ -1,6 +1,7 @@
 import { isLocked } from "../../host/flock.ts";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { dismiss } from "../contract/attention.ts";
 import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
@@ -98,6 +99,7 @@ type Names =
   | "workflow_wait"
   | "workflow_land"
   | "workflow_cancel"
+  | "workflow_dismiss"
   | "workflow_checkpoint"
   | "workflow_resume"
   | "workflow_report";
@@ -133,6 +135,13 @@ export const steeringHandlers: Handlers<Names> = {
       return needsSupervisor(record) ? began : [began, { type: "ended", outcome: described }];
     });
     return viewWorkflow(await followToRest(caller, store));
+  },
+
+  async workflow_dismiss(input, caller) {
+    const store = await locateWorkflow(caller, input);
+    const workflow = viewWorkflow(await readCurrent(caller, store));
+    dismiss(store.repo.home, workflow);
+    return workflow;
   },
 
   async workflow_checkpoint(input, caller) {

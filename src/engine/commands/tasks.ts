@@ -1,3 +1,5 @@
+import { join } from "node:path";
+import { acquireLock } from "../../host/flock.ts";
 import { childLoad } from "../../host/processes/index.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
@@ -6,12 +8,11 @@ import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
 import { inspect, pressKeys } from "../session/inspect.ts";
-import { currentSignals } from "../session/intake.ts";
+import { changeSignals, currentSignals } from "../session/intake.ts";
 import { close } from "../session/lifecycle.ts";
 import { findPane } from "../session/observe.ts";
 import { Runtime } from "../session/runtime.ts";
 import { wake } from "../store/repo.ts";
-import { patchSignals } from "../store/signals.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
 import type { Current } from "../supervisor/views.ts";
 import type { Handlers } from "./handler.ts";
@@ -22,6 +23,8 @@ import { locateSession, runtimeOfSession } from "./workflow/locate.ts";
 import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { retryTask } from "./workflow/retry.ts";
 import { follow, followToRest } from "./workflow/wait.ts";
+
+const MOVES_WITHIN_DIALOG = /^(Up|Down|Space|Home|End|PageUp|PageDown)$/;
 
 /** The share of a core above which an agent's children are doing real work. */
 const BUSY_LOAD = 0.5;
@@ -41,6 +44,7 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     const runtime = await runtimeOfSession(caller, input);
     const pane = await findPane(runtime, session);
     if (!pane || pane.dead) throw new Refusal("conflict", `${session} has no running agent, so no key was pressed.`);
+    using _lock = await acquireLock(join(runtime.folderOf(session), "keys.lock"));
     if (need_id !== undefined) {
       // Only the screen shows that somebody has just closed a dialog.
       await inspect(runtime, session, pane);
@@ -48,7 +52,11 @@ export const taskHandlers: Handlers<"task_keys" | "task_merge" | "task_retry" | 
     }
     await pressKeys(runtime, session, pane, keys);
     runtime.store.log({ type: "keys", session, detail: `${keys.length} pressed` });
-    patchSignals(runtime.folderOf(session), { inspected_at: 0 });
+    changeSignals(runtime, session, (signals) => {
+      signals.inspected_at = 0;
+      // One dialog can follow another with no event between them, and must not pass for the same need.
+      if (signals.dialog && !keys.every((key) => MOVES_WITHIN_DIALOG.test(key))) signals.asked_at = Date.now();
+    });
     wake(runtime.store.repo.live);
     return currentTask(caller, runtime.store, session);
   },

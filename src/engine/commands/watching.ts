@@ -1,22 +1,20 @@
 import { Git } from "../../host/git/git.ts";
-import { branchTip } from "../../host/git/refs.ts";
 import type { Task } from "../contract/shapes.ts";
 import { type TaskStatus, taskHasEnded } from "../contract/statuses.ts";
-import { branchOf, integrationBranch, phaseKey } from "../model/branches.ts";
+import { phaseKey } from "../model/branches.ts";
 import { isOpen, standingOf } from "../model/task.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
 import { briefOf } from "../session/opening.ts";
 import { lastScreen } from "../session/process.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
-import { commitUnfinished } from "../session/worktree/save.ts";
-import { openWorktree } from "../session/worktree/task-worktree.ts";
-import { localOwner } from "../store/owner.ts";
 import { sessionFolder } from "../store/sessions.ts";
 import { readSignals } from "../store/signals.ts";
 import { allStores, type WorkflowStore } from "../store/workflow-store.ts";
 import { type Current, readAllCurrent, readCurrent, viewReport, viewTask } from "../supervisor/views.ts";
+import { diffOf } from "./changes/diff.ts";
+import { rangeOfTask } from "./changes/ranges.ts";
 import type { Handlers } from "./handler.ts";
-import { diffOf } from "./reading.ts";
+import { transcriptOf } from "./transcript.ts";
 import { locateRepo, locateSession, locateWorkflow, ownWorkflowId } from "./workflow/locate.ts";
 import { follow } from "./workflow/wait.ts";
 
@@ -32,7 +30,9 @@ export function isWorking(status: TaskStatus): boolean {
   return status === "starting" || status === "running" || status === "merging";
 }
 
-export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brief" | "task_wait" | "task_diff"> = {
+export const watchingHandlers: Handlers<
+  "task_list" | "task_status" | "task_brief" | "task_wait" | "task_diff" | "task_transcript"
+> = {
   async task_list(input, caller) {
     const isOne = input.workflow_id ?? ownWorkflowId(caller);
     const stores = isOne ? [await locateWorkflow(caller, input)] : allStores(await locateRepo(caller, input.repo));
@@ -80,18 +80,12 @@ export const watchingHandlers: Handlers<"task_list" | "task_status" | "task_brie
   },
 
   async task_diff(input, caller) {
-    const { session } = input;
     const store = await locateSession(caller, input);
-    const record = store.read();
-    const { base = record.base, merge, state } = taskOf(record, session);
-    const git = new Git(store.repo.root, caller.env);
-    if (merge && state.is === "merged") return diffOf(git, merge.from, merge.to, caller.viaTool);
-    const branch = branchOf(record, session);
-    const runtime = localOwner(store) && new Runtime(caller, store);
-    const open = runtime && openWorktree(runtime, session);
-    const tip = (open ? await commitUnfinished(open.git, branch, open.leaveOut) : await branchTip(git, branch)) ?? base;
-    // Other phases' work may have been merged into its worktree, and is not its own.
-    const from = (await git.ask(["merge-base", tip, base, integrationBranch(store.id)])) ?? base;
-    return diffOf(git, from, tip, caller.viaTool);
+    const range = await rangeOfTask(caller, store, input.session);
+    return diffOf(new Git(store.repo.root, caller.env), range, { ...input, viaTool: caller.viaTool });
+  },
+
+  async task_transcript(input, caller) {
+    return transcriptOf(caller, await locateSession(caller, input), input);
   },
 };

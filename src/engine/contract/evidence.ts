@@ -28,9 +28,15 @@ export const Evidence = Type.Object(
         session: Text,
         phase: Type.Optional(Type.String({ description: "Absent for a review of the whole workflow." })),
         tree: Tree,
+        iteration: Type.Optional(Type.Integer()),
         verdict: Type.Optional(Verdict),
         summary: Type.Optional(Text),
         findings: Type.Optional(Type.Array(Finding)),
+      }),
+    ),
+    changed_tests: Type.Optional(
+      Type.Array(Type.Object({ phase: Text, path: Text, declared: Type.Boolean() }), {
+        description: "Tests, and what runs them, whose earlier version fails on the work.",
       }),
     ),
     remarks: Type.Array(Text, { description: "What a person should know, in sentences." }),

@@ -21,6 +21,11 @@ export function text(description: string): TString {
   });
 }
 
+function line(description: string): TString {
+  const expected = "text of at most 4000 characters, not empty";
+  return Type.String({ description, pattern: "\\S", maxLength: 4000, expected });
+}
+
 export function checkSize(what: string, text: string): void {
   const bytes = Buffer.byteLength(text);
   if (bytes > MAX_TEXT_BYTES) {
@@ -47,12 +52,8 @@ export const IdempotencyKey = Type.String({
   minLength: 1,
   maxLength: 255,
 });
-export const Purpose = Type.String({
-  description: "What the workflow is for, in a line.",
-  pattern: "\\S",
-  maxLength: 4000,
-  expected: "text of at most 4000 characters, not empty",
-});
+export const Purpose = line("What the workflow is for, in a line.");
+export const Title = Type.Optional(line("What lists call it. Defaults to its text's first line."));
 export const Brief = text(
   "All that the agent will know, beside the goal: the outcome, the files it owns, and where to look. At most 1 MiB.",
 );

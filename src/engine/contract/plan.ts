@@ -104,11 +104,18 @@ export function checkPhaseGraph(phases: readonly Node[]): void {
   if (cycle) refuse(`The phases form a dependency cycle: ${cycle.join(" → ")}.`);
 }
 
+/** Bun's parser names no line, and is the quicker one to load. */
+function lineOfError(text: string): string {
+  const { parseDocument } = require("yaml") as typeof import("yaml");
+  const [error] = parseDocument(text).errors;
+  return error?.linePos ? ` Line ${error.linePos[0].line}: ${error.message.split(" at line")[0]}.` : "";
+}
+
 function parseYaml(text: string, source: string): unknown {
   try {
     return Bun.YAML.parse(text);
   } catch (error) {
-    const hint = likelyCause(text, YAML_MISTAKES);
+    const hint = likelyCause(text, YAML_MISTAKES) || lineOfError(text);
     throw new Refusal(
       "invalid",
       `${source} is not valid YAML or JSON in UTF-8 (${messageOf(error)}).${hint} Nothing was changed.`,
@@ -131,7 +138,15 @@ function checkNothingCutOff(text: string, { purpose, phases }: Plan, source: str
 /** JSON is YAML too. */
 export function parsePlan(text: string, source = "The plan"): Plan {
   if (!text.trim()) throw new Refusal("invalid", `${source} is empty. A plan has a purpose and a list of phases.`);
-  const plan = validate(Plan, normalisePlan(parseYaml(text, source)), source);
+  const parsed = parseYaml(text, source);
+  if (!isObject(parsed)) {
+    const shape = "a plan has a `purpose:` line, and a list of phases under `phases:`";
+    throw new Refusal(
+      "invalid",
+      `${source} is ${Array.isArray(parsed) ? "a list" : "plain text"}, but ${shape}. Nothing was changed.`,
+    );
+  }
+  const plan = validate(Plan, normalisePlan(parsed), source);
   checkPhaseGraph(plan.phases);
   checkNothingCutOff(text, plan, source);
   for (const { phase, brief } of plan.phases) checkSize(`brief of phase ${phase}`, brief);

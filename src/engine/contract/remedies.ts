@@ -5,7 +5,8 @@ import type { NeedKind } from "./statuses.ts";
 import { commandLine } from "./surfaces.ts";
 
 /** The commands that advice may name. Those that are not a `CommandName` exist only on the command line. */
-export type Advised = CommandName | "attach" | "doctor" | "gc" | "init" | "run_plan";
+export type Advised =
+  CommandName | "attach" | "doctor" | "gc" | "init" | "run_plan" | "status" | "report" | "diff" | "logs";
 
 /** A step of advice, such as `step("To retry,", "task_retry", session)`. */
 export function step(opening: string, command: Advised, subject?: string, flag?: string): Step {
@@ -13,7 +14,7 @@ export function step(opening: string, command: Advised, subject?: string, flag?:
 }
 
 /** The kind of need decides what is to be done. Each surface decides how its reader does that. */
-function stepsFor({ kind, workflow_id: id, session, plan_file }: Omit<Need, "id">): Step[] {
+export function stepsFor({ kind, workflow_id: id, session, plan_file }: Omit<Need, "id">): Step[] {
   const retry = (opening: string): Step =>
     session ? step(opening, "task_retry", session) : step(opening, "workflow_run", id);
   const steps: Record<NeedKind, Step[]> = {

@@ -44,6 +44,7 @@ export const Workflow = Type.Object({
   cost_usd: Type.Number(),
   created_at: Time,
   updated_at: Time,
+  ended_at: Type.Optional(Time),
   phases: Type.Array(Phase),
 });
 export type Workflow = Static<typeof Workflow>;
@@ -91,14 +92,6 @@ export const TaskBrief = Type.Object({
 });
 export type TaskBrief = Static<typeof TaskBrief>;
 
-export const Diff = Type.Object({
-  stat: Text,
-  diff: Text,
-  truncated: Type.Boolean(),
-  command: Type.String({ description: "Prints the whole diff." }),
-});
-export type Diff = Static<typeof Diff>;
-
 export const Message = Type.Object({
   id: Text,
   at: Time,
@@ -125,9 +118,11 @@ export const GateRun = Type.Object({
   subject: Type.String({
     description: "A session's name, base or landing, and then what was run if that was not the gate.",
   }),
-  result: Type.Enum(["passed", "flaky", "cached", "failed"]),
+  result: Type.Enum(["passed", "flaky", "cached", "failed", "running"], { description: "running only if asked for." }),
   seconds: Type.Number(),
-  output: Type.String({ description: "The tail of what it printed." }),
+  output: Type.String({ description: "The tail of what it printed and, for a red run, its failures." }),
+  log: Type.Optional(Type.String({ description: "For a red run: the name of its full log." })),
+  iteration: Type.Optional(Count),
 });
 export type GateRun = Static<typeof GateRun>;
 

@@ -1,5 +1,7 @@
+import type { LinesRead } from "../../host/json-lines.ts";
 import type { Environment } from "../../host/program.ts";
 import type { Pane, Tmux } from "../../host/tmux.ts";
+import type { TranscriptStep } from "../contract/transcript.ts";
 import type { AgentConfig } from "../model/config.ts";
 import type { AgentTraits } from "../model/observation.ts";
 import type { Parcel, TakenParcel } from "../model/signals.ts";
@@ -68,6 +70,8 @@ export interface Transcripts {
   /** The offset from which a text that is given now could appear. */
   end(transcript: string): number;
   trace(transcript: string, search: Pick<TakenParcel, "mark" | "offset" | "pasted">): Trace;
+  /** What was said and done from an offset on, and where the next read continues. */
+  steps(transcript: string, offset: number): LinesRead<TranscriptStep>;
   /** Whether anything that was said has been recorded. */
   hasConversation(transcript: string): boolean;
   contextTokens(transcript: string): number | undefined;

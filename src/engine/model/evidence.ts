@@ -66,12 +66,21 @@ export function evidenceOf(record: WorkflowRecord): Evidence {
   const ofPhases = record.phases.flatMap(({ phase, task }) => (task?.runs ?? []).map((run) => ({ phase, ...run })));
   return {
     runs: [...ofPhases, ...(record.gated?.runs ?? [])],
-    reviews: (record.reviews ?? []).map(({ task, phase, tree, verdict }) => ({
+    reviews: (record.reviews ?? []).map(({ task, phase, tree, iteration, verdict }) => ({
       session: task.session,
       phase,
       tree,
+      iteration,
       ...verdict,
     })),
+    changed_tests: record.phases.filter(isMerged).flatMap(({ phase, task }) => {
+      const { declared = [], disputed } = task?.test_changes ?? {};
+      return [...declared, ...(disputed?.files ?? [])].map((path) => ({
+        phase,
+        path,
+        declared: declared.includes(path),
+      }));
+    }),
     remarks: [...(record.gated?.notes ?? []), ...remarksOnWorkflow(record)],
   };
 }

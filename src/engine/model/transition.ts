@@ -11,6 +11,7 @@ import {
   isConcluded,
   isPlanOnly,
   landingOf,
+  landingsOf,
   type Mode,
   modeOf,
   type Notice,
@@ -264,7 +265,11 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
     case "run_began":
       return statusOf(record) === "merged" ? record : runBegan(record, at);
     case "reconfigured":
-      return { ...record, config: event.config, ...(event.restart && { base: event.restart, gated: undefined }) };
+      return {
+        ...record,
+        config: event.config,
+        ...(event.restart && { base: event.restart, gated: undefined, landings: landingsOf(record) }),
+      };
     case "task_admitted":
       return taskAdmitted(record, event.phase, event.session, at);
     case "task_launched":

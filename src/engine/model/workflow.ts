@@ -70,6 +70,13 @@ export type Notice =
   { is: "session_waits"; session: string; wait: Wait } | { is: "no_room" } | { is: "paused"; reason: string };
 
 /** The last commit that passed the landing gate. */
+/** The target's commits before and after. */
+export interface Landed {
+  iteration: number;
+  from: string;
+  to: string;
+}
+
 export interface Gated {
   commit: string;
   /** The target's tip that it was built on. */
@@ -102,6 +109,8 @@ export interface WorkflowRecord {
   options: Options;
   iteration: number;
   gated?: Gated;
+  /** Those of earlier iterations, oldest first. */
+  landings?: Landed[];
   pr_url?: string;
   created_at: string;
   /** When it last began or was retried: the deadline counts from here. */
@@ -218,4 +227,11 @@ export function statusOf(record: WorkflowRecord): WorkflowStatus {
 
 export function needsSupervisor(record: WorkflowRecord): boolean {
   return tasksOf(record).some(isOutstanding) || (record.state.is !== "ended" && statusOf(record) !== "open");
+}
+
+/** Each time that it has moved its target, oldest first. */
+export function landingsOf(record: WorkflowRecord): Landed[] {
+  const { landings = [], gated, iteration } = record;
+  const hasJustLanded = gated && statusOf(record) === "merged";
+  return hasJustLanded ? [...landings, { iteration, from: gated.onto, to: gated.commit }] : landings;
 }

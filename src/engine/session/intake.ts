@@ -13,6 +13,7 @@ import { recordReading, recordTokens, takeWarnings } from "../store/readings.ts"
 import { wake } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
 import { readSignals, updateSignals } from "../store/signals.ts";
+import { copyTranscript } from "../store/transcript.ts";
 import { keepOfferCurrent, type LockedSession, noteFate, type SessionAccess } from "./parcels.ts";
 
 /** The engine's side of the outbox. Whichever process is about to look at a session first folds in what it has said. */
@@ -25,6 +26,11 @@ export function trackContext(driver: AgentDriver, folder: string, signals: Signa
   if (tokens === undefined) return;
   signals.context.source = "transcript";
   recordTokens(folder, signals, tokens);
+}
+
+/** Called when a conversation begins, when its process ends, and when somebody reads it. */
+export function keepTranscript({ transcripts }: AgentDriver, folder: string, current: string | undefined): void {
+  if (transcripts) copyTranscript(folder, transcripts.steps, current);
 }
 
 /**
@@ -57,7 +63,9 @@ function takeReport(locked: LockedSession, entryId: string, report: AgentReport)
 
 function takeEvent(locked: LockedSession, entryId: string, event: AgentEvent, at: number): void {
   const { runtime, folder, role, signals } = locked;
+  const { transcript } = signals;
   fold(signals, event, at);
+  if (signals.transcript !== transcript) keepTranscript(runtime.driver, folder, signals.transcript);
   trackContext(runtime.driver, folder, signals, event);
   if (event.type === "dialog" && event.isQuestion && role !== "main") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;

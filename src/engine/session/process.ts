@@ -10,7 +10,7 @@ import { countCost, startMeter } from "../store/cost.ts";
 import { resetSignals } from "../store/signals.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
-import { changeSignals, currentSignals } from "./intake.ts";
+import { changeSignals, currentSignals, keepTranscript } from "./intake.ts";
 import { findPane } from "./observe.ts";
 import { runningAgent } from "./running-agent.ts";
 import { MARK, type Runtime } from "./runtime.ts";
@@ -106,6 +106,7 @@ export async function stopProcess(runtime: Runtime, session: string): Promise<vo
   });
   discardLaunch(folder);
   changeSignals(runtime, session, (signals) => {
+    keepTranscript(runtime.driver, folder, signals.transcript);
     const last = signals.transcript && runtime.driver.transcripts?.finalCost(signals.transcript);
     if (last) countCost(folder, signals, last.conversation, last.usd);
   });

@@ -8,6 +8,7 @@ import type { Runtime } from "./runtime.ts";
 export function runningAgent(runtime: Runtime, session: string, pane: Pane): RunningAgent {
   function noteDialog(reason: string): void {
     changeSignals(runtime, session, (signals) => {
+      if (!signals.dialog) signals.asked_at = Date.now();
       // Once the agent is running, its own event has told a dialog's cause better than the screen can.
       if (!signals.dialog || !isReady(signals)) signals.dialog = reason;
     });

@@ -1,4 +1,4 @@
-import { readGateRuns } from "../integration/queue/gate.ts";
+import { readGateRuns } from "../integration/queue/gate-runs.ts";
 import { LIMITS } from "../model/limits.ts";
 import { phasesToReplan } from "../model/replanning.ts";
 import { standingOf } from "../model/task.ts";

@@ -11,7 +11,7 @@ import { explainTask, explainWorkflow } from "../model/shown.ts";
 import type { TaskRecord } from "../model/task.ts";
 import { endedAt, isOpen, standingOf } from "../model/task.ts";
 import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
-import { costOf, isPlanOnly, phaseOf, reviewNumber, statusOf, tasksOf } from "../model/workflow.ts";
+import { costOf, isPlanOnly, landingsOf, phaseOf, reviewNumber, statusOf, tasksOf } from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { readClock } from "../store/clock.ts";
@@ -95,7 +95,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
   const status = statusOf(record);
   const { id, purpose, target, iteration, pr_url, created_at, updated_at } = record;
   const skipped = skippedPhases(record);
-  const landed = status === "merged" && !store.isSnapshot ? record.gated : undefined;
+  const landed = status === "merged" && !store.isSnapshot ? landingsOf(record).at(-1) : undefined;
   return {
     id,
     purpose,
@@ -107,7 +107,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     gated: record.config.gate.length > 0,
     iteration,
     main_session: record.main?.session,
-    landed: landed && { from: landed.onto, to: landed.commit },
+    landed: landed && { from: landed.from, to: landed.to },
     evidence: evidenceOf(record),
     pr_url,
     plan_file: isPlanOnly(record) && status === "ready" ? planFileOf(store) : undefined,
@@ -115,6 +115,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     cost_usd: dollars(costOf(record)),
     created_at,
     updated_at,
+    ended_at: record.state.is === "ended" ? record.state.at : undefined,
     phases: record.phases.map((phase) => viewPhase(record, phase, skipped)),
   };
 }

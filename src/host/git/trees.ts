@@ -171,3 +171,13 @@ export async function readFolder(git: Git, commit: string, folder: string): Prom
   }
   return files;
 }
+
+/** Those of the paths for which a commit's .gitattributes files set this attribute. */
+export function attributeIn(git: Git, commit: string, name: string, paths: readonly string[]): Promise<Set<string>> {
+  return withTemporaryIndex(async (options) => {
+    await git.run(["read-tree", commit], options);
+    const query = ["check-attr", "--cached", "-z", "--stdin", name];
+    const fields = (await git.run(query, { ...options, input: pathList(paths) })).split("\0");
+    return new Set(paths.filter((_, index) => ["set", "true"].includes(fields[3 * index + 2] ?? "")));
+  });
+}

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
+import { typedProgram } from "../../engine/contract/surfaces.ts";
 import type { Environment } from "../../host/program.ts";
 
 const PROGRAM = "cosaw-mcp";
@@ -15,4 +16,9 @@ export function cosawMcpCommand({ COSAW_MCP_BIN: named }: Environment): string[]
   if (!Bun.isStandaloneExecutable) return fromSource(join(import.meta.dir, `../../bin/${PROGRAM}.ts`));
   const beside = join(dirname(process.execPath), PROGRAM);
   return [existsSync(beside) ? beside : PROGRAM];
+}
+
+/** What a person on this host types to start it. */
+export function typedCosawMcp(env: Environment): string {
+  return typedProgram(env, cosawMcpCommand(env));
 }

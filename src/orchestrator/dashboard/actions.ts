@@ -1,24 +1,41 @@
-import type { Static, TObject } from "typebox";
+import { NO_NEED } from "../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../engine/contract/commands/index.ts";
+import type { Diff } from "../../engine/contract/diff.ts";
 import { parsePlan } from "../../engine/contract/plan.ts";
-import { validate } from "../../operation/validate.ts";
+import { hasEnded } from "../../engine/contract/statuses.ts";
+import { Refusal } from "../../host/refusal.ts";
 import type { Orchestrator } from "../orchestrator.ts";
 import { BriefRequest, TaskRequest, WorkflowRequest } from "../service/requests.ts";
-import type { Address, Form } from "./form.ts";
+import { type Address, checked, type Form } from "./form.ts";
+import { causeOf } from "./needs.ts";
+import { fingerprintOf } from "./parts/changes.tsx";
 import { launchOptionsFrom } from "./parts/launch-options.tsx";
 import { briefPath, taskPath, workflowPath } from "./text/paths.ts";
 
-/** Either a few words for the person, who stays where they are, or the page to go to. */
-export type Outcome = { said: string } | { goTo: string };
+/** Either a few words for the person, who stays where they are, or the page to go to. `version` is the form's from now on. */
+export type Outcome = { said: string; version?: string } | { goTo: string };
 export type Action = (orchestrator: Orchestrator, address: Address, form: Form) => Promise<Outcome>;
 
 /** The page shows the verdict when it comes, so no action waits for a gate. */
 const AT_ONCE = 0;
 
-/** Checks a form's fields against the schema that the API uses for the same request. */
-function checked<Schema extends TObject>(schema: Schema, fields: object): Static<Schema> {
-  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
-  return validate(schema, Object.fromEntries(given));
+/** The same form with the same content is a second click, or a retry after a lost answer. */
+function keyOf(nonce: string | undefined, content: unknown): string | undefined {
+  return nonce && Bun.SHA256.hash(nonce + JSON.stringify(content), "hex");
+}
+
+async function requireSeen(form: Form, readDiff: () => Promise<Diff>): Promise<void> {
+  const seen = form.line("seen");
+  if (seen === undefined || seen === fingerprintOf(await readDiff())) return;
+  throw new Refusal(
+    "conflict",
+    "The changes are no longer those that this page showed, so nothing was done. Reload, and look again.",
+  );
+}
+
+function workspaceOf({ settings }: Orchestrator, form: Form): string {
+  const { HOME = "~" } = settings.env;
+  return (form.line("workspace") ?? "").replace(/^~(?=\/|$)/, () => HOME);
 }
 
 function goalOf(form: Form): Partial<WorkflowRequest> {
@@ -27,19 +44,26 @@ function goalOf(form: Form): Partial<WorkflowRequest> {
   return source === "brief" ? { brief_id: form.line("brief_id") ?? "" } : { prompt: form.text("prompt") };
 }
 
-const startWorkflow: Action = async ({ launcher }, _address, form) => {
-  const place = form.line("workspace");
-  const request = checked(WorkflowRequest, {
-    ...goalOf(form),
-    // A fleet clones from a URL, in either of git's forms.
-    [place && /^[^/]+:/.test(place) ? "repo_url" : "workspace"]: place,
-    ...launchOptionsFrom(form),
+async function startWorkflow(orchestrator: Orchestrator, form: Form, goal: Partial<WorkflowRequest>): Promise<string> {
+  const place = workspaceOf(orchestrator, form);
+  // A fleet clones from a URL, in either of git's forms.
+  const destination = /^[^/]+:/.test(place) ? { repo_url: place } : { workspace: place };
+  const request = checked(WorkflowRequest, { ...goal, ...destination, ...launchOptionsFrom(form) });
+  const { id } = await orchestrator.launcher.workflow({
+    ...request,
+    idempotency_key: keyOf(form.line("nonce"), request),
   });
-  // The same form with the same content is a second click, or a retry after a lost answer.
-  const nonce = form.line("nonce");
-  const key = nonce && Bun.SHA256.hash(nonce + JSON.stringify(request), "hex");
-  return { goTo: workflowPath((await launcher.workflow({ ...request, idempotency_key: key })).id) };
-};
+  return workflowPath(id);
+}
+
+async function startTask(orchestrator: Orchestrator, form: Form, brief: Partial<TaskRequest>): Promise<string> {
+  const request = checked(TaskRequest, {
+    ...brief,
+    workspace: workspaceOf(orchestrator, form),
+    target: form.line("target"),
+  });
+  return taskPath((await orchestrator.launcher.task(request)).session);
+}
 
 function briefOf(form: Form): BriefRequest {
   const [title, phase, slug] = ["title", "phase", "slug"].map((name) => form.line(name));
@@ -48,46 +72,61 @@ function briefOf(form: Form): BriefRequest {
 
 /** What each form does, by the path that it posts to. */
 export const ACTIONS: Record<string, Action> = {
-  "/workflows": startWorkflow,
+  async "/workflows"(orchestrator, _address, form) {
+    return { goTo: await startWorkflow(orchestrator, form, goalOf(form)) };
+  },
 
   async "/workflows/:id/cancel"({ workflows }, { id = "" }) {
-    await workflows.cancel(id);
-    return { said: "Cancelled. The work is kept on its branches." };
+    const workflow = await workflows.cancel(id);
+    if (workflow.status === "cancelled") return { said: causeOf(workflow) || "It was cancelled." };
+    if (!hasEnded(workflow.status)) return { said: "Its agents are being stopped." };
+    const ending = workflow.status === "merged" ? `landed on ${workflow.target}` : `ended as ${workflow.status}`;
+    throw new Refusal("conflict", `It has already ${ending}, so there was nothing to cancel.`);
+  },
+
+  async "/workflows/:id/dismiss"({ workflows }, { id = "" }) {
+    await workflows.dismiss(id);
+    return { said: "Dismissed. It is still among the workflows." };
   },
 
   async "/workflows/:id/retry"({ workflows }, { id = "" }) {
-    await workflows.retry(id);
-    return { said: "Running what has not merged." };
+    const { status, target } = await workflows.retry(id);
+    return { said: status === "merged" ? `It has already landed on ${target}.` : "Running what has not merged." };
   },
 
-  async "/workflows/:id/land"({ workflows }, { id = "" }) {
-    const { target } = await workflows.land(id, AT_ONCE);
-    return { said: `Landing on ${target}.` };
+  async "/workflows/:id/land"({ workflows }, { id = "" }, form) {
+    await requireSeen(form, () => workflows.read("workflow_diff", id, { files_only: true }));
+    const { status, target } = await workflows.land(id, AT_ONCE);
+    return { said: status === "merged" ? `It has landed on ${target}.` : `Landing on ${target}.` };
   },
 
   async "/workflows/:id/feedback"({ workflows }, { id = "" }, form) {
     const { text } = checked(COMMANDS.workflow_feedback.input, { text: form.text("text") });
-    const { iteration } = await workflows.feedback(id, text);
+    const { iteration } = await workflows.feedback(id, text, keyOf(form.line("nonce"), text));
     return { said: `Iteration ${iteration} has started.` };
   },
 
   async "/tasks/:session/messages"({ tasks }, { session = "" }, form) {
     const fields = { session, text: form.text("text"), need_id: form.line("need_id") };
     const { text, need_id } = checked(COMMANDS.task_send.input, fields);
-    const { message } = await tasks.act("task_send", session, { text, need_id });
+    const idempotency_key = keyOf(form.line("nonce") ?? need_id, text);
+    const { message } = await tasks.act("task_send", session, { text, need_id, idempotency_key });
     const wait = message?.status === "received" ? "" : " It is queued until the agent's next step.";
     return { said: `Sent to ${session}.${wait}` };
   },
 
-  async "/tasks/:session/keys"({ tasks }, { session = "" }, form) {
-    const { keys } = checked(COMMANDS.task_keys.input, { session, keys: [form.line("key")] });
-    await tasks.act("task_keys", session, { keys });
+  async "/tasks/:session/keys"({ tasks, keyGuard }, { session = "" }, form) {
+    const need_id = form.line("need_id") ?? NO_NEED;
+    const { keys } = checked(COMMANDS.task_keys.input, { session, keys: [form.line("key")], need_id });
+    keyGuard.admit(session, need_id);
+    await tasks.act("task_keys", session, { keys, need_id });
     return { said: `Pressed ${keys[0]}.` };
   },
 
-  async "/tasks/:session/merge"({ tasks }, { session = "" }) {
-    await tasks.act("task_merge", session, { timeout: AT_ONCE });
-    return { said: `${session} is in the merge queue.` };
+  async "/tasks/:session/merge"({ tasks }, { session = "" }, form) {
+    await requireSeen(form, () => tasks.read("task_diff", session, { files_only: true }));
+    const { status } = await tasks.act("task_merge", session, { timeout: AT_ONCE });
+    return { said: status === "merged" ? `${session} has merged.` : `${session} is in the merge queue.` };
   },
 
   async "/tasks/:session/retry"({ tasks }, { session = "" }) {
@@ -97,8 +136,9 @@ export const ACTIONS: Record<string, Action> = {
 
   async "/tasks/:session/close"({ tasks }, { session = "" }) {
     // The person has confirmed it, whatever the agent is doing.
-    await tasks.act("task_close", session, { force: true });
-    return { said: `Closed ${session}. Its work is kept on its branch.` };
+    const { status, role, branch } = await tasks.act("task_close", session, { force: true });
+    if (status === "merged") return { said: `${session} has already merged.` };
+    return { said: `Closed ${session}.${role === "task" ? ` Its work is on ${branch}.` : ""}` };
   },
 
   async "/briefs"({ briefs }, _address, form) {
@@ -106,8 +146,7 @@ export const ACTIONS: Record<string, Action> = {
   },
 
   async "/briefs/:id"({ briefs }, { id = "" }, form) {
-    briefs.replace(id, briefOf(form));
-    return { said: "Saved." };
+    return { said: "Saved.", version: briefs.replace(id, briefOf(form), form.line("version")).updated_at };
   },
 
   async "/briefs/:id/delete"({ briefs }, { id = "" }) {
@@ -115,10 +154,16 @@ export const ACTIONS: Record<string, Action> = {
     return { goTo: "/briefs" };
   },
 
-  async "/briefs/:id/launch"(orchestrator, address, form) {
-    if (form.line("as") !== "task") return startWorkflow(orchestrator, address, form);
-    const { id, phase = "1", slug = id } = orchestrator.briefs.get(address.id ?? "");
-    const request = checked(TaskRequest, { workspace: form.line("workspace"), brief_id: id, phase, slug });
-    return { goTo: taskPath((await orchestrator.launcher.task(request)).session) };
+  /** What is in the editor runs, and is then saved. */
+  async "/briefs/:id/launch"(orchestrator, { id = "" }, form) {
+    const { briefs } = orchestrator;
+    const edited = form.has("brief") ? briefOf(form) : briefs.get(id);
+    briefs.checkUnchanged(id, edited, form.line("version"));
+    const { brief, title, phase = "1", slug = id } = edited;
+    const goTo = await (form.line("as") === "task"
+      ? startTask(orchestrator, form, { brief, title, phase, slug })
+      : startWorkflow(orchestrator, form, { prompt: brief, title }));
+    if (briefs.get(id).updated_at === form.line("version")) briefs.replace(id, edited);
+    return { goTo };
   },
 };

@@ -1,10 +1,12 @@
+import { isDealtWith, STATUSES_BY_URGENCY, waitingIn } from "../../engine/contract/attention.ts";
 import type { Task } from "../../engine/contract/shapes.ts";
-import type { NeedKind, WorkflowStatus } from "../../engine/contract/statuses.ts";
+import { hasEnded, type NeedKind, type WorkflowStatus } from "../../engine/contract/statuses.ts";
+import type { Orchestrator } from "../orchestrator.ts";
 import type { Mirror } from "../service/mirror.ts";
 import type { TrackedWorkflow } from "../shapes.ts";
+import { headline } from "./text/format.ts";
+import { taskPath, workflowPath } from "./text/paths.ts";
 
-/** An ending that nobody has to act on would otherwise stay on the list for good. */
-const NEWS_MS = 24 * 60 * 60 * 1000;
 const MOST_PER_STATUS = 1000;
 
 /** What a person can do about it, from the page. */
@@ -50,38 +52,43 @@ function remedyOf({ need }: Explained, otherwise: Remedy): Remedy {
   return (need && REMEDIES[need.kind]) ?? otherwise;
 }
 
-function taskNeeds(workflow: TrackedWorkflow, tasks: readonly Task[]): Need[] {
-  return tasks.flatMap((task): Need | [] => {
-    if (task.status === "complete" && task.auto_merge === false) {
-      return { workflow, task, cause: "It has finished, and waits for you to merge it.", remedy: "merge" };
-    }
-    // While the workflow runs on, its main session is still trying to answer.
-    const waits = workflow.status === "needs_input" && task.status === "needs_input";
-    return waits ? { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "answer") } : [];
-  });
+function needOf(workflow: TrackedWorkflow, task: Task | undefined): Need {
+  if (task?.status === "complete") {
+    return {
+      workflow,
+      task,
+      cause: causeOf(task) || "It has finished, and waits for you to merge it.",
+      remedy: "merge",
+    };
+  }
+  if (task) return { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "answer") };
+  const { status, pr_url, plan_file } = workflow;
+  const forReady = pr_url || plan_file ? "look" : "review";
+  const remedy = status === "needs_input" ? "retry" : remedyOf(workflow, status === "ready" ? forReady : "retry");
+  return { workflow, cause: causeOf(workflow), remedy };
 }
 
 export function needsOfWorkflow(mirror: Mirror, workflow: TrackedWorkflow): Need[] {
-  const { id, status, pr_url, plan_file } = workflow;
-  const cause = causeOf(workflow);
-  if (status === "failed") return [{ workflow, cause, remedy: remedyOf(workflow, "retry") }];
-  if (status === "ready")
-    return [{ workflow, cause, remedy: remedyOf(workflow, pr_url || plan_file ? "look" : "review") }];
-  const needs = taskNeeds(workflow, mirror.tasks({ workflow_id: id, limit: MOST_PER_STATUS }));
-  const isHalted = status === "needs_input" && needs.every(({ remedy }) => remedy === "merge");
-  return isHalted ? [{ workflow, cause, remedy: "retry" }, ...needs] : needs;
+  const tasks = hasEnded(workflow.status) ? [] : mirror.tasks({ workflow_id: workflow.id, limit: MOST_PER_STATUS });
+  return waitingIn(workflow, tasks).map((task) => needOf(workflow, task));
 }
 
 export function workflowsAt(mirror: Mirror, ...statuses: WorkflowStatus[]): TrackedWorkflow[] {
   return statuses.flatMap((status) => mirror.workflows({ status, limit: MOST_PER_STATUS }));
 }
 
-/** Most urgent first: agents that wait, then work that waits, then failures. */
-export function allNeeds(mirror: Mirror, now = Date.now()): Need[] {
-  const isOldNews = ({ status, pr_url, plan_file, updated_at }: TrackedWorkflow): boolean =>
-    Boolean(status === "failed" || (status === "ready" && (pr_url || plan_file))) &&
-    now - Date.parse(updated_at) > NEWS_MS;
-  return workflowsAt(mirror, "needs_input", "running", "open", "ready", "failed")
-    .filter((workflow) => !isOldNews(workflow))
+export function allNeeds({ mirror, settings }: Pick<Orchestrator, "mirror" | "settings">, now = Date.now()): Need[] {
+  return workflowsAt(mirror, ...STATUSES_BY_URGENCY)
+    .filter((workflow) => !isDealtWith(settings.home, workflow, now))
     .flatMap((workflow) => needsOfWorkflow(mirror, workflow));
+}
+
+/** What a tab needs for its title and its notifications. */
+export function alertsOf(needs: readonly Need[]): { tag: string; title: string; body: string; href: string }[] {
+  return needs.map(({ workflow, task, cause }) => ({
+    tag: (task ?? workflow).need?.id ?? `${workflow.id} ${task?.session} ${workflow.status}`,
+    title: headline(workflow.purpose, 60),
+    body: headline(cause),
+    href: task ? taskPath(task.session) : workflowPath(workflow.id),
+  }));
 }

@@ -33,3 +33,7 @@ export function fragmentResponse(fragment: Child, headers: Record<string, string
 export function redirect(location: string, headers: Record<string, string> = {}): Response {
   return new Response(null, { status: 303, headers: { ...HEADERS, ...headers, location } });
 }
+
+export function textResponse(text: string): Response {
+  return new Response(text, { headers: { ...HEADERS, "content-type": "text/plain; charset=utf-8" } });
+}

@@ -12,6 +12,9 @@ export class SignIn {
   /** Browsers share cookies between ports, so each orchestrator on a host needs a name of its own. */
   private readonly cookieName: string;
 
+  /** For a tab that asks again before its browser has dropped the cookie. */
+  private readonly ended = new Set<string>();
+
   constructor(private readonly token: string) {
     this.cookieName = `cosaw_${this.sign("cookie").slice(0, 8)}`;
   }
@@ -30,7 +33,8 @@ export class SignIn {
     if (isSecret(bearerOf(request), this.token)) return "bearer";
     const session = new Bun.CookieMap(request.headers.get("cookie") ?? "").get(this.cookieName) ?? "";
     const expires = Number.parseInt(session, 10);
-    return expires > Date.now() && isSecret(session, this.sessionUntil(expires)) ? session : undefined;
+    const isCurrent = expires > Date.now() && !this.ended.has(session);
+    return isCurrent && isSecret(session, this.sessionUntil(expires)) ? session : undefined;
   }
 
   /** The Set-Cookie header that begins a session. */
@@ -39,6 +43,7 @@ export class SignIn {
   }
 
   end(request: Request): string {
+    this.ended.add(this.visitorOf(request) ?? "");
     return this.cookie(request, "", 0);
   }
 

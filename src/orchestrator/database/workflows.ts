@@ -6,7 +6,13 @@ import { type Page, parseRecord, readPage } from "./page.ts";
 
 export interface WorkflowQuery extends Page {
   status?: WorkflowStatus;
+  repo?: string;
+  search?: string;
 }
+
+const REPO = "record ->> 'repo'";
+const SEARCHED = `printf('%s %s %s %s %s', id, record ->> 'purpose', record ->> 'target', ${REPO},
+  (SELECT group_concat(value ->> 'slug', ' ') FROM json_each(record, '$.phases')))`;
 
 export interface StoredWorkflow {
   workflow: Workflow;
@@ -26,6 +32,9 @@ function fromRow(row: Row): StoredWorkflow {
 }
 
 export class WorkflowTable {
+  /** Finding them reads every record, and each list of workflows needs them. */
+  private knownRepos?: Set<string>;
+
   constructor(private readonly database: Database) {}
 
   get(id: string): StoredWorkflow | undefined {
@@ -33,8 +42,16 @@ export class WorkflowTable {
     return row ? fromRow(row) : undefined;
   }
 
-  list({ status, ...page }: WorkflowQuery): Workflow[] {
-    return readPage(this.database, { table: "workflows", order: ["created_at", "id"], filters: { status } }, page);
+  list({ status, repo, search: words, ...page }: WorkflowQuery): Workflow[] {
+    const narrowing = { filters: { status, [REPO]: repo }, search: { text: SEARCHED, words } };
+    return readPage(this.database, { table: "workflows", order: ["created_at", "id"], ...narrowing }, page);
+  }
+
+  repos(): ReadonlySet<string> {
+    this.knownRepos ??= new Set(
+      this.database.query(`SELECT DISTINCT ${REPO} FROM workflows`).values().flat().map(String),
+    );
+    return this.knownRepos;
   }
 
   changedAfter(eventId: number, limit: number): StoredWorkflow[] {
@@ -45,6 +62,7 @@ export class WorkflowTable {
   }
 
   put({ workflow, origin, eventId }: StoredWorkflow): void {
+    this.knownRepos?.add(workflow.repo);
     this.database
       .query("INSERT OR REPLACE INTO workflows VALUES (?, ?, ?, ?, ?, ?)")
       .run(workflow.id, origin, workflow.status, workflow.created_at, eventId, JSON.stringify(workflow));

@@ -21,7 +21,7 @@ export function sseFrame({ id, event, data }: SseMessage): string {
  * A Server-Sent Events response with heartbeats. `open` starts the sending, and what it returns is disposed
  * when the client goes. A client that falls too far behind is cut off, and can resume with Last-Event-ID.
  */
-export function sseResponse(open: (send: Send) => Disposable): Response {
+export function sseResponse(open: (send: Send, end: () => void) => Disposable): Response {
   const resources = new DisposableStack();
   const start = (queue: ReadableStreamDefaultController<Uint8Array>): void => {
     const send: Send = (frames) => {
@@ -33,7 +33,11 @@ export function sseResponse(open: (send: Send) => Disposable): Response {
       queue.error();
     };
     send(`retry: ${RECONNECT_MS}\n\n`);
-    resources.use(open(send));
+    const end = (): void => {
+      if (!resources.disposed) queue.close();
+      resources.dispose();
+    };
+    resources.use(open(send, end));
     resources.adopt(setInterval(send, HEARTBEAT_MS, ": heartbeat\n\n"), clearInterval);
   };
   const body = new ReadableStream<Uint8Array>(

@@ -28,7 +28,7 @@ const NOTHING_YET: Partial<Record<CommandName, unknown>> = {
   workflow_events: [],
   workflow_gates: [],
   bus_read: [],
-  workflow_diff: { stat: "", diff: "", truncated: false, command: "" },
+  workflow_diff: { stat: "", diff: "", truncated: false, command: "", files: [], record: [] },
 };
 
 /** The engine's commands, for workflows on the fleet. Some the ledger can serve; the rest go to a worker. */
@@ -85,7 +85,7 @@ export class FleetCommands {
       ...launchOptionsIn(input),
       id,
       repo_url: repo,
-      goal: "plan" in input ? { plan: input.plan } : { prompt: input.prompt },
+      goal: "plan" in input ? { plan: input.plan } : { prompt: input.prompt, title: input.title },
       created_at: new Date().toISOString(),
     });
   }

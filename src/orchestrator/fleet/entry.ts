@@ -18,7 +18,7 @@ export function withReason(entry: Entry, reason: string): Entry {
 /** What is known before any worker has seen the repo. */
 function firstReport({ id, repo_url, goal, target = "", created_at }: Launch): WorkflowReport {
   const { purpose, phases }: Plan =
-    "plan" in goal ? JSON.parse(goal.plan) : { purpose: purposeOf(goal.prompt), phases: [] };
+    "plan" in goal ? JSON.parse(goal.plan) : { purpose: goal.title ?? purposeOf(goal.prompt), phases: [] };
   const workflow: Workflow = {
     id,
     purpose,

@@ -24,7 +24,7 @@ export interface Launch extends LaunchOptions {
   id: string;
   repo_url: string;
   /** A plan is its JSON text. */
-  goal: { prompt: string } | { plan: string };
+  goal: { prompt: string; title?: string } | { plan: string };
   created_at: string;
 }
 

@@ -1,5 +1,5 @@
 import { MAX_TEXT_BYTES } from "../../engine/contract/fields.ts";
-import { newId } from "../../engine/contract/names.ts";
+import { fromHeadline, newId } from "../../engine/contract/names.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { BriefTable } from "../database/briefs.ts";
 import type { Page } from "../database/page.ts";
@@ -11,9 +11,8 @@ const LONGEST_DEFAULT_TITLE = 80;
 function contentOf({ title, brief, phase, slug }: BriefRequest): Omit<StoredBrief, "id" | `${string}_at`> {
   // The engine's limit is in bytes, and a brief that it would refuse is better refused now.
   if (Buffer.byteLength(brief) > MAX_TEXT_BYTES) throw new Refusal("invalid", "brief must be at most 1 MiB.");
-  const [firstLine = ""] = brief.trim().split(/[\r\n]/, 1);
-  const heading = firstLine.replace(/^#+\s+/, "").slice(0, LONGEST_DEFAULT_TITLE);
-  return { title: title?.trim() || heading.toWellFormed(), brief, phase, slug };
+  const [heading = ""] = fromHeadline(brief);
+  return { title: title?.trim() || heading.slice(0, LONGEST_DEFAULT_TITLE).toWellFormed(), brief, phase, slug };
 }
 
 /** Briefs that are kept to be launched later, in any repo. */
@@ -41,8 +40,21 @@ export class Briefs {
     return brief;
   }
 
-  replace(id: string, request: BriefRequest): StoredBrief {
-    const brief = { ...this.get(id), ...contentOf(request), updated_at: new Date().toISOString() };
+  /** `seenAt` is the `updated_at` of the version that the request was made from. */
+  checkUnchanged(id: string, request: BriefRequest, seenAt: string | undefined): void {
+    const stored = this.get(id);
+    if (seenAt === undefined || seenAt === stored.updated_at) return;
+    if (Bun.deepEquals(stored, { ...stored, ...contentOf(request) })) return;
+    const conflict = `There is a conflict: the brief was saved at ${stored.updated_at}, after you had read it`;
+    throw new Refusal("conflict", `${conflict}. Nothing was changed.`, ["Load it again, and then save yours."]);
+  }
+
+  replace(id: string, request: BriefRequest, seenAt?: string): StoredBrief {
+    this.checkUnchanged(id, request, seenAt);
+    const stored = this.get(id);
+    // Strictly later, so that it tells one version from the next.
+    const updated_at = new Date(Math.max(Date.now(), Date.parse(stored.updated_at) + 1)).toISOString();
+    const brief = { ...stored, ...contentOf(request), updated_at };
     this.table.put(brief);
     return brief;
   }

@@ -1,5 +1,5 @@
 import { launchOptionsIn } from "../../engine/contract/launch-options.ts";
-import { newId } from "../../engine/contract/names.ts";
+import { newId, purposeOf } from "../../engine/contract/names.ts";
 import { checkPhaseGraph, type Plan } from "../../engine/contract/plan.ts";
 import type { Task } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -41,23 +41,24 @@ export class Launcher {
   async workflow({ idempotency_key: key, ...request }: WorkflowRequest): Promise<TrackedWorkflow> {
     const { store, backends, mirror, idempotency } = this.parts;
     const goal = this.goalOf(request);
-    const { origin, repo } = await this.destinationOf(request);
-    return idempotency.once({
-      key,
-      request,
-      claim: () => newId(typeof goal === "string" ? goal : goal.purpose, "workflow"),
-      async perform(id) {
-        if (request.max_iterations) store.workflows.setMaxIterations(id, request.max_iterations);
-        // Allowing a root is the explicit act that trusts the repos under it.
-        const options = { ...launchOptionsIn(request), id, repo, trust: true };
-        const backend = backends.of(origin);
-        const started =
-          typeof goal === "string"
-            ? backend.call("workflow_start", { prompt: goal, ...options })
-            : backend.call("workflow_submit", { plan: JSON.stringify(goal), ...options });
-        return mirror.recordWorkflow(await started, origin);
-      },
-    });
+    return this.atDestination(request, (origin, repo) =>
+      idempotency.once({
+        key,
+        request,
+        claim: () => newId("prompt" in goal ? (goal.title ?? purposeOf(goal.prompt)) : goal.purpose, "workflow"),
+        async perform(id) {
+          if (request.max_iterations) store.workflows.setMaxIterations(id, request.max_iterations);
+          // Allowing a root is the explicit act that trusts the repos under it.
+          const options = { ...launchOptionsIn(request), id, repo, trust: true };
+          const backend = backends.of(origin);
+          const started =
+            "prompt" in goal
+              ? backend.call("workflow_start", { ...goal, ...options })
+              : backend.call("workflow_submit", { plan: JSON.stringify(goal), ...options });
+          return mirror.recordWorkflow(await started, origin);
+        },
+      }),
+    );
   }
 
   /** Returns once the brief has provably reached the agent, or the agent needs input. */
@@ -69,19 +70,14 @@ export class Launcher {
     const phase = request.phase ?? stored?.phase ?? refuse("phase is required.");
     const slug = request.slug ?? stored?.slug ?? refuse("slug is required.");
     const brief = request.brief ?? stored?.brief ?? "";
-    const repo = await workspaces.open(workspace);
-    const task = await backends.local.call("task_launch", {
-      ...options,
-      repo,
-      phase,
-      slug,
-      brief,
-      trust: true,
-    });
+    const title = request.title ?? stored?.title;
+    const task = await workspaces.launchIn(workspace, request.target, (repo) =>
+      backends.local.call("task_launch", { ...options, repo, phase, slug, brief, title, trust: true }),
+    );
     return mirror.refreshAndPresent(task);
   }
 
-  private goalOf(request: WorkflowRequest): string | Plan {
+  private goalOf(request: WorkflowRequest): { prompt: string; title?: string } | Plan {
     requireOne(request, "prompt", "phases", "brief_id");
     const { prompt, purpose, phases, brief_id: briefId = "" } = request;
     if (phases) {
@@ -89,17 +85,20 @@ export class Launcher {
       return { purpose: purpose ?? refuse("purpose is required with phases."), phases };
     }
     if (purpose) refuse("purpose goes with phases; a prompt is its own purpose.");
-    return prompt ?? this.parts.briefs.get(briefId, "brief_id").brief;
+    const stored = prompt === undefined ? this.parts.briefs.get(briefId, "brief_id") : undefined;
+    return { prompt: prompt ?? stored?.brief ?? "", title: request.title ?? stored?.title };
   }
 
-  private async destinationOf(request: WorkflowRequest): Promise<{ origin: Origin; repo: string }> {
-    const { workspace, repo_url: url } = request;
+  private atDestination<T>(request: WorkflowRequest, launch: (origin: Origin, repo: string) => Promise<T>): Promise<T> {
+    const { workspace, repo_url: url, target } = request;
     const { backends, workspaces } = this.parts;
     if (url === undefined) {
-      return { origin: "local", repo: await workspaces.open(workspace ?? refuse("workspace is required.")) };
+      return workspaces.launchIn(workspace ?? refuse("workspace is required."), target, (repo) =>
+        launch("local", repo),
+      );
     }
     requireOne(request, "workspace", "repo_url");
     if (!backends.fleet) refuse("repo_url needs a fleet. Set COSAW_NATS_URL, or give a workspace.");
-    return { origin: "fleet", repo: url };
+    return launch("fleet", url);
   }
 }

@@ -1,3 +1,4 @@
+import { repoNames } from "../../engine/contract/names.ts";
 import { step, wordNeed } from "../../engine/contract/remedies.ts";
 import type { Task, Workflow, WorkflowReport } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -53,7 +54,13 @@ export class Mirror {
   }
 
   workflows(query: WorkflowQuery = {}): TrackedWorkflow[] {
-    return this.store.workflows.list(query).map((workflow) => this.presentWorkflow(workflow));
+    const repo = query.repo && this.paths.toContainer(query.repo);
+    return this.store.workflows.list({ ...query, repo }).map((workflow) => this.presentWorkflow(workflow));
+  }
+
+  /** Each repo that has had a workflow, with a name that no other has. */
+  repos(): Map<string, string> {
+    return repoNames([...this.store.workflows.repos()].map((repo) => this.paths.toHost(repo)));
   }
 
   tasks(query: TaskQuery = {}): Task[] {

@@ -8,6 +8,7 @@ import {
   Purpose,
   revision,
   Slug,
+  Title,
   text,
 } from "../../engine/contract/fields.ts";
 import { LaunchOptions } from "../../engine/contract/launch-options.ts";
@@ -31,6 +32,7 @@ export const WorkflowRequest = closed({
   ),
   prompt: Type.Optional(text("A goal, for a main session to plan.")),
   brief_id: Type.Optional(identifier("A stored brief, as the prompt.")),
+  title: Title,
   purpose: Type.Optional(Purpose),
   phases: Type.Optional(Plan.properties.phases),
   ...LaunchOptions.properties,
@@ -56,6 +58,8 @@ export const TaskRequest = closed({
   workflow_id: Type.Optional(identifier("A workflow in the same repo, to add the task to.")),
   branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
   caveman: Caveman,
+  target: LaunchOptions.properties.target,
+  title: Title,
 });
 export type TaskRequest = Static<typeof TaskRequest>;
 

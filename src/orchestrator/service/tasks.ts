@@ -4,7 +4,7 @@ import { Refusal } from "../../host/refusal.ts";
 import type { Mirror } from "./mirror.ts";
 
 type Options<Name extends CommandName> = Omit<InputOf<Name>, "session" | "repo">;
-type Reading = "task_diff" | "task_brief" | "context_status" | "context_history";
+type Reading = "task_diff" | "task_transcript" | "task_brief" | "context_status" | "context_history";
 type Action = "task_send" | "task_keys" | "task_merge" | "task_retry" | "task_close";
 
 /**

@@ -1,3 +1,4 @@
+import { dismiss } from "../../engine/contract/attention.ts";
 import type { CommandName, InputOf, OutputOf } from "../../engine/contract/commands/index.ts";
 import type { WorkflowReport } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -11,7 +12,8 @@ import type { Mirror } from "./mirror.ts";
 export const VERDICT_SECONDS = 60;
 
 type Options<Name extends CommandName> = Omit<InputOf<Name>, "workflow_id" | "repo">;
-type Reading = "workflow_diff" | "workflow_events" | "workflow_gates" | "bus_read" | "phase_brief";
+type Reading =
+  "workflow_diff" | "workflow_events" | "workflow_gates" | "workflow_gate_log" | "bus_read" | "phase_brief";
 type Action =
   "workflow_get" | "workflow_cancel" | "workflow_land" | "workflow_run" | "workflow_resume" | "workflow_feedback";
 
@@ -23,6 +25,7 @@ export class Workflows {
     private readonly mirror: Mirror,
     private readonly idempotency: Idempotency,
     private readonly lost: LostWorkflows,
+    private readonly home: string,
   ) {}
 
   /** As the engine has it now or, if it cannot say, as the mirror has it. */
@@ -44,6 +47,13 @@ export class Workflows {
 
   cancel(id: string): Promise<TrackedWorkflow> {
     return this.act("workflow_cancel", id, {});
+  }
+
+  /** Not through the engine, which knows nothing of a fleet's workflows, or of one whose repo is gone. */
+  async dismiss(id: string): Promise<TrackedWorkflow> {
+    const workflow = await this.get(id);
+    dismiss(this.home, workflow);
+    return workflow;
   }
 
   land(id: string, timeout = VERDICT_SECONDS): Promise<TrackedWorkflow> {

@@ -4,6 +4,8 @@ import { identityFallback } from "../../host/git/commits.ts";
 import { type Git, WITHOUT_HOOKS } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 
+export const FIRST_BRANCH = "main";
+
 /** The little that the orchestrator asks of git: whose a folder is, and to make an empty one a repo. */
 export class Repository {
   constructor(private readonly git: Git) {}
@@ -19,7 +21,7 @@ export class Repository {
   }
 
   async createIfMissing(): Promise<void> {
-    if (!existsSync(join(this.git.folder, ".git"))) await this.change("init", "--initial-branch=main");
+    if (!existsSync(join(this.git.folder, ".git"))) await this.change("init", `--initial-branch=${FIRST_BRANCH}`);
   }
 
   /** Tasks need a commit to branch from. Nobody is there to answer a hook or a signing prompt. */

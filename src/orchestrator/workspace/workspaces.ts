@@ -1,14 +1,16 @@
-import { existsSync, mkdirSync, readdirSync, realpathSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { readKnownRepos } from "../../engine/contract/home.ts";
+import { listFolder } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
 import { isWithin } from "../../host/paths.ts";
 import { errnoOf, Refusal } from "../../host/refusal.ts";
+import { typedCosawMcp } from "../backend/locate.ts";
 import { Denial } from "../denial.ts";
 import { OneAtATime } from "../one-at-a-time.ts";
 import type { Settings } from "../settings.ts";
 import type { PathMap } from "./path-map.ts";
-import { Repository } from "./repository.ts";
+import { FIRST_BRANCH, Repository } from "./repository.ts";
 
 /** What git, a fresh volume or a file browser leaves in a folder that is still empty to its owner. */
 const NOT_CONTENT = [".git", "lost+found", ".DS_Store"];
@@ -70,26 +72,50 @@ export class Workspaces {
     return folders.map((folder) => this.paths.toHost(folder));
   }
 
-  /** OneAtATime a caller's path into a repo that the engine may work in. An empty folder becomes one. */
-  async open(workspace: string): Promise<string> {
+  /** Launches in the repo at a caller's path. An empty folder becomes one, and is empty again if the request is refused. */
+  async launchIn<T>(workspace: string, target: string | undefined, launch: (repo: string) => Promise<T>): Promise<T> {
     const path = this.paths.toContainer(resolve(workspace));
     // First, so that the answer never tells what exists outside the roots.
     this.confine(nearestRealPath(path), `workspace ${workspace} is`);
     const folder = realPath(path) ?? path;
-    return this.queue.run(folder, async () => {
-      const repository = new Repository(new Git(folder, this.settings.env));
-      const empty = isEmpty(folder, workspace);
-      if (empty) await repository.createIfMissing();
-      const checkouts = await repository.checkouts();
-      for (const checkout of checkouts) this.confine(checkout, `workspace ${workspace} belongs to a repo`);
-      if (empty) await repository.commitIfUnborn();
-      if (checkouts.length > 0) return folder;
-      throw new Refusal(
-        "invalid",
-        `workspace ${workspace} has files but is not a git repo. They are untouched. ` +
-          'There, run: git init && git add -A && git commit -m "Start"',
-      );
+    const gitFolder = join(folder, ".git");
+    const first = await this.queue.run(folder, async () => {
+      if (existsSync(gitFolder) || !isEmpty(folder, workspace)) return this.prepare(folder, workspace);
+      if (target && target !== FIRST_BRANCH) {
+        const problem = `workspace ${workspace} is empty, so it would become a new repo whose only branch is ${FIRST_BRANCH}`;
+        throw new Refusal(
+          "invalid",
+          `${problem}, and not ${target}. Nothing was changed. Name the repo that has that branch.`,
+        );
+      }
+      // Still in the queue, so that no other launch is using the repo if it is removed.
+      try {
+        await this.prepare(folder, workspace);
+        return { launched: await launch(folder) };
+      } catch (error) {
+        const mayHaveBegun = listFolder(join(gitFolder, "cosaw", "workflows")).length > 0;
+        // If the host is at fault, the remedy may be a config file, which needs a repo to be in.
+        const isHostsFault = error instanceof Refusal && error.code === "unavailable";
+        if (!mayHaveBegun && !isHostsFault) rmSync(gitFolder, { recursive: true, force: true });
+        throw error;
+      }
     });
+    return first ? first.launched : launch(folder);
+  }
+
+  private async prepare(folder: string, workspace: string): Promise<undefined> {
+    const repository = new Repository(new Git(folder, this.settings.env));
+    const empty = isEmpty(folder, workspace);
+    if (empty) await repository.createIfMissing();
+    const checkouts = await repository.checkouts();
+    for (const checkout of checkouts) this.confine(checkout, `workspace ${workspace} belongs to a repo`);
+    if (empty) await repository.commitIfUnborn();
+    if (checkouts.length > 0) return;
+    throw new Refusal(
+      "invalid",
+      `workspace ${workspace} has files but is not a git repo. They are untouched. ` +
+        'There, run: git init && git add -A && git commit -m "Start"',
+    );
   }
 
   private localRoots(): string[] {
@@ -102,7 +128,8 @@ export class Workspaces {
   private confine(path: string, subject: string): void {
     const roots = this.localRoots().flatMap((root) => realPath(root) ?? []);
     if (roots.some((root) => isWithin(root, path))) return;
-    const remedy = this.settings.workspaceRoots.length > 0 ? "" : "run cosaw-mcp init in the repo, or ";
+    const remedy =
+      this.settings.workspaceRoots.length > 0 ? "" : `run ${typedCosawMcp(this.settings.env)} init in the repo, or `;
     throw new Denial(
       "forbidden",
       `${subject} outside the allowed roots (${this.roots().join(", ")}), once symlinks are resolved. ` +

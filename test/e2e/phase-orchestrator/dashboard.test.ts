@@ -105,7 +105,7 @@ test("a permission dialog is answered with the keys under the live terminal", as
   const { id } = await box.startPlan([{ phase: "1", slug: "file", brief: "Make a file." }]);
   await dashboard.follow(page.getByRole("link", { name: "Answer the dialog" }));
   await page.locator("#screen").getByText("Do you want to proceed?").waitFor();
-  await page.getByText("cosaw-mcp attach phase-1-file", { exact: true }).waitFor();
+  await page.getByText(`${box.binary} attach phase-1-file`, { exact: true }).waitFor();
   await page.getByRole("img", { name: "Memory over time" }).locator("canvas").waitFor();
   await dashboard.expectAccessible();
 
@@ -287,8 +287,7 @@ test("a hidden tab holds no connection, and more tabs than connections all stay 
   await dashboard.press("Sign out");
   await page.getByLabel("Link or token").waitFor();
   await dashboard.expectAccessible();
-  // One of the tabs that poll may have got the stream that this one gave up.
-  await Promise.any(context.pages().map((tab) => connection("refused", tab)));
+  for (const tab of context.pages().slice(1)) await connection("refused", tab);
 });
 
 test("one stream outlives a quiet minute, and the page heals after a restart", async () => {

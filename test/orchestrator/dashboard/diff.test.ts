@@ -1,51 +1,41 @@
 import { expect, test } from "bun:test";
-import { run } from "../../../src/host/program.ts";
-import { parseDiff } from "../../../src/orchestrator/dashboard/text/diff.ts";
-import { writeFiles } from "../../support/sandbox.ts";
-import { scratchFolder } from "../../support/scratch.ts";
+import { linesOfPatch } from "../../../src/orchestrator/dashboard/text/diff.ts";
+import { createWorkbench } from "../../support/workbench.ts";
 
-/** What git itself prints for a change from one set of files to another. */
-async function diffOf(before: Record<string, string>, after: Record<string, string>, ...flags: string[]) {
-  const cwd = scratchFolder("diff");
-  const git = async (...args: string[]) =>
-    (await run(["git", ...args], { cwd, env: { PATH: process.env.PATH, HOME: cwd } })).stdout;
-  await git("init");
-  writeFiles(cwd, before);
-  await git("add", "-A");
-  const tree = (await git("write-tree")).trim();
-  await git("rm", "-rf", ".");
-  writeFiles(cwd, after);
-  await git("add", "-A");
-  return parseDiff(await git("diff", "--cached", ...flags, tree));
+/** From what git itself prints for the change. */
+async function linesOf(path: string, before: string, after: string) {
+  const bench = await createWorkbench({ files: { [path]: before } });
+  await Bun.write(`${bench.repo}/${path}`, after);
+  return linesOfPatch(await bench.shell("git diff"), path);
 }
 
-test("numbers the lines, and takes none of them for a header", async () => {
-  const [file, ...others] = await diffOf({ a: "one\r\n-- two\nthree\n" }, { a: "one\r\ndiff --git a/x b/x\nthree" });
-  expect(others).toEqual([]);
-  expect(file.lines.map(({ kind, number, text }) => [kind, number, text])).toEqual([
-    ["hunk", undefined, "@@ -1,3 +1,3 @@"],
-    ["same", 1, " one"],
-    ["removed", 2, "--- two"],
-    ["removed", 3, "-three"],
-    ["added", 2, "+diff --git a/x b/x"],
-    ["added", 3, "+three"],
-    ["hunk", undefined, "\\ No newline at end of file"],
+const textOf = ({ tokens }) => tokens.map(({ text }) => text).join("");
+
+test("numbers the lines, takes none of them for a header, and hides nothing behind a carriage return", async () => {
+  const lines = await linesOf("a", "one\r\n-- two\nthree\n", "one\r\ndiff --git a/x b/x\n++ b\nseen\rhid\u202eden");
+  expect(lines.map((line) => [line.kind, line.number, textOf(line)])).toEqual([
+    ["hunk", undefined, "@@ -1,3 +1,4 @@"],
+    ["same", 1, "one"],
+    ["removed", 2, "-- two"],
+    ["removed", 3, "three"],
+    ["added", 2, "diff --git a/x b/x"],
+    ["added", 3, "++ b"],
+    ["added", 4, "seen␍hid‹U+202E›den"],
   ]);
 });
 
-test.each([[[]], [["--no-prefix"]]])("names files as people do, with the flags %j", async (flags) => {
-  const files = await diffOf(
-    { gone: "x\n", "old name": "kept\n" },
-    { "src/my b/file.ts": "y\n", 'größe "1".txt': "z\n", née: "kept\n", "logo.png": "\0" },
-    ...flags,
-  );
-  expect(files.map(({ name, note }) => [name, note])).toEqual([
-    ["gone", "deleted"],
-    ['größe "1".txt', "new"],
-    ["logo.png", "binary"],
-    ["old name → née", "renamed"],
-    ["src/my b/file.ts", "new"],
-  ]);
+test.each([
+  ["a removed SQL comment above an added increment", "-- a\n", "++ b\n"],
+  ["git's own remark on line ends, as code", "a\n", 'run("\\ No newline at end of file"); rm()\n'],
+])("shows %s as it is", async (_, before, after) => {
+  const lines = await linesOf("a", before, after);
+  const side = (lacking) => lines.filter(({ kind }) => kind !== lacking && kind !== "hunk").map(textOf);
+  expect([side("added"), side("removed")]).toEqual([before.trimEnd().split("\n"), after.trimEnd().split("\n")]);
 });
 
-test("an empty diff has no files", () => expect(parseDiff("")).toEqual([]));
+test("colours by the file's language, also across lines", async () => {
+  const [, ...lines] = await linesOf("a.ts", "", "/* one\ntwo */\nconst a = 1;\n");
+  expect(lines.map(({ tokens }) => tokens[0].classes)).toEqual(["hljs-comment", "hljs-comment", "hljs-keyword"]);
+});
+
+test("an empty patch has no lines", () => expect(linesOfPatch("", "a")).toEqual([]));

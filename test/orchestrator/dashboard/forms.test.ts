@@ -17,14 +17,17 @@ async function submit(path: string, fields: Record<string, string>) {
 }
 
 test.each([
-  [{ prompt: " ", workspace: "/a" }, "prompt must be text"],
-  [{ prompt: "Go" }, "workspace is required"],
-  [{ prompt: "Go", workspace: "~/app" }, "workspace must be an absolute path"],
+  [{ prompt: " ", workspace: "/a" }, "The goal is empty."],
+  [{ prompt: "Go" }, "The workspace is empty."],
+  [{ prompt: "Go", workspace: "app" }, "The workspace must be an absolute path"],
+  [{ prompt: "Go", workspace: "~/shop" }, `${api.settings.env.HOME}/shop is outside`],
   [{ prompt: "Go", workspace: "git@example.com:app.git" }, "repo_url needs a fleet"],
-  [{ prompt: "Go", workspace: "/a", target: "--force" }, "target must be a branch"],
+  [{ prompt: "Go", workspace: "/a", target: "--force" }, "The target branch must be a branch"],
   [{ source: "plan", plan: "purpose: [", workspace: "/a" }, "not valid YAML or JSON"],
+  [{ source: "plan", plan: "purpose: x\nphases:\n  - phase: 1\n   slug: a", workspace: "/a" }, "Line 4"],
+  [{ source: "plan", plan: "Add a search box", workspace: "/a" }, "is plain text, but a plan has"],
   [{ source: "plan", plan: "purpose: x\nphase: []", workspace: "/a" }, "Did you mean"],
-  [{ source: "brief", workspace: "/a" }, "brief_id must be"],
+  [{ source: "brief", workspace: "/a" }, "The stored brief is empty."],
 ])("the start form refuses %j in words", async (fields, words) => {
   const { text, headers } = await submit("/workflows", fields);
   expect(text).toContain(words);
@@ -52,7 +55,7 @@ test("a brief keeps its spaces and blank lines, with the line ends that were typ
   expect(body).toMatchObject({ title: "Tidy", brief: "\n# Tidy\n\n\tü  \n" });
 });
 
-test.each(["/workflows/none", "/tasks/none", "/briefs/none"])(
+test.each(["/workflows/none", "/tasks/none", "/briefs/none", "/workflow"])(
   "%s is a page that says it is not there",
   async (path) => {
     const response = await api.raw(path);
@@ -60,3 +63,34 @@ test.each(["/workflows/none", "/tasks/none", "/briefs/none"])(
     expect(await response.text()).not.toContain("/api/");
   },
 );
+
+test("a message that is too long is refused with its length", async () => {
+  const { text } = await submit("/tasks/any/messages", { text: "x".repeat(1024 * 1024 + 1) });
+  expect(text).toContain("too long: it has 1,048,577 characters");
+});
+
+test("of two edits to one version of a brief, the second is a conflict, and is not launched either", async () => {
+  const { id, updated_at: version } = (await api.post("/api/briefs", { brief: "## Goal\n\nTidy up" })).body;
+  expect((await submit(`/briefs/${id}`, { brief: "Newer", version })).text).toContain("Saved.");
+  for (const path of [`/briefs/${id}`, `/briefs/${id}/launch`]) {
+    expect((await submit(path, { brief: "Stale", version, workspace: "/a" })).text).toContain("There is a conflict");
+  }
+  expect((await api.send("PUT", `/api/briefs/${id}`, { brief: "Stale", if_updated_at: version })).status).toBe(409);
+  expect((await api.get(`/api/briefs/${id}`)).body).toMatchObject({
+    id: expect.stringMatching(/^tidy-up/),
+    brief: "Newer",
+  });
+});
+
+test("signing in goes on to the page that was asked for, and never to another site", async () => {
+  const visit = (path, init = {}) => fetch(api.url + path, { redirect: "manual", ...init });
+  expect(await (await visit("/workflows?status=failed")).text()).toContain('value="/workflows?status=failed"');
+  expect((await visit("/sign-in")).headers.get("content-type")).toStartWith("text/html");
+  const after = async (next) => {
+    const body = new URLSearchParams({ token: api.token, next });
+    return (await visit("/sign-in", { method: "POST", body, headers: { origin: api.url } })).headers.get("location");
+  };
+  expect(await after("/workflows?status=failed")).toBe("/workflows?status=failed");
+  for (const next of ["//example.com", "https://example.com/a", "/\\example.com"]) expect(await after(next)).toBe("/");
+  expect(await after("/.//example.com")).toBe("/example.com");
+});

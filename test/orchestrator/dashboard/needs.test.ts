@@ -16,7 +16,7 @@ async function needsOf(reports: [workflow: object, task?: object][], seconds = 0
   for (const [index, [workflow, task]] of reports.entries()) {
     await api.report(aWorkflow(`w${index}`, workflow), task ? [aTask(`s${index}`, `w${index}`, task)] : []);
   }
-  const needs = allNeeds(api.orchestrator.mirror, Date.parse(timeAt(seconds)));
+  const needs = allNeeds(api.orchestrator, Date.parse(timeAt(seconds)));
   return needs.map(({ workflow, task, remedy, cause }) => [task?.session ?? workflow.id, remedy, cause]);
 }
 
@@ -66,11 +66,19 @@ test("what the main session or the merge queue is about to take needs nobody", a
   expect(await needsOf(reports)).toEqual([]);
 });
 
-test("after a day, only work that can still be landed from here is listed", async () => {
+test("a main session or a reviewer that has finished has nothing to merge", async () => {
+  const finished = (role) => [{ status: "running" }, { role, status: "complete", auto_merge: false }];
+  expect(await needsOf([finished("main"), finished("reviewer")])).toEqual([]);
+});
+
+test("after a day, a pull request is off the list, and a failure is still on it", async () => {
   const reports = [
     [{ status: "failed" }],
     [{ status: "ready", pr_url: "https://example.com/1" }],
     [{ status: "ready" }],
   ];
-  expect(await needsOf(reports, 25 * 3600)).toEqual([["w2", "review", ""]]);
+  expect(await needsOf(reports, 25 * 3600)).toEqual([
+    ["w2", "review", ""],
+    ["w0", "retry", ""],
+  ]);
 });

@@ -23,7 +23,7 @@ function keepNotices() {
 export async function openDashboard(browser: Browser, options: SandboxOptions, device: BrowserContextOptions = {}) {
   await using stack = new AsyncDisposableStack();
   const box = stack.use(await createSandbox(options));
-  const env = { ...box.env, COSAW_WORKSPACES: box.repo, COSAW_PORT: quietPort() };
+  const env = { COSAW_WORKSPACES: box.repo, ...box.env, COSAW_PORT: quietPort() };
   const api = stack.use(await startOrchestrator(env));
   // Without motion, an idle page costs no processor time.
   const context = stack.use(await browser.newContext({ baseURL: api.url, reducedMotion: "reduce", ...device }));

@@ -33,10 +33,12 @@ function setUp({ configured = true } = {}) {
 
 const forbidden = { code: "forbidden", message: expect.stringContaining("workspace") };
 
+const open = (workspaces, path) => workspaces.launchIn(path, undefined, async (repo) => repo);
+
 test("an empty folder becomes a repo once, with no git identity and with requests racing", async () => {
   const { folder, git, workspaces } = setUp();
   const shop = folder("apps/my shop");
-  const opened = await Promise.all([workspaces.open("/srv/apps/my shop/"), workspaces.open(shop)]);
+  const opened = await Promise.all([open(workspaces, "/srv/apps/my shop/"), open(workspaces, shop)]);
   expect(opened).toEqual([shop, shop]);
   expect(await git(shop, "log", "--format=%s %D")).toBe("Start the repository HEAD -> main");
   expect(readdirSync(shop)).toEqual([".git"]);
@@ -45,15 +47,15 @@ test("an empty folder becomes a repo once, with no git identity and with request
 test("a repo with no commit gets one, on its own branch", async () => {
   const { folder, git, workspaces } = setUp();
   await git(folder("apps/new"), "init", "--initial-branch=trunk");
-  expect(await git(await workspaces.open("/srv/apps/new"), "log", "--format=%D")).toBe("HEAD -> trunk");
+  expect(await git(await open(workspaces, "/srv/apps/new"), "log", "--format=%D")).toBe("HEAD -> trunk");
 });
 
 test("what is neither a repo nor empty is refused and left alone", async () => {
   const { folder, root, workspaces } = setUp();
   writeFileSync(join(folder("apps/loose"), "index.js"), "");
-  await expect(workspaces.open("/srv/apps/loose")).rejects.toThrow("has files but is not a git repo");
-  await expect(workspaces.open("/srv/apps/loose/index.js")).rejects.toThrow("is not a readable folder");
-  await expect(workspaces.open("/srv/apps/typo")).rejects.toThrow("workspace /srv/apps/typo does not exist");
+  await expect(open(workspaces, "/srv/apps/loose")).rejects.toThrow("has files but is not a git repo");
+  await expect(open(workspaces, "/srv/apps/loose/index.js")).rejects.toThrow("is not a readable folder");
+  await expect(open(workspaces, "/srv/apps/typo")).rejects.toThrow("workspace /srv/apps/typo does not exist");
   expect(readdirSync(root, { recursive: true })).toEqual(["loose", "loose/index.js"]);
 });
 
@@ -62,23 +64,23 @@ test("no spelling of a path leads outside the roots", async () => {
   const outside = folder("apps-old");
   symlinkSync(outside, join(root, "link"));
   for (const path of [outside, `${root}/../apps-old`, "/srv/apps/link", "/srv/apps/link/new", `${base}/none`]) {
-    await expect(workspaces.open(path)).rejects.toMatchObject(forbidden);
+    await expect(open(workspaces, path)).rejects.toMatchObject(forbidden);
   }
   expect(readdirSync(outside)).toEqual([]);
 
   symlinkSync(join(base, "none"), join(root, "dangling"));
-  await expect(workspaces.open("/srv/apps/dangling")).rejects.toThrow("does not exist");
+  await expect(open(workspaces, "/srv/apps/dangling")).rejects.toThrow("does not exist");
   expect(existsSync(join(base, "none"))).toBe(false);
 });
 
 test("a folder inside the roots cannot stand for a repo outside them", async () => {
   const { folder, git, repo, root, workspaces } = setUp();
   await git(await repo("elsewhere"), "worktree", "add", join(root, "linked"));
-  await expect(workspaces.open("/srv/apps/linked")).rejects.toMatchObject(forbidden);
+  await expect(open(workspaces, "/srv/apps/linked")).rejects.toMatchObject(forbidden);
 
   await repo(".");
   writeFileSync(join(folder("apps/inner"), "file"), "");
-  await expect(workspaces.open("/srv/apps/inner")).rejects.toMatchObject(forbidden);
+  await expect(open(workspaces, "/srv/apps/inner")).rejects.toMatchObject(forbidden);
 });
 
 test("by default the roots are COSAW_HOME's workspaces folder and the repos where init ran", async () => {
@@ -88,7 +90,7 @@ test("by default the roots are COSAW_HOME's workspaces folder and the repos wher
     { root: initialised, initialised: true },
     { root: merelyUsed, initialised: false },
   ]);
-  expect(await workspaces.open(initialised)).toBe(initialised);
-  expect(await workspaces.open(folder("home/workspaces/app"))).toBe(join(home, "workspaces/app"));
-  await expect(workspaces.open(merelyUsed)).rejects.toMatchObject(forbidden);
+  expect(await open(workspaces, initialised)).toBe(initialised);
+  expect(await open(workspaces, folder("home/workspaces/app"))).toBe(join(home, "workspaces/app"));
+  await expect(open(workspaces, merelyUsed)).rejects.toMatchObject(forbidden);
 });

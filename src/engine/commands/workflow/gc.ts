@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { listFolder } from "../../../host/files.ts";
 import { branchTip, deleteBranch, isAncestor, listRefs } from "../../../host/git/refs.ts";
 import { endMarked } from "../../../host/processes/index.ts";
+import { isDealtWith } from "../../contract/attention.ts";
 import { removeScratch } from "../../integration/queue/scratch.ts";
 import { isOpen } from "../../model/task.ts";
 import { statusOf, tasksOf } from "../../model/workflow.ts";
@@ -12,8 +13,10 @@ import { type Engine, MARK, Runtime } from "../../session/runtime.ts";
 import { retireWorktree } from "../../session/worktree/retire.ts";
 import { localOwner } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
+import { TRANSCRIPT_FILES } from "../../store/transcript.ts";
 import { liveStores } from "../../store/workflow-store.ts";
 import { rescueStranded } from "../../supervisor/stranded.ts";
+import { viewWorkflow } from "../../supervisor/views.ts";
 import { workflowEnvironment } from "./create.ts";
 
 export interface Collected {
@@ -27,13 +30,13 @@ export interface Collected {
 /** What a closed session no longer needs. Its index entry, last screen and context history stay. */
 const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig"];
 
-async function collectSessions(runtime: Runtime, collected: Collected): Promise<void> {
+async function collectSessions(runtime: Runtime, collected: Collected, spent: readonly string[]): Promise<void> {
   for (const { session } of tasksOf(runtime.store.read()).filter((task) => !isOpen(task))) {
     await runtime.holding(session, async () => {
       if (!tasksOf(runtime.store.read()).some((task) => task.session === session && !isOpen(task))) return;
       collected.processes.push(...(await endMarked(MARK, runtime.markOf(session))));
       if (await findPane(runtime, session)) await stopProcess(runtime, session);
-      for (const file of SPENT_FILES) rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
+      for (const file of spent) rmSync(join(runtime.folderOf(session), file), { recursive: true, force: true });
       const worktree = runtime.worktreeOf(session);
       if (!existsSync(worktree)) return;
       const why = await retireWorktree(runtime, session);
@@ -72,11 +75,17 @@ export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collec
       continue;
     }
     const runtime = new Runtime({ ...engine, env }, store);
-    await collectSessions(runtime, collected);
+    const workflow = viewWorkflow({ store, record: store.read() });
+    const awaitsLook = workflow.status === "failed" && !isDealtWith(repo.home, workflow);
+    if (awaitsLook)
+      collected.kept.push(`${store.id}: its transcripts and logs, since it failed and has not been dismissed.`);
+    await collectSessions(runtime, collected, awaitsLook ? SPENT_FILES : [...SPENT_FILES, ...TRANSCRIPT_FILES]);
     if (store.isActive()) continue;
     await removeScratch(runtime);
     await collectBranches(runtime, collected);
-    const spent = listFolder(store.localPath()).filter((name) => name === "logs" || name.startsWith("snapshot-"));
+    const spent = listFolder(store.localPath()).filter(
+      (name) => (name === "logs" && !awaitsLook) || name.startsWith("snapshot-"),
+    );
     for (const name of spent) rmSync(store.localPath(name), { recursive: true, force: true });
   }
   return collected;

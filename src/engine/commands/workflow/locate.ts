@@ -38,7 +38,7 @@ export async function locateRepo(engine: Engine, folder: string | undefined): Pr
 }
 
 /** A repo that was named must exist. The current folder need not be one. */
-async function repoIfAny({ env }: Engine, folder: string | undefined): Promise<Repo | undefined> {
+export async function repoIfAny({ env }: Engine, folder: string | undefined): Promise<Repo | undefined> {
   return openRepo(folder, env).catch((error) => {
     if (folder || !(error instanceof Refusal)) throw error;
     return undefined;
@@ -62,13 +62,24 @@ export function requireWorkflowId(engine: Engine, address: WorkflowAddress): str
   return id;
 }
 
+/** Ids can be chosen, so two repos can have the same one. */
+export function theOnly(stores: readonly WorkflowStore[]): WorkflowStore | undefined {
+  const [store, other] = stores;
+  if (!store || !other) return store;
+  const repos = stores.map(({ repo }) => repo.root).join(" and in ");
+  throw new Refusal("invalid", `There is a workflow ${store.id} in ${repos}. Nothing was done.`, [
+    { opening: "Say which with", act: { option: "repo" } },
+  ]);
+}
+
 /** The repo's live store, then its committed record, then, unless a repo was named, this user's other repos. */
 export async function locateWorkflow(engine: Engine, address: WorkflowAddress): Promise<WorkflowStore> {
   const id = requireWorkflowId(engine, address);
   const repo = await repoIfAny(engine, address.repo);
   const here = repo ? [new WorkflowStore(repo, id), new WorkflowStore(repo, id, true)] : [];
   const elsewhere = address.repo ? [] : knownRepos(engine.env).map((other) => new WorkflowStore(other, id));
-  const store = [...here, ...elsewhere].find((candidate) => candidate.exists());
+  const exists = (candidate: WorkflowStore): boolean => candidate.exists();
+  const store = here.find(exists) ?? theOnly(elsewhere.filter(exists));
   if (!store) {
     const where = repo ? `in ${repo.root}` : "in any of your repos, and this folder is not a git repository";
     throw new Refusal("not_found", `There is no workflow ${id} ${where}.`, [step("To list them,", "workflow_list")]);

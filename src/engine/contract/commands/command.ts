@@ -46,7 +46,14 @@ export function lastFew(what: string, count: number) {
 export const EXAMPLE_ID = "add-rate-limiting-3f9c2a";
 export const EXAMPLE_SESSION = "phase-1-limiter";
 
+/** In place of a need's id. */
+export const NO_NEED = "none";
+
 export const forNeed = {
-  need_id: Type.Optional(identifier("The id of the need that this answers. It is refused if that need has passed.")),
+  need_id: Type.Optional(
+    identifier(
+      "The id of the need that this answers. It is refused if that need has passed. Give none to have it refused if anything waits.",
+    ),
+  ),
 };
 export const once = { idempotency_key: Type.Optional(IdempotencyKey) };

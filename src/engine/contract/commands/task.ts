@@ -1,13 +1,16 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
-import { Brief, PhaseId, revision, Slug, text } from "../fields.ts";
+import { Diff, diffOptions } from "../diff.ts";
+import { Brief, PhaseId, revision, Slug, Title, text } from "../fields.ts";
 import { LaunchOptions } from "../launch-options.ts";
-import { Diff, Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
+import { Task, TaskBrief, TaskWithMessage, TaskWithScreen } from "../shapes.ts";
+import { TranscriptStep } from "../transcript.ts";
 import {
   Caveman,
   command,
   EXAMPLE_SESSION,
   forNeed,
+  lastFew,
   ofSession,
   ofWorkflow,
   once,
@@ -35,6 +38,7 @@ export const TASK_COMMANDS = {
       branch_base: Type.Optional(revision("Where its branch starts. Defaults to the workflow's merged work.")),
       caveman: Caveman,
       target: LaunchOptions.properties.target,
+      title: Title,
       trust: Trust,
       ...ofWorkflow,
     }),
@@ -67,6 +71,19 @@ export const TASK_COMMANDS = {
     description: "Show a session's brief, its delivery receipt and its report.",
     input: closed(ofSession),
     output: TaskBrief,
+    readOnly: true,
+    cli: bySession,
+  }),
+  task_transcript: command({
+    description:
+      "Show what an agent was told, said and did, oldest first. Messages that it has yet to receive come last.",
+    input: closed({
+      ...lastFew("steps", 1000),
+      before: Type.Optional(Type.Integer({ minimum: 1, description: "Only steps with a lower number." })),
+      after: Type.Optional(Type.Integer({ minimum: 0, description: "Only steps with a higher number." })),
+      ...ofSession,
+    }),
+    output: Type.Array(TranscriptStep),
     readOnly: true,
     cli: bySession,
   }),
@@ -112,7 +129,7 @@ export const TASK_COMMANDS = {
   }),
   task_diff: command({
     description: "Show what a task has changed so far, uncommitted work included.",
-    input: closed(ofSession),
+    input: closed({ ...diffOptions, ...ofSession }),
     output: Diff,
     readOnly: true,
     cli: bySession,

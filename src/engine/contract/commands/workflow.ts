@@ -1,8 +1,9 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
-import { identifier, Purpose, text } from "../fields.ts";
+import { Diff, diffOptions } from "../diff.ts";
+import { identifier, Purpose, Title, text } from "../fields.ts";
 import { LaunchOptions } from "../launch-options.ts";
-import { Diff, GateRun, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
+import { GateRun, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
 import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, Trust, withTimeout } from "./command.ts";
 
 const creation = {
@@ -27,6 +28,7 @@ export const WORKFLOW_COMMANDS = {
     description: "Start a main session that plans a goal and runs it. Returns at once.",
     input: closed({
       prompt: text("The goal."),
+      title: Title,
       plan_only: Type.Optional(Type.Boolean({ description: "Write an editable plan file, and launch no task." })),
       ...launch,
     }),
@@ -90,7 +92,11 @@ export const WORKFLOW_COMMANDS = {
   }),
   workflow_diff: command({
     description: "Show what a workflow's merged phases change, without the record.",
-    input: closed(ofWorkflow),
+    input: closed({
+      ...diffOptions,
+      iteration: Type.Optional(Type.Integer({ minimum: 1, description: "Only what this iteration changed." })),
+      ...ofWorkflow,
+    }),
     output: Diff,
     readOnly: true,
     cli: byId,
@@ -103,10 +109,31 @@ export const WORKFLOW_COMMANDS = {
     cli: byId,
   }),
   workflow_gates: command({
-    description: "Read a workflow's gate runs, each with the tail of its output.",
-    input: closed({ ...lastFew("runs", 20), ...ofWorkflow }),
+    description:
+      "Read a workflow's gate runs, each with the tail of its output. With no limit, earlier red runs come too.",
+    input: closed({
+      ...lastFew("runs", 20),
+      running: Type.Optional(Type.Boolean({ description: "End with the run that is under way, if there is one." })),
+      ...ofWorkflow,
+    }),
     output: Type.Array(GateRun),
     readOnly: true,
+    cli: byId,
+  }),
+  workflow_gate_log: command({
+    description: "Read all that a red gate run printed.",
+    input: closed({ log: identifier("The run's log, as the list of gate runs names it."), ...ofWorkflow }),
+    output: Type.Object({
+      text: Type.String(),
+      truncated: Type.Boolean({ description: "A model gets only its end." }),
+    }),
+    readOnly: true,
+    cli: { positionals: ["workflow_id", "log"], example: `${EXAMPLE_ID} red-1798761600000` },
+  }),
+  workflow_dismiss: command({
+    description: "Take a failed workflow off the list of what needs you. Nothing else about it changes.",
+    input: closed(ofWorkflow),
+    output: Workflow,
     cli: byId,
   }),
   workflow_land: command({

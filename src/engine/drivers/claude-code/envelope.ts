@@ -48,3 +48,16 @@ export function deliveryIn(prompt: string): { id: string; intact: boolean } | un
   if (!opening || !id) return undefined;
   return { id, intact: prompt.split(opening).length === 2 && prompt.split(closing(id)).length === 2 };
 }
+
+/** What a prompt carried, without the frame that we and Claude Code put round it. */
+export function unwrap(prompt: string): { what: string; text: string } | undefined {
+  const [leading, what] = prompt.match(/\[cosaw delivery \w+\] Please act on the (\w+) below.*/) ?? [];
+  if (!leading || !what) return undefined;
+  return {
+    what,
+    text: prompt
+      .replace(leading, "")
+      .replace(/<\/?pasted_content id="\w+">|\[end of cosaw delivery \w+\]/g, "")
+      .trim(),
+  };
+}

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { readLastLines, readLines } from "../../../host/json-lines.ts";
 import type { Trace, Transcripts } from "../driver.ts";
 import { OUR_REFUSAL } from "./hooks.ts";
+import { stepsInTranscript } from "./steps.ts";
 
 interface TranscriptLine {
   type?: string;
@@ -79,6 +80,7 @@ function finalCost(transcript: string): { conversation: string; usd: number } | 
 export const transcripts: Transcripts = {
   end: endOfTranscript,
   trace: traceInTranscript,
+  steps: stepsInTranscript,
   hasConversation,
   contextTokens: tokensInTranscript,
   finalCost,

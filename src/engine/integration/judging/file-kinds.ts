@@ -34,6 +34,10 @@ export function isTestData(path: string): boolean {
   return /(^|\/)(__snapshots__|testdata|fixtures?|golden)\/|\.(snap|golden|json|ya?ml|txt|csv|md|out)$/.test(path);
 }
 
+export function isLockfile(path: string): boolean {
+  return /(\.lockb?|lock\.(json|ya?ml)|(^|\/)(go\.sum|npm-shrinkwrap\.json))$/.test(path);
+}
+
 export function isRunnerConfig(path: string): boolean {
   return RUNNER_CONFIG.test(basename(path)) || SHADOWS_A_RUNNER.test(path);
 }

@@ -5,13 +5,12 @@ import type { WorkflowRecord } from "../../model/workflow.ts";
 import { listed } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { isManifest } from "../../store/config/propose.ts";
+import { isLockfile } from "../judging/file-kinds.ts";
 import { LeakFinder } from "../portable/leaks.ts";
 import { treeWithSnapshot } from "../portable/snapshot.ts";
 import { commitForHistory } from "../queue/commit.ts";
 import { FLAKY_NOTE, type GateVerdict, runGate } from "../queue/gate.ts";
 import { styledSubject } from "../queue/message.ts";
-
-const LOCKFILE = /(\.lockb?|lock\.(json|ya?ml)|(^|\/)go\.sum)$/;
 
 /** Tools that check every file, by what shows in a gate's command or output, and where each is told to skip some. */
 const IGNORE_FILES: [sign: RegExp, file: string][] = [
@@ -83,7 +82,7 @@ export class LastGate {
     if (!rewrite) return [];
     const changed = await changedFiles(this.runtime.git, this.onto, work);
     return rewrite.files.filter((file) =>
-      LOCKFILE.test(file) ? changed.some(isManifest) : changed.includes(file) && !rewrite.by_setup.includes(file),
+      isLockfile(file) ? changed.some(isManifest) : changed.includes(file) && !rewrite.by_setup.includes(file),
     );
   }
 

@@ -1,15 +1,14 @@
 import { readText, writeAtomically } from "../../../host/files.ts";
 import { treeOfCommit } from "../../../host/git/refs.ts";
 import { treeOfWorktree } from "../../../host/git/trees.ts";
-import { appendLine, readLastLines } from "../../../host/json-lines.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import type { GateRun } from "../../contract/shapes.ts";
 import { type Commands, type Config, describeCommands } from "../../model/config.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { logOf, runIn } from "../../session/worktree/set-up.ts";
 import { now } from "../../store/clock.ts";
-import type { WorkflowStore } from "../../store/workflow-store.ts";
 import { excerptOf } from "./excerpt.ts";
+import { keepRedLog, markUnderWay, noteGateRun, redLogPath } from "./gate-runs.ts";
 import {
   editedFiles,
   endQueueProcesses,
@@ -86,17 +85,10 @@ async function runOnce(runtime: Runtime, request: GateRequest, config: Config): 
     : result;
 }
 
-/** The next run writes over the log, so a red one gets a name of its own. */
-function describeFailure(runtime: Runtime, { setupFailed, tail }: Attempt): string {
-  const log = logOf(runtime, scratchName(runtime), setupFailed ? "setup" : "gate");
-  const whole = readText(log) ?? tail;
-  const kept = runtime.store.localPath("logs", `red-${Date.now()}.log`);
-  writeAtomically(kept, whole, { mode: 0o600 });
-  return `${excerptOf(whole)}\n[The full log: ${kept}]`;
-}
-
-export function readGateRuns(store: WorkflowStore, limit: number): GateRun[] {
-  return readLastLines(store.localPath("gates.jsonl"), limit);
+function describeFailure(runtime: Runtime, { setupFailed, tail }: Attempt): Pick<GateRun, "output" | "log"> {
+  const whole = readText(logOf(runtime, scratchName(runtime), setupFailed ? "setup" : "gate")) ?? tail;
+  const log = keepRedLog(runtime.store, whole);
+  return { output: `${excerptOf(whole)}\n[The full log: ${redLogPath(runtime.store, log)}]`, log };
 }
 
 /** Runs a gate on a commit in the scratch worktree, with the configured retries. No commands is a pass. */
@@ -106,17 +98,11 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   const subject = isCheck ? `${request.subject}, check ${describeCommands(commands)}` : request.subject;
   const pass: GateVerdict = { passed: true, flaky: false, timedOut: false, output: "" };
   if (commands.length === 0) return pass;
-  const { config } = store.read();
+  const { config, iteration } = store.read();
   const began = performance.now();
-  const note = (result: GateRun["result"], output: string): void => {
+  const note = (result: GateRun["result"], output: string, log?: string): void => {
     const seconds = Math.round(performance.now() - began) / 1000;
-    appendLine(store.localPath("gates.jsonl"), {
-      at: now(),
-      subject,
-      result,
-      seconds,
-      output,
-    } satisfies GateRun);
+    noteGateRun(store, { at: now(), subject, result, seconds, output, log, iteration });
     store.log({ type: isCheck ? "check" : "gate", session: request.subject, status: result, detail: request.commit });
   };
 
@@ -126,15 +112,16 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
     note("cached", "");
     return { ...pass, rewrite: cached ? (JSON.parse(cached) as Rewrite) : undefined };
   }
+  using _underWay = markUnderWay(store, { at: now(), subject, iteration });
   const first = await runOnce(runtime, request, config);
   let last = first;
   const retries = request.once ? 0 : config.gate_retries;
   for (let retry = 0; !last.ok && retry < retries; retry++) last = await runOnce(runtime, request, config);
   const flaky = last.ok && !first.ok;
   if (last.ok) writeAtomically(passFile, last.rewrite ? JSON.stringify(last.rewrite) : "", { durable: true });
-  const output = last.ok ? last.tail : describeFailure(runtime, last);
+  const { output, log } = last.ok ? { output: last.tail, log: undefined } : describeFailure(runtime, last);
   if (flaky) note("flaky", first.tail);
-  else note(last.ok ? "passed" : "failed", output);
+  else note(last.ok ? "passed" : "failed", output, log);
   const { ok: passed, timedOut, setupFailed, code, rewrite } = last;
   return { passed, flaky, timedOut, setupFailed, code, output, rewrite };
 }

@@ -1,4 +1,5 @@
 import type { Git } from "../../../host/git/git.ts";
+import { fromHeadline } from "../../contract/names.ts";
 import type { Report } from "../../model/task.ts";
 import type { PhaseRecord } from "../../model/workflow.ts";
 
@@ -34,7 +35,7 @@ function typeOf(slug: string): string {
 /** The agent's own message if it gave one, since it has read the repo's log. Otherwise one made from its summary. */
 export async function commitMessage(git: Git, base: string, slug: string, report: Report | undefined): Promise<string> {
   const summary = report?.summary.trim() ?? "";
-  const [firstLine = "", ...rest] = (report?.commit_message?.trim() || summary).split("\n");
+  const [firstLine = "", ...rest] = report?.commit_message?.trim().split("\n") ?? fromHeadline(summary);
   const fits = firstLine !== "" && (firstLine.length <= LONGEST_SUBJECT || report?.commit_message !== undefined);
   const subject = fits ? firstLine.replace(/\.$/, "") : slug.replace(/[-_]+/g, " ");
   const body = fits ? rest.join("\n").trim() : Bun.wrapAnsi(summary, LONGEST_SUBJECT);

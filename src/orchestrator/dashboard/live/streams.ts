@@ -10,10 +10,15 @@ const PULSE_MS = 5000;
 /** A comment would keep the stream open, but only an event lets the page notice that it has gone silent. */
 const PULSE = sseFrame({ event: "pulse", data: "" });
 
+interface Stream {
+  visitor: string;
+  end(): void;
+}
+
 /** The open tabs' streams. Tabs at one address share a channel. */
 export class Streams {
   private readonly channels = new Map<string, Channel>();
-  private readonly open = new Set<{ visitor: string }>();
+  private readonly open = new Set<Stream>();
 
   constructor(
     private readonly feed: Feed,
@@ -23,9 +28,14 @@ export class Streams {
   /** Past a visitor's share, a stream ends after one update. The tab asks again, and so falls back on polling. */
   async respond(address: string, page: Page, visitor: string): Promise<Response> {
     const held = [...this.open].filter((stream) => stream.visitor === visitor).length;
-    if (held < STREAMS_PER_VISITOR) return sseResponse((send) => this.follow(address, page, visitor, send));
+    if (held < STREAMS_PER_VISITOR)
+      return sseResponse((send, end) => this.follow(address, page, { visitor, end }, send));
     const frames = await Promise.all(Object.entries(page.regions).map(([id, region]) => frameOf(id, region)));
     return new Response(frames.join(""), { headers: { ...HEADERS, "content-type": "text/event-stream" } });
+  }
+
+  endAllOf(visitor: string | undefined): void {
+    for (const stream of this.open) if (stream.visitor === visitor) stream.end();
   }
 
   /** For changes that the feed does not carry, such as a stored brief. */
@@ -33,9 +43,8 @@ export class Streams {
     for (const channel of this.channels.values()) channel.expire();
   }
 
-  private follow(address: string, page: Page, visitor: string, send: Send): Disposable {
+  private follow(address: string, page: Page, stream: Stream, send: Send): Disposable {
     const channel = this.channels.get(address) ?? new Channel(page, this.feed);
-    const stream = { visitor };
     const pulse = setInterval(send, this.pulseMs, PULSE);
     this.channels.set(address, channel);
     this.open.add(stream);

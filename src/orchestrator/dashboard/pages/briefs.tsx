@@ -1,5 +1,4 @@
 /** @jsxImportSource ../jsx */
-import { cursorOf } from "../../database/page.ts";
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { StoredBrief } from "../../shapes.ts";
 import type { Address } from "../form.ts";
@@ -8,15 +7,20 @@ import { type Page, page } from "../live/page.tsx";
 import { Card, Empty, Time } from "../parts/blocks.tsx";
 import { ActionButton, ActionForm, Field } from "../parts/controls.tsx";
 import { Markdown } from "../parts/markdown.tsx";
-import { Destination, type Places, placesOf } from "../parts/start-form.tsx";
+import { Pager, pageOf } from "../parts/pager.tsx";
+import { Destination, type Places, placesOf, workspaceChoices } from "../parts/start-form.tsx";
 import { headline } from "../text/format.ts";
-import { briefPath } from "../text/paths.ts";
-
-const PAGE_SIZE = 50;
+import { briefPath, withQuery } from "../text/paths.ts";
 
 function Editor({ stored }: { stored?: StoredBrief }): Markup {
   return (
-    <ActionForm action={stored ? briefPath(stored.id) : "/briefs"} class="stack">
+    <ActionForm
+      id={`editor-${stored?.id ?? ""}`}
+      action={stored ? briefPath(stored.id) : "/briefs"}
+      class="stack editor"
+      draft={stored ? "document" : "message"}
+    >
+      {stored && <input type="hidden" name="version" value={stored.updated_at} data-as-typed />}
       <Field label="Title" hint="optional">
         <input name="title" value={stored?.title} placeholder="The brief's first line" maxlength="200" />
       </Field>
@@ -61,18 +65,22 @@ function Row({ stored: { id, title, brief, updated_at } }: { stored: StoredBrief
   );
 }
 
-export function briefsPage({ briefs }: Orchestrator, { cursor }: Address): Page {
+export function briefsPage({ briefs }: Orchestrator, address: Address): Page {
   function render(): Markup {
-    const listed = briefs.list({ cursor, limit: PAGE_SIZE });
-    const last = listed[PAGE_SIZE - 1];
-    const older = last && <a href={`/briefs?cursor=${cursorOf(last.created_at, last.id)}`}>Older</a>;
+    const { items: listed, links } = pageOf(
+      (position) => briefs.list(position),
+      address,
+      (position) => withQuery("/briefs", position),
+    );
     return (
-      <Card title="Stored briefs" aside={older}>
-        <ul class="rows briefs">
-          {listed.map((stored) => (
-            <Row stored={stored} />
-          ))}
-        </ul>
+      <Card title="Stored briefs">
+        <Pager links={links}>
+          <ul class="rows briefs">
+            {listed.map((stored) => (
+              <Row stored={stored} />
+            ))}
+          </ul>
+        </Pager>
         {listed.length === 0 && (
           <Empty>Write down work that you want done later, or often. Launch it in any repo.</Empty>
         )}
@@ -102,9 +110,7 @@ export function briefsPage({ briefs }: Orchestrator, { cursor }: Address): Page 
 
 function Launch({ id, places }: { id: string; places: Places }): Markup {
   return (
-    <ActionForm id="launch" action={`${briefPath(id)}/launch`} class="stack">
-      <input type="hidden" name="source" value="brief" />
-      <input type="hidden" name="brief_id" value={id} />
+    <ActionForm id="launch" action={`${briefPath(id)}/launch`} class="stack" include=".editor">
       <Destination {...places} />
       <div class="actions">
         <button type="submit" class="primary">
@@ -114,7 +120,7 @@ function Launch({ id, places }: { id: string; places: Places }): Markup {
           Launch as one task
         </button>
       </div>
-      <small>One task skips planning, starts from the checked-out branch, and waits for you to merge it.</small>
+      <small>What is in the editor runs, and is saved. One task skips planning, and waits for you to merge it.</small>
     </ActionForm>
   );
 }
@@ -136,7 +142,11 @@ export function briefPage(orchestrator: Orchestrator, { id = "" }: Address): Pag
   return page({
     title: opened.title,
     section: "briefs",
-    regions: { heading: { render: heading }, preview: { render: () => <Markdown text={current().brief} /> } },
+    regions: {
+      places: workspaceChoices(orchestrator),
+      heading: { render: heading },
+      preview: { render: () => <Markdown text={current().brief} /> },
+    },
     body: (regions) => (
       <>
         {regions.heading}
@@ -151,6 +161,7 @@ export function briefPage(orchestrator: Orchestrator, { id = "" }: Address): Pag
             <Card title="Launch">
               <Launch id={id} places={placesOf(orchestrator)} />
             </Card>
+            {regions.places}
           </div>
         </div>
       </>

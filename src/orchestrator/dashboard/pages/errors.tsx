@@ -16,18 +16,17 @@ function Interruption({ title, children }: Parent & { title: string }): Markup {
   );
 }
 
-export function signInDocument(problem?: string): Markup {
+export function signInDocument(next: string, problem?: string): Markup {
   return (
     <Interruption title="Sign in">
-      <p>
-        Open the link that <code>bun run start</code> printed, or paste it here. The API's token works too.
-      </p>
+      <p>Open the link that the orchestrator printed as it started, or paste it here. The API's token works too.</p>
       {problem && (
         <p class="reason bad" role="alert">
           {problem}
         </p>
       )}
       <form method="post" action="/sign-in" class="stack">
+        <input type="hidden" name="next" value={next} />
         <Field label="Link or token">
           <input name={TOKEN_PARAMETER} type="password" autocomplete="current-password" required />
         </Field>

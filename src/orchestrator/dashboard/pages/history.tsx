@@ -1,25 +1,57 @@
 /** @jsxImportSource ../jsx */
-import { cursorOf } from "../../database/page.ts";
+import { WORKFLOW_STATUSES } from "../../../engine/contract/statuses.ts";
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { Address } from "../form.ts";
 import type { Markup } from "../jsx/jsx-runtime.ts";
 import { type Page, page } from "../live/page.tsx";
 import { Card, Empty } from "../parts/blocks.tsx";
+import { Field } from "../parts/controls.tsx";
+import { Pager, pageOf } from "../parts/pager.tsx";
+import { labelOf } from "../parts/status.tsx";
 import { WorkflowList } from "../parts/workflow-list.tsx";
+import { withQuery } from "../text/paths.ts";
 
-const PAGE_SIZE = 50;
+function Choice({
+  name,
+  chosen,
+  options,
+}: {
+  name: string;
+  chosen?: string;
+  options: Iterable<[string, string]>;
+}): Markup {
+  return (
+    <select name={name}>
+      <option value="">Any</option>
+      {[...options].map(([value, label]) => (
+        <option value={value} selected={value === chosen}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
 
-export function historyPage({ mirror }: Orchestrator, { cursor }: Address): Page {
+export function historyPage({ mirror }: Orchestrator, address: Address): Page {
+  const status = WORKFLOW_STATUSES.find((each) => each === address.status);
+  const filters = { search: address.search, status, repo: address.repo || undefined };
+
   function render(): Markup {
-    const workflows = mirror.workflows({ cursor, limit: PAGE_SIZE });
-    const last = workflows[PAGE_SIZE - 1];
-    const older = last && <a href={`/workflows?cursor=${cursorOf(last.created_at, last.id)}`}>Older</a>;
+    const { items, links } = pageOf(
+      (position) => mirror.workflows({ ...filters, ...position }),
+      address,
+      (position) => withQuery("/workflows", { ...filters, ...position }),
+    );
     return (
-      <Card title="Newest first" aside={older}>
-        <WorkflowList workflows={workflows} mirror={mirror} />
-        {workflows.length === 0 && (
+      <Card title="Newest first">
+        <Pager links={links}>
+          <WorkflowList workflows={items} mirror={mirror} />
+        </Pager>
+        {items.length === 0 && (
           <Empty>
-            There are none here. <a href="/">Start one on the overview.</a>
+            {Object.values(filters).some(Boolean)
+              ? ["None matches. ", <a href="/workflows">Show all.</a>]
+              : ["There are none here. ", <a href="/">Start one on the overview.</a>]}
           </Empty>
         )}
       </Card>
@@ -33,6 +65,18 @@ export function historyPage({ mirror }: Orchestrator, { cursor }: Address): Page
     body: ({ workflows }) => (
       <>
         <h1>Workflows</h1>
+        <form class="filters" action="/workflows">
+          <Field label="Search" hint="purpose, id, repo, target or phase">
+            <input type="search" name="search" value={filters.search} />
+          </Field>
+          <Field label="Status">
+            <Choice name="status" chosen={status} options={WORKFLOW_STATUSES.map((each) => [each, labelOf(each)])} />
+          </Field>
+          <Field label="Repo">
+            <Choice name="repo" chosen={filters.repo} options={mirror.repos()} />
+          </Field>
+          <button type="submit">Find</button>
+        </form>
         {workflows}
       </>
     ),

@@ -3,12 +3,13 @@ import type { Orchestrator } from "../../orchestrator.ts";
 import type { Address } from "../form.ts";
 import type { Child, Markup } from "../jsx/jsx-runtime.ts";
 import { drawAll, type Page } from "../live/page.tsx";
-import { allNeeds } from "../needs.ts";
+import { alertsOf, allNeeds, type Need } from "../needs.ts";
 import { Layout } from "../parts/layout.tsx";
 import { briefPage, briefsPage } from "./briefs.tsx";
 import { historyPage } from "./history.tsx";
 import { overviewPage } from "./overview.tsx";
 import { taskPage } from "./task.tsx";
+import { transcriptPage } from "./transcript.tsx";
 import { workflowPage } from "./workflow.tsx";
 
 type PageSource = (orchestrator: Orchestrator, address: Address) => Page | Promise<Page>;
@@ -21,15 +22,16 @@ export const PAGES: Record<string, PageSource> = {
   "/workflows": historyPage,
   "/workflows/:id": workflowPage,
   "/tasks/:session": taskPage,
+  "/tasks/:session/transcript": transcriptPage,
   "/briefs": briefsPage,
   "/briefs/:id": briefPage,
 };
 
-function Badge({ needs }: { needs: number }): Child {
+function Badge({ needs }: { needs: readonly Need[] }): Child {
   return (
-    needs > 0 && (
-      <span class="badge">
-        {needs}
+    needs.length > 0 && (
+      <span class="badge" data-alerts={JSON.stringify(alertsOf(needs))}>
+        {needs.length}
         <span class="unseen"> waiting for you</span>
       </span>
     )
@@ -40,16 +42,16 @@ function Badge({ needs }: { needs: number }): Child {
 export async function openPage(source: PageSource, orchestrator: Orchestrator, address: Address): Promise<Page> {
   const page = await source(orchestrator, address);
   const badge = {
-    render: () => <Badge needs={allNeeds(orchestrator.mirror).length} />,
+    render: () => <Badge needs={allNeeds(orchestrator)} />,
     pollMs: () => BADGE_POLL_MS,
   };
   return { ...page, regions: { ...page.regions, badge } };
 }
 
-export async function pageDocument(page: Page, streamUrl: string): Promise<Markup> {
+export async function pageDocument(page: Page, streamUrl: string, needs: number): Promise<Markup> {
   const regions = await drawAll(page.regions);
   return (
-    <Layout page={page} streamUrl={streamUrl} badge={regions.badge}>
+    <Layout page={page} streamUrl={streamUrl} badge={regions.badge} needs={needs}>
       {page.body(regions)}
     </Layout>
   );

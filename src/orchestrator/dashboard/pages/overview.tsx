@@ -1,6 +1,7 @@
 /** @jsxImportSource ../jsx */
 import { availableParallelism, freemem, loadavg } from "node:os";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
+import { typedCosawMcp } from "../../backend/locate.ts";
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { Mirror } from "../../service/mirror.ts";
 import type { TrackedWorkflow } from "../../shapes.ts";
@@ -10,7 +11,7 @@ import { allNeeds, workflowsAt } from "../needs.ts";
 import { Card } from "../parts/blocks.tsx";
 import { Command } from "../parts/controls.tsx";
 import { NeedList } from "../parts/needs.tsx";
-import { placesOf, StartForm } from "../parts/start-form.tsx";
+import { placesOf, StartForm, workspaceChoices } from "../parts/start-form.tsx";
 import { StateIcon } from "../parts/status.tsx";
 import { Workers } from "../parts/workers.tsx";
 import { agentsOf, WorkflowList } from "../parts/workflow-list.tsx";
@@ -27,8 +28,8 @@ function unfinished(mirror: Mirror): TrackedWorkflow[] {
   return workflows.sort((a, b) => b.created_at.localeCompare(a.created_at));
 }
 
-function Needs({ mirror }: { mirror: Mirror }): Markup {
-  const needs = allNeeds(mirror);
+function Needs({ orchestrator }: { orchestrator: Orchestrator }): Markup {
+  const needs = allNeeds(orchestrator);
   if (needs.length === 0) {
     return (
       <h1 class="calm">
@@ -40,7 +41,7 @@ function Needs({ mirror }: { mirror: Mirror }): Markup {
   return (
     <>
       <h1>{needs.length === 1 ? "1 thing needs you" : `${needs.length} things need you`}</h1>
-      <NeedList needs={needs} />
+      <NeedList needs={needs} repos={orchestrator.mirror.repos()} />
     </>
   );
 }
@@ -88,7 +89,7 @@ function FirstSteps({ orchestrator: { workspaces, settings } }: { orchestrator: 
           ) : (
             <p>
               Run this in it once. It allows agents there, and proposes the gate that all work must pass.{" "}
-              <Command text="cosaw-mcp init" />
+              <Command text={`${typedCosawMcp(settings.env)} init`} />
             </p>
           )}
         </li>
@@ -124,15 +125,16 @@ export function overviewPage(orchestrator: Orchestrator): Page {
     title: "Overview",
     section: "overview",
     regions: {
-      needs: { render: () => <Needs mirror={mirror} /> },
+      needs: { render: () => <Needs orchestrator={orchestrator} /> },
       figures: { render: () => <Figures mirror={mirror} />, pollMs: () => LOAD_POLL_MS },
       workflows: { render: () => <Workflows orchestrator={orchestrator} /> },
+      places: workspaceChoices(orchestrator),
       workers: {
         render: async () => backends.fleet && <Workers workers={await backends.fleet.workers()} mirror={mirror} />,
         pollMs: () => backends.fleet && LOAD_POLL_MS,
       },
     },
-    body: ({ needs, figures, workflows, workers }) => (
+    body: ({ needs, figures, workflows, places, workers }) => (
       <div class="columns">
         <div>
           {needs}
@@ -144,6 +146,7 @@ export function overviewPage(orchestrator: Orchestrator): Page {
             <StartForm places={placesOf(orchestrator)} briefs={briefs.list()} />
           </Card>
           {workers}
+          {places}
         </div>
       </div>
     ),

@@ -1,106 +1,99 @@
 /** @jsxImportSource ../jsx */
-import { basename } from "node:path";
-import type { Task } from "../../../engine/contract/shapes.ts";
+import type { Diff } from "../../../engine/contract/diff.ts";
+import type { Phase, Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { TrackedWorkflow } from "../../shapes.ts";
-import type { Address } from "../form.ts";
+import { type Address, numberIn } from "../form.ts";
 import type { Child, Markup } from "../jsx/jsx-runtime.ts";
 import { type Page, page } from "../live/page.tsx";
-import { causeOf, type Need, needsOfWorkflow } from "../needs.ts";
-import { Iterations, MergeQueue, Messages } from "../parts/activity.tsx";
-import { Card, Empty, Facts, Time, Ungated } from "../parts/blocks.tsx";
-import { Changes } from "../parts/changes.tsx";
-import { ActionButton } from "../parts/controls.tsx";
+import { needsOfWorkflow } from "../needs.ts";
+import { Iterations, MergeQueue, Messages, takesFeedback } from "../parts/activity.tsx";
+import { Card, Empty } from "../parts/blocks.tsx";
+import { Accept, Changes, Comments } from "../parts/changes.tsx";
+import { Grounds } from "../parts/evidence.tsx";
+import { changesAt } from "../parts/file-list.tsx";
 import { PhaseGraph } from "../parts/graph.tsx";
-import { NeedList } from "../parts/needs.tsx";
-import { Status, toneOf } from "../parts/status.tsx";
-import { Timeline, TimelineLegend } from "../parts/timeline.tsx";
-import { dollars, headline } from "../text/format.ts";
-import { webAddress, workflowPath } from "../text/paths.ts";
+import { TimelineLegend, Timelines } from "../parts/timeline.tsx";
+import { canLand, WorkflowHeading } from "../parts/workflow-heading.tsx";
+import { headline } from "../text/format.ts";
+import { withQuery, workflowPath } from "../text/paths.ts";
 
 const POLL_MS = 2000;
 const MOST_EVENTS = 10_000;
 const MOST_TASKS = 1000;
 
-function canLand({ status, plan_file, pr_url }: TrackedWorkflow): boolean {
-  return status === "ready" && !plan_file && !pr_url;
-}
-
-function Actions({ workflow, isHalted }: { workflow: TrackedWorkflow; isHalted: boolean }): Markup {
-  const { id, status, phases } = workflow;
-  const path = workflowPath(id);
-  return (
-    <div class="actions">
-      {canLand(workflow) && (
-        <a class="button primary" href="#changes">
-          Review and land
-        </a>
-      )}
-      {status === "open" && phases.length > 0 && <ActionButton action={`${path}/retry`}>Run</ActionButton>}
-      {(status === "failed" || status === "cancelled" || isHalted) && (
-        <ActionButton action={`${path}/retry`}>Retry</ActionButton>
-      )}
-      {(!hasEnded(status) || status === "ready") && (
-        <ActionButton
-          action={`${path}/cancel`}
-          look="danger"
-          confirm="Cancel this workflow? Its agents stop, and their work is kept on their branches."
-        >
-          Cancel
-        </ActionButton>
-      )}
-    </div>
-  );
-}
-
-function Heading({ workflow, needs }: { workflow: TrackedWorkflow; needs: readonly Need[] }): Markup {
-  const { id, purpose, status, reason, repo, target, branch, gated, cost_usd, created_at, host } = workflow;
-  const pullRequest = webAddress(workflow.pr_url);
-  const facts = {
-    Repo: <span title={repo}>{basename(repo)}</span>,
-    Host: host,
-    Target: target && <code>{target}</code>,
-    Branch: <code>{branch}</code>,
-    Cost: dollars(cost_usd),
-    Started: <Time at={created_at} />,
-    "Pull request": pullRequest && <a href={pullRequest}>{pullRequest}</a>,
-  };
-  const explained = needs.some(({ remedy }) => remedy !== "merge");
-  return (
-    <>
-      <header class="heading">
-        <p class="trail">
-          <a href="/workflows">Workflows</a> / {id}
-        </p>
-        <div class="title">
-          <h1>{headline(purpose)}</h1>
-          <Status state={status} />
-          {!gated && <Ungated />}
-        </div>
-        <Actions workflow={workflow} isHalted={status === "needs_input" && !explained} />
-        <Facts facts={facts} />
-      </header>
-      {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(workflow)}</p>}
-      {needs.length > 0 && <NeedList needs={needs} />}
-    </>
-  );
-}
-
-function Phases({ workflow: { phases, status } }: { workflow: TrackedWorkflow }): Markup {
+function Phases({ workflow: { phases, status, iteration: last } }: { workflow: TrackedWorkflow }): Markup {
   const merged = phases.filter((phase) => phase.status === "merged").length;
+  const graphs = [...Map.groupBy(phases, ({ iteration }) => iteration)].sort(([a], [b]) => a - b);
   return (
     <Card title="Phases" aside={phases.length > 0 && `${merged} of ${phases.length} merged`}>
-      {phases.length > 0 ? (
-        <PhaseGraph phases={phases} />
+      {graphs.map(([iteration, own]) => [last > 1 && <h3>Iteration {iteration}</h3>, <PhaseGraph phases={own} />])}
+      {status === "planning" ? (
+        <Empty>The main session is planning.</Empty>
       ) : (
-        <Empty>{status === "planning" ? "The main session is planning them." : "It has no phases."}</Empty>
+        phases.length === 0 && <Empty>It has no phases.</Empty>
       )}
     </Card>
   );
 }
 
-export async function workflowPage({ mirror, workflows }: Orchestrator, { id = "" }: Address): Promise<Page> {
+function Ranges({
+  workflow: { id, iteration: last, status },
+  shown,
+}: {
+  workflow: TrackedWorkflow;
+  shown?: number;
+}): Child {
+  const whole = status === "merged" ? "The last landing" : "All that has not landed";
+  const choices = [undefined, ...Array.from({ length: last }, (_, index) => index + 1)];
+  return (
+    last > 1 && (
+      <nav class="ranges" aria-label="Which changes">
+        {choices.map((iteration) => (
+          <a
+            href={`${withQuery(workflowPath(id), { iteration })}#changes`}
+            aria-current={iteration === shown && "page"}
+          >
+            {iteration ? `Iteration ${iteration}` : whole}
+          </a>
+        ))}
+      </nav>
+    )
+  );
+}
+
+/** `iteration` narrows it to a part of what would land, so it then has no Land. */
+function Review({ workflow, diff, iteration }: { workflow: TrackedWorkflow; diff: Diff; iteration?: number }): Markup {
+  const { id, target, phases } = workflow;
+  const path = workflowPath(id);
+  const isShown = (phase: Phase): boolean =>
+    phase.status === "merged" && (iteration ?? phase.iteration) === phase.iteration;
+  const left = phases.filter((phase) => phase.status !== "merged" && phase.iteration === workflow.iteration);
+  const decision = canLand(workflow) &&
+    !iteration && [
+      <Accept action={`${path}/land`} diff={diff}>
+        Land on {target}
+      </Accept>,
+      left.length > 0 && <small>It lands without phase {left.map(({ phase }) => phase).join(", ")}.</small>,
+    ];
+  return (
+    <Changes diff={diff} source={changesAt(path, iteration)} ranges={<Ranges workflow={workflow} shown={iteration} />}>
+      {(phases.some(isShown) || decision) && (
+        <Grounds workflow={workflow} phases={phases.filter(isShown)} files={diff.files}>
+          {decision}
+        </Grounds>
+      )}
+      {takesFeedback(workflow) && <Comments action={`${path}/feedback`} label="Send the comments as feedback" />}
+    </Changes>
+  );
+}
+
+export async function workflowPage(
+  { mirror, workflows }: Orchestrator,
+  { id = "", ...address }: Address,
+): Promise<Page> {
+  const iteration = numberIn(address.iteration);
   const opened = await workflows.get(id);
   const current = (): TrackedWorkflow => mirror.findWorkflow(id) ?? opened;
   const tasks = (): Task[] => mirror.tasks({ workflow_id: id, limit: MOST_TASKS }).reverse();
@@ -110,7 +103,14 @@ export async function workflowPage({ mirror, workflows }: Orchestrator, { id = "
   function heading(): Markup {
     // What the workflow itself needs is in its heading.
     const needs = needsOfWorkflow(mirror, current()).filter(({ task }) => task);
-    return <Heading workflow={current()} needs={needs} />;
+    return (
+      <WorkflowHeading
+        workflow={current()}
+        tasks={tasks()}
+        needs={needs}
+        repoName={mirror.repos().get(current().repo)}
+      />
+    );
   }
 
   async function timeline(): Promise<Child> {
@@ -119,24 +119,19 @@ export async function workflowPage({ mirror, workflows }: Orchestrator, { id = "
     const now = hasEnded(status) ? Date.parse(updated_at) : Date.now();
     return (
       <Card title="Timeline" aside={<TimelineLegend />}>
-        <Timeline tasks={tasks()} events={await events()} now={now} />
+        <Timelines tasks={tasks()} events={await events()} now={now} />
       </Card>
     );
   }
 
   async function queue(): Promise<Markup> {
-    const gates = await workflows.read("workflow_gates", id, {});
-    return <MergeQueue tasks={tasks()} gates={gates} gated={current().gated} />;
+    const gates = await workflows.read("workflow_gates", id, { running: true });
+    return <MergeQueue workflow={current()} tasks={tasks()} gates={gates} />;
   }
 
   async function changes(): Promise<Markup> {
-    const workflow = current();
-    const land = canLand(workflow) && (
-      <ActionButton action={`${workflowPath(id)}/land`} look="primary">
-        Land on {workflow.target}
-      </ActionButton>
-    );
-    return <Changes diff={await workflows.read("workflow_diff", id, {})} decision={land} />;
+    const diff = await workflows.read("workflow_diff", id, { files_only: true, iteration });
+    return <Review workflow={current()} diff={diff} iteration={iteration} />;
   }
 
   async function iterations(): Promise<Markup> {
@@ -162,10 +157,12 @@ export async function workflowPage({ mirror, workflows }: Orchestrator, { id = "
     body: (regions) => (
       <>
         {regions.heading}
+        {regions.phases}
         <div class="columns">
-          <div>{[regions.phases, regions.timeline, regions.queue, regions.changes]}</div>
+          <div>{[regions.timeline, regions.queue]}</div>
           <div>{[regions.messages, regions.iterations]}</div>
         </div>
+        {regions.changes}
       </>
     ),
   });

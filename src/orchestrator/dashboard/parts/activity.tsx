@@ -19,27 +19,56 @@ const SUBJECTS: Record<string, string> = {
   landing: "All phases, on the target",
 };
 
-function Gate({ run, open }: { run: GateRun; open: boolean }): Markup {
-  const { at, subject, result, seconds, output } = run;
+function Gate({ run, open, workflow }: { run: GateRun; open: boolean; workflow: TrackedWorkflow }): Markup {
+  const { at, subject, result, seconds, output, log, iteration } = run;
+  const [, what = subject, more] = subject.match(/^([^,]*)(.*)$/s) ?? [];
+  const title = [
+    <Status state={result} />,
+    <span>{[SUBJECTS[what] ?? what, more]}</span>,
+    workflow.iteration > 1 && iteration && <span class="tag quiet">iteration {iteration}</span>,
+    <small>
+      {duration(seconds * 1000)} · <Time at={at} />
+    </small>,
+  ];
+  if (result === "running")
+    return (
+      <p id="gate.running" class="queued">
+        {title}
+      </p>
+    );
   return (
-    <details id={`gate.${at}.${subject}`} class="gate" open={open}>
-      <summary>
-        <Status state={result} />
-        <span>{SUBJECTS[subject] ?? subject}</span>
-        <small>
-          {duration(seconds * 1000)} · <Time at={at} />
-        </small>
-      </summary>
-      <Terminal text={output || "It printed nothing."} label={`The gate's output for ${subject}`} />
+    <details id={`gate.${Bun.hash(at + subject)}`} class="gate" open={open}>
+      <summary>{title}</summary>
+      <Terminal
+        text={output || "It printed nothing."}
+        label={`The gate's output for ${subject}`}
+        fromTop={result === "failed"}
+      />
+      {log && (
+        <p class="queued">
+          <a href={`${workflowPath(workflow.id)}/gates/${encodeURIComponent(log)}`}>The full log</a>
+        </p>
+      )}
     </details>
   );
 }
 
-export function MergeQueue(props: { tasks: readonly Task[]; gates: readonly GateRun[]; gated: boolean }): Markup {
+/** A check is meant to fail before its work is done. */
+function isExpected({ subject, result }: GateRun): boolean {
+  return result === "failed" && subject.startsWith("base, check ");
+}
+
+export function MergeQueue(props: {
+  workflow: TrackedWorkflow;
+  tasks: readonly Task[];
+  gates: readonly GateRun[];
+}): Markup {
+  const { workflow } = props;
   const queued = props.tasks.filter(({ status }) => status === "merging");
-  const lastFailure = props.gates.findLast(({ result }) => result === "failed");
+  const gates = props.gates.filter((run) => !isExpected(run));
+  const lastFailure = gates.findLast(({ result }) => result === "failed");
   return (
-    <Card title="Merge queue" aside={props.gated ? `${queued.length || "none"} waiting` : <Ungated />}>
+    <Card title="Merge queue" aside={workflow.gated ? `${queued.length || "none"} waiting` : <Ungated />}>
       {queued.map(({ session, attempts }) => (
         <p id={`queued.${session}`} class="queued">
           <Status state="merging" />
@@ -47,13 +76,13 @@ export function MergeQueue(props: { tasks: readonly Task[]; gates: readonly Gate
           <small>attempt {attempts}</small>
         </p>
       ))}
-      {props.gates.toReversed().map((run) => (
-        <Gate run={run} open={run === lastFailure} />
+      {gates.toReversed().map((run) => (
+        <Gate run={run} open={run === lastFailure} workflow={workflow} />
       ))}
-      {props.gates.length === 0 && (
+      {gates.length === 0 && (
         <Empty>
-          {props.gated
-            ? "The gate has not run. It checks each finished phase before it merges."
+          {workflow.gated
+            ? "No gate run is on record here. The gate checks each finished phase before it merges."
             : "No gate is configured, so merges are unchecked. Set one in .cosaw/config.json."}
         </Empty>
       )}
@@ -78,7 +107,7 @@ export function Messages({ messages }: { messages: readonly Message[] }): Markup
               <small>
                 <strong>{from}</strong> → {to} · {kind} · <Time at={at} />
               </small>
-              <p>{text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}…` : text}</p>
+              <p>{text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}… (cut short)` : text}</p>
             </li>
           ))}
         </ol>
@@ -87,8 +116,12 @@ export function Messages({ messages }: { messages: readonly Message[] }): Markup
   );
 }
 
+export function takesFeedback({ status, iteration, max_iterations }: TrackedWorkflow): boolean {
+  return hasEnded(status) && iteration < max_iterations;
+}
+
 export function Iterations(props: { workflow: TrackedWorkflow; events: readonly WorkflowEvent[] }): Markup {
-  const { id, status, purpose, phases, iteration, max_iterations } = props.workflow;
+  const { id, purpose, phases, iteration, max_iterations } = props.workflow;
   const feedback = props.events.filter(({ type }) => type === "feedback");
   const numbers = Array.from({ length: iteration }, (_, index) => index + 1);
   return (
@@ -99,13 +132,17 @@ export function Iterations(props: { workflow: TrackedWorkflow; events: readonly 
             <small>
               <strong>Iteration {number}</strong> ·{" "}
               {count(phases.filter((phase) => phase.iteration === number).length, "phase")}
+              {iteration > 1 && [" · ", <a href={`${workflowPath(id)}?iteration=${number}#changes`}>Its changes</a>]}
             </small>
             <p>{number === 1 ? purpose : feedback.find((event) => event.status === String(number))?.detail}</p>
           </li>
         ))}
       </ol>
-      {hasEnded(status) && iteration < max_iterations && (
-        <ActionForm id="feedback" action={`${workflowPath(id)}/feedback`} class="stack" isDraft>
+      {hasEnded(props.workflow.status) && iteration >= max_iterations && (
+        <Empty>That was its last iteration. For further changes, start a new workflow.</Empty>
+      )}
+      {takesFeedback(props.workflow) && (
+        <ActionForm id={`feedback.${id}`} action={`${workflowPath(id)}/feedback`} class="stack" draft="message">
           <Field label="Feedback" hint="review comments, or a failed build's output">
             <textarea name="text" rows="2" required />
           </Field>

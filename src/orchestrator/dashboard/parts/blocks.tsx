@@ -1,6 +1,5 @@
 /** @jsxImportSource ../jsx */
 import type { Child, Markup, Parent } from "../jsx/jsx-runtime.ts";
-import { ago } from "../text/format.ts";
 
 export function Card({ title, aside, children }: Parent & { title: string; aside?: Child }): Markup {
   return (
@@ -28,10 +27,11 @@ export function Scroller({ label, look = "", children }: Parent & { label: strin
   );
 }
 
-export function Time({ at }: { at: string }): Markup {
+/** The server does not know the reader's time zone, so public/times.js words it again. */
+export function Time({ at, precise }: { at: string; precise?: boolean }): Markup {
   return (
-    <time datetime={at} title={at}>
-      {ago(at)}
+    <time datetime={at} title={at} data-precise={precise} hx-morph-skip-children>
+      {at.slice(0, 16).replace("T", " ")} UTC
     </time>
   );
 }

@@ -1,61 +1,63 @@
 /** @jsxImportSource ../jsx */
-import type { Diff } from "../../../engine/contract/shapes.ts";
-import type { Child, Markup } from "../jsx/jsx-runtime.ts";
-import { type DiffFile, type DiffLine, parseDiff } from "../text/diff.ts";
+import type { Diff } from "../../../engine/contract/diff.ts";
+import type { Child, Markup, Parent } from "../jsx/jsx-runtime.ts";
 import { count } from "../text/format.ts";
-import { Card, Empty, Scroller } from "./blocks.tsx";
-import { Command } from "./controls.tsx";
+import { Card, Empty } from "./blocks.tsx";
+import { ActionForm } from "./controls.tsx";
+import { FileList, type Source, Tally } from "./file-list.tsx";
 
-/** A longer file, such as a lock file, begins folded. */
-const LONGEST_UNFOLDED = 300;
+export function fingerprintOf({ files = [] }: Diff): string {
+  return Bun.hash(JSON.stringify(files.map(({ path, blob, modes }) => [path, blob, modes]))).toString(36);
+}
 
-function Tally({ lines }: { lines: readonly DiffLine[] }): Markup {
-  const total = (kind: DiffLine["kind"]): number => lines.filter((line) => line.kind === kind).length;
+/** The button that accepts the changes that are shown, and no others. */
+export function Accept({
+  action,
+  diff,
+  confirm,
+  children,
+}: Parent & { action: string; diff: Diff; confirm?: string }): Markup {
   return (
-    <span class="tally">
-      <span class="good">+{total("added")}</span> <span class="bad">−{total("removed")}</span>
-    </span>
+    <ActionForm action={action} confirm={confirm}>
+      <input type="hidden" name="seen" value={fingerprintOf(diff)} />
+      <button type="submit" class="primary">
+        {children}
+      </button>
+    </ActionForm>
   );
 }
 
-function File({ file: { name, note, lines } }: { file: DiffFile }): Markup {
+/** public/review.js lists the comments here, and sends them as the form's text. */
+export function Comments({ action, label }: { action: string; label: string }): Markup {
   return (
-    <details id={`file.${Bun.hash(name)}`} class="file" open={lines.length <= LONGEST_UNFOLDED}>
-      <summary>
-        <code>{name}</code>
-        {note && <span class="tag quiet">{note}</span>}
-        <Tally lines={lines} />
-      </summary>
-      <Scroller label={`Changes to ${name}`} look="diff">
-        <pre>
-          {lines.map(({ kind, text, number }) => (
-            <span class={kind} data-line={number}>{`${text}\n`}</span>
-          ))}
-        </pre>
-      </Scroller>
-    </details>
+    <ActionForm id="comments" action={action} class="comments">
+      <small>Press a line's number to comment on it.</small>
+      <ol hx-morph-skip-children />
+      <button type="submit">{label}</button>
+    </ActionForm>
   );
 }
 
-/** `decision` is the control that accepts them. It stands here so that they are seen first. */
-export function Changes({ diff, decision }: { diff: Diff; decision?: Child }): Markup {
-  const files = parseDiff(diff.diff);
+interface Props extends Parent {
+  diff: Diff;
+  source: Source;
+  /** Links to the other ranges that there are. */
+  ranges?: Child;
+}
+
+/** Its children stand above the files: the evidence, and then the control that accepts them. */
+export function Changes({ diff, source, ranges, children }: Props): Markup {
+  const { files = [] } = diff;
   const summary = files.length > 0 && (
     <span>
-      {count(files.length, "file")} <Tally lines={files.flatMap(({ lines }) => lines)} />
+      {count(files.length, "file")} <Tally files={files} />
     </span>
   );
   return (
-    <Card title="Changes" aside={[summary, decision]}>
+    <Card title="Changes" aside={[ranges, summary]}>
+      {children}
       {files.length === 0 && <Empty>No file has changed.</Empty>}
-      {diff.truncated && (
-        <Empty>
-          This is only the start of a long diff. For all of it: <Command text={diff.command} />
-        </Empty>
-      )}
-      {files.map((file) => (
-        <File file={file} />
-      ))}
+      <FileList diff={diff} source={source} />
     </Card>
   );
 }

@@ -39,8 +39,20 @@ function Chart({ title, latest, plot }: { title: string; latest: string; plot: P
   );
 }
 
-export function Resources({ points }: { points: readonly MetricPoint[] }): Markup {
-  const last = points.at(-1);
+/** The most that each figure reached. */
+function peakOf(points: readonly MetricPoint[]): MetricPoint | undefined {
+  const [last] = points.slice(-1);
+  const figures = Object.entries(last ?? {}).filter(([, value]) => typeof value === "number");
+  const peaks = figures.map(([name]) => [
+    name,
+    Math.max(...points.map((point) => Number(point[name as keyof MetricPoint] ?? 0))),
+  ]);
+  return last && { ...last, ...Object.fromEntries(peaks) };
+}
+
+export function Resources({ points, alive }: { points: readonly MetricPoint[]; alive: boolean }): Markup {
+  const last = alive ? points.at(-1) : peakOf(points);
+  const figure = (text: string): string => (alive ? text : `peak ${text}`);
   const plot = (unit: Plot["unit"], fields: Record<string, Exclude<keyof MetricPoint, "at">>): Plot => ({
     unit,
     height: SMALL_HEIGHT,
@@ -51,18 +63,25 @@ export function Resources({ points }: { points: readonly MetricPoint[] }): Marku
     })),
   });
   const charts = last && [
-    <Chart title="CPU" latest={`${Math.round(last.cpu_percent)}%`} plot={plot("percent", { CPU: "cpu_percent" })} />,
-    <Chart title="Memory" latest={bytes(last.memory_bytes)} plot={plot("bytes", { Memory: "memory_bytes" })} />,
+    <Chart
+      title="CPU"
+      latest={figure(`${Math.round(last.cpu_percent)}%`)}
+      plot={plot("percent", { CPU: "cpu_percent" })}
+    />,
+    <Chart title="Memory" latest={figure(bytes(last.memory_bytes))} plot={plot("bytes", { Memory: "memory_bytes" })} />,
     last.read_bytes_per_second !== undefined && (
       <Chart
         title="I/O"
-        latest={`— read ${bytes(last.read_bytes_per_second)}/s  ┄ write ${bytes(last.write_bytes_per_second ?? 0)}/s`}
+        latest={figure(
+          `— read ${bytes(last.read_bytes_per_second)}/s  ┄ write ${bytes(last.write_bytes_per_second ?? 0)}/s`,
+        )}
         plot={plot("rate", { Read: "read_bytes_per_second", Write: "write_bytes_per_second" })}
       />
     ),
   ];
+  const running = last && `${last.processes} ${last.processes === 1 ? "process" : "processes"}`;
   return (
-    <Card title="Resources" aside={last && `${last.processes} ${last.processes === 1 ? "process" : "processes"}`}>
+    <Card title="Resources" aside={alive ? running : "Nothing runs now"}>
       {charts ?? <Empty>No process has been measured.</Empty>}
     </Card>
   );

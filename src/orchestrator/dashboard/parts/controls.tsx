@@ -7,14 +7,16 @@ interface FormProps extends Parent {
   id?: string;
   class?: string;
   confirm?: string;
-  /** Its text is kept until its action has succeeded, and then emptied. It needs an id. */
-  isDraft?: boolean;
+  /** What is typed in it is kept, also through a reload, until its action has succeeded. It needs an id. */
+  draft?: "message" | "document";
+  /** Another form, whose fields go along. */
+  include?: string;
   /** Every submission counts, in order. Otherwise a second click during the first is dropped. */
   queues?: boolean;
 }
 
 /** Posts without leaving the page. The answer appears in the page's notice. */
-export function ActionForm({ action, confirm, isDraft, queues, children, ...rest }: FormProps): Markup {
+export function ActionForm({ action, confirm, draft, include, queues, children, ...rest }: FormProps): Markup {
   return (
     <form
       method="post"
@@ -23,7 +25,8 @@ export function ActionForm({ action, confirm, isDraft, queues, children, ...rest
       hx-target="#notice"
       hx-confirm={confirm}
       hx-sync={queues ? "this:queue all" : "this:drop"}
-      data-draft={isDraft}
+      data-draft={draft}
+      hx-include={include}
       {...rest}
     >
       {children}
@@ -87,8 +90,8 @@ export function MessageBox({
   needId?: string;
 }): Markup {
   return (
-    <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} isDraft>
-      {needId && <input type="hidden" name="need_id" value={needId} />}
+    <ActionForm id={`message.${session}`} class="composer" action={`${taskPath(session)}/messages`} draft="message">
+      <input type="hidden" name="need_id" value={needId ?? ""} data-as-typed />
       <textarea name="text" rows="1" required aria-label={`${verb} ${session}`} placeholder={`${verb} the agent…`} />
       <button type="submit" class="primary">
         Send

@@ -10,6 +10,8 @@ const NODE = { width: 188, height: 56, longestName: 21 };
 const GAP = { x: 56, y: 16 };
 /** Room for a focus ring, and for an edge under the last row. */
 const MARGIN = 10;
+/** A wider graph scrolls, since its words would be too small to read. */
+const WIDEST_SHRUNK = 2000;
 const ARROW_LENGTH = 8;
 const ARROW = "h6m-5-4l5 4l-5 4";
 
@@ -101,7 +103,12 @@ export function PhaseGraph({ phases }: { phases: readonly Phase[] }): Markup {
   return (
     <Scroller label="Phase graph" look="graph">
       {/* biome-ignore lint/a11y/noSvgWithoutTitle: the scroller names it, and each node has a title. */}
-      <svg width={width} height={height}>
+      <svg
+        width={width}
+        height={height}
+        viewBox={`0 0 ${width} ${height}`}
+        class={width <= WIDEST_SHRUNK ? "fits" : undefined}
+      >
         {spots.map((to) => parentsOf(to).map((from) => <Edge from={from} to={to} />))}
         {spots.map((spot) => (
           <Node spot={spot} />

@@ -45,7 +45,7 @@ export function LaunchOptionFields(): Markup {
 }
 
 function postedValue(form: Form, name: string, schema: Schema): unknown {
-  if (schema.type === "boolean") return form.isTicked(name) ? !schema.default : undefined;
+  if (schema.type === "boolean") return form.has(name) ? !schema.default : undefined;
   const text = form.line(name);
   return text !== undefined && schema.type !== "string" ? Number(text) : text;
 }

@@ -3,9 +3,18 @@ import { assetUrl } from "../assets.ts";
 import type { Child, Markup, Parent } from "../jsx/jsx-runtime.ts";
 import type { Page } from "../live/page.tsx";
 
-const STYLES = ["uPlot.min.css", "palette.css", "base.css", "controls.css", "pages.css", "content.css"];
+const STYLES = ["uPlot.min.css", "palette.css", "base.css", "controls.css", "pages.css", "content.css", "review.css"];
 const LIBRARIES = ["htmx.min.js", "hx-sse.min.js", "uPlot.iife.min.js"];
-const SCRIPTS = ["connection.js", "forms.js", "chart.js"];
+const SCRIPTS = [
+  "connection.js",
+  "forms.js",
+  "drafts.js",
+  "choices.js",
+  "times.js",
+  "alerts.js",
+  "review.js",
+  "chart.js",
+];
 
 const HTMX_CONFIG = JSON.stringify({
   history: false,
@@ -73,11 +82,12 @@ interface LayoutProps extends Parent {
   page: Page;
   streamUrl: string;
   badge: Child;
+  needs: number;
 }
 
-export function Layout({ page, streamUrl, badge, children }: LayoutProps): Markup {
+export function Layout({ page, streamUrl, badge, needs, children }: LayoutProps): Markup {
   return (
-    <Document title={page.title} scripts={<Scripts />}>
+    <Document title={needs > 0 ? `(${needs}) ${page.title}` : page.title} scripts={<Scripts />}>
       <a class="skip" href="#content">
         Skip to the content
       </a>
@@ -98,6 +108,9 @@ export function Layout({ page, streamUrl, badge, children }: LayoutProps): Marku
       <main id="content">{children}</main>
       <footer class="foot">
         <div id="notice" role="status" />
+        <button id="notify" type="button" hidden>
+          Notify me when something needs me
+        </button>
         <form method="post" action="/sign-out">
           <button type="submit">Sign out</button>
         </form>

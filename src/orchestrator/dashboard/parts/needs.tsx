@@ -1,4 +1,5 @@
 /** @jsxImportSource ../jsx */
+import { isDismissible } from "../../../engine/contract/attention.ts";
 import type { Child, Markup } from "../jsx/jsx-runtime.ts";
 import type { Need } from "../needs.ts";
 import { headline } from "../text/format.ts";
@@ -30,7 +31,7 @@ function Remedy({ need: { workflow, task, remedy } }: { need: Need }): Child {
   }
 }
 
-export function NeedList({ needs }: { needs: readonly Need[] }): Markup {
+export function NeedList({ needs, repos }: { needs: readonly Need[]; repos?: ReadonlyMap<string, string> }): Markup {
   return (
     <ul class="needs">
       {needs.map((need) => {
@@ -42,10 +43,14 @@ export function NeedList({ needs }: { needs: readonly Need[] }): Markup {
               <Status state={status} />
               {task && <a href={taskPath(task.session)}>{task.session}</a>}
               <a href={workflowPath(workflow.id)}>{headline(workflow.purpose, 80)}</a>
+              {repos && <small>{repos.get(workflow.repo)}</small>}
             </div>
             <p class="cause">{cause}</p>
             <div class="actions">
               <Remedy need={need} />
+              {isDismissible(workflow) && (
+                <ActionButton action={`${workflowPath(workflow.id)}/dismiss`}>Dismiss</ActionButton>
+              )}
             </div>
           </li>
         );

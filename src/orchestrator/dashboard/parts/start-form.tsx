@@ -2,8 +2,11 @@
 import type { Orchestrator } from "../../orchestrator.ts";
 import type { StoredBrief } from "../../shapes.ts";
 import type { Markup } from "../jsx/jsx-runtime.ts";
+import type { Region } from "../live/page.tsx";
 import { ActionForm, Field } from "./controls.tsx";
 import { LaunchOptionFields } from "./launch-options.tsx";
+
+const PLACES_POLL_MS = 2000;
 
 const SOURCES = { prompt: "Prompt", plan: "Plan", brief: "Stored brief" };
 
@@ -31,6 +34,18 @@ export function placesOf({ workspaces, mirror, backends }: Orchestrator): Places
   return { workspaces: [...known], hasFleet: backends.fleet !== undefined };
 }
 
+/** What the workspace field offers. It is a region, since `init` may add a repo while the page is open. */
+export function workspaceChoices(orchestrator: Orchestrator): Region {
+  const render = (): Markup => (
+    <datalist id="known-workspaces">
+      {placesOf(orchestrator).workspaces.map((path) => (
+        <option value={path} />
+      ))}
+    </datalist>
+  );
+  return { render, pollMs: () => PLACES_POLL_MS };
+}
+
 /** The fields that say where a workflow runs, and how it ends. */
 export function Destination({ workspaces, hasFleet }: Places): Markup {
   const hint = hasFleet ? "a repo's URL for the fleet, or a folder here" : "a git repo, or an empty folder";
@@ -38,13 +53,8 @@ export function Destination({ workspaces, hasFleet }: Places): Markup {
     <>
       <input type="hidden" name="nonce" value={crypto.randomUUID()} />
       <Field label="Workspace" hint={hint}>
-        <input name="workspace" list="workspaces" value={workspaces[0]} placeholder="/path/to/repo" required />
+        <input name="workspace" list="known-workspaces" value={workspaces[0]} placeholder="/path/to/repo" required />
       </Field>
-      <datalist id="workspaces">
-        {workspaces.map((path) => (
-          <option value={path} />
-        ))}
-      </datalist>
       <LaunchOptionFields />
     </>
   );
@@ -52,7 +62,7 @@ export function Destination({ workspaces, hasFleet }: Places): Markup {
 
 export function StartForm(props: { places: Places; briefs: readonly StoredBrief[] }): Markup {
   return (
-    <ActionForm action="/workflows" class="stack start">
+    <ActionForm id="start" action="/workflows" class="stack start" draft="message">
       <fieldset class="segments" aria-label="Start from">
         {Object.entries(SOURCES).map(([source, label]) => (
           <label>

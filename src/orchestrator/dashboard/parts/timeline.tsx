@@ -1,7 +1,7 @@
 /** @jsxImportSource ../jsx */
 import type { Task, WorkflowEvent } from "../../../engine/contract/shapes.ts";
 import { type TaskStatus, taskHasEnded } from "../../../engine/contract/statuses.ts";
-import type { Markup } from "../jsx/jsx-runtime.ts";
+import type { Child, Markup } from "../jsx/jsx-runtime.ts";
 import { dollars, duration } from "../text/format.ts";
 import { taskPath } from "../text/paths.ts";
 import { labelOf, toneOf } from "./status.tsx";
@@ -11,7 +11,6 @@ const HEIGHTS: Partial<Record<TaskStatus, number>> = {
   running: 14,
   needs_input: 20,
   merging: 8,
-  complete: 8,
 };
 const RESTING_HEIGHT = 3;
 const LANE_HEIGHT = 20;
@@ -24,12 +23,19 @@ export interface Stretch {
 }
 
 /** How a session's time was spent. What it is still doing lasts until `now`. */
-export function stretchesOf(events: readonly WorkflowEvent[], session: string, now: number): Stretch[] {
+export function stretchesOf(
+  events: readonly WorkflowEvent[],
+  session: string,
+  now: number,
+  role: Task["role"] = "task",
+): Stretch[] {
   const changes = events.filter((event) => event.type === "task_status" && event.session === session);
   return changes.flatMap(({ at, status = "" }, index) => {
     const next = changes[index + 1];
     const to = next ? Date.parse(next.at) : now;
-    return taskHasEnded(status) ? [] : { status: status as TaskStatus, from: Date.parse(at), to };
+    // Only a task that is complete still waits for something.
+    const isOver = taskHasEnded(status) || (status === "complete" && role !== "task");
+    return isOver ? [] : { status: status as TaskStatus, from: Date.parse(at), to };
   });
 }
 
@@ -42,7 +48,7 @@ function Bar({ stretch, start, span }: { stretch: Stretch; start: number; span: 
   const height = HEIGHTS[stretch.status] ?? RESTING_HEIGHT;
   return (
     <rect
-      class={toneOf(stretch.status)}
+      class={stretch.status in HEIGHTS ? toneOf(stretch.status) : "quiet"}
       x={percent(stretch.from - start)}
       width={percent(stretch.to - stretch.from)}
       y={(LANE_HEIGHT - height) / 2}
@@ -62,7 +68,7 @@ export function TimelineLegend(): Markup {
           <svg width="12" height={LANE_HEIGHT} aria-hidden="true">
             <Bar stretch={{ status, from: 0, to: 1 }} start={0} span={1} />
           </svg>
-          {status === "idle" ? "starting or idle" : labelOf(status)}
+          {status === "idle" ? "starting or waiting" : labelOf(status)}
         </li>
       ))}
     </ul>
@@ -75,22 +81,52 @@ interface Props {
   now: number;
 }
 
-export function Timeline({ tasks, events, now }: Props): Markup {
-  const lanes = tasks.map((task) => ({ task, stretches: stretchesOf(events, task.session, now) }));
+/** Each iteration's events, and when it ended. The wait for feedback belongs to neither side of it. */
+function iterationsIn(events: readonly WorkflowEvent[], now: number): { events: WorkflowEvent[]; end: number }[] {
+  const starts = [0, ...events.flatMap(({ type }, index) => (type === "feedback" ? index : []))];
+  return starts.map((start, index) => {
+    const own = events.slice(start, starts[index + 1]);
+    const ending = own.findLast(({ type }) => type === "workflow_status");
+    return { events: own, end: index < starts.length - 1 && ending ? Date.parse(ending.at) : now };
+  });
+}
+
+export function Timelines({ tasks, events, now }: Props): Child {
+  const iterations = iterationsIn(events, now);
+  return iterations.map(({ events, end }, index) => {
+    const number = Number(events[0]?.type === "feedback" ? events[0].status : index + 1);
+    const own = tasks.filter(({ session }) => events.some((event) => event.session === session));
+    const goesOn = (session: string): boolean =>
+      iterations.slice(index + 1).some((later) => later.events.some((event) => event.session === session));
+    return [
+      iterations.length > 1 && <h3>Iteration {number}</h3>,
+      <Timeline tasks={own} events={events} now={end} number={number} goesOn={goesOn} />,
+    ];
+  });
+}
+
+function Timeline({
+  tasks,
+  events,
+  now,
+  number,
+  goesOn,
+}: Props & { number: number; goesOn(session: string): boolean }): Markup {
+  const lanes = tasks.map((task) => ({ task, stretches: stretchesOf(events, task.session, now, task.role) }));
   const all = lanes.flatMap(({ stretches }) => stretches);
   const start = Math.min(now, ...all.map(({ from }) => from));
   const span = Math.max(1000, ...all.map(({ to }) => to - start));
   return (
     <div class="timeline">
       {lanes.map(({ task: { session, role, cost_usd }, stretches }) => (
-        <div id={`lane.${session}`} class="lane">
+        <div id={`lane.${number}.${session}`} class="lane">
           <a href={taskPath(session)}>{role === "main" ? "main session" : session}</a>
           <svg height={LANE_HEIGHT} role="img" aria-label={stretches.map(describe).join(", ") || "Not begun"}>
             {stretches.map((stretch) => (
               <Bar stretch={stretch} start={start} span={span} />
             ))}
           </svg>
-          <small>{dollars(cost_usd)}</small>
+          <small>{goesOn(session) ? "below" : dollars(cost_usd)}</small>
         </div>
       ))}
       <div class="axis" aria-hidden="true">

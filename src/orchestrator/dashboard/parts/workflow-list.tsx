@@ -1,11 +1,10 @@
 /** @jsxImportSource ../jsx */
-import { basename } from "node:path";
 import type { Phase, Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
 import type { Mirror } from "../../service/mirror.ts";
 import type { TrackedWorkflow } from "../../shapes.ts";
 import type { Markup } from "../jsx/jsx-runtime.ts";
-import { dollars, headline } from "../text/format.ts";
+import { dollars, headline, timeBetween } from "../text/format.ts";
 import { taskPath, workflowPath } from "../text/paths.ts";
 import { Time, Ungated } from "./blocks.tsx";
 import { labelOf, StateIcon, Status, toneOf } from "./status.tsx";
@@ -34,15 +33,27 @@ function Agent({ task: { session, role, status } }: { task: Task }): Markup {
   );
 }
 
-function Row({ workflow, agents }: { workflow: TrackedWorkflow; agents: readonly Task[] }): Markup {
+export function timeOf({ status, created_at, ended_at, updated_at }: TrackedWorkflow): string {
+  return timeBetween(created_at, hasEnded(status) ? (ended_at ?? updated_at) : undefined);
+}
+
+function Row({
+  workflow,
+  agents,
+  repoName,
+}: {
+  workflow: TrackedWorkflow;
+  agents: readonly Task[];
+  repoName?: string;
+}): Markup {
   const { id, purpose, status, repo, target, gated, cost_usd, created_at, phases } = workflow;
   return (
     <li id={`workflow.${id}`}>
       <div class="what">
         <a href={workflowPath(id)}>{headline(purpose)}</a>
         <small>
-          <span title={repo}>{basename(repo)}</span> → {target} · {dollars(cost_usd)} · <Time at={created_at} />{" "}
-          {!gated && <Ungated />}
+          <span title={repo}>{repoName}</span> → {target} · {dollars(cost_usd)} · <Time at={created_at} /> ·{" "}
+          {timeOf(workflow)} {!gated && <Ungated />}
         </small>
       </div>
       <Progress phases={phases} />
@@ -65,10 +76,11 @@ export function agentsOf(mirror: Mirror, { id, status }: TrackedWorkflow): Task[
 }
 
 export function WorkflowList(props: { workflows: readonly TrackedWorkflow[]; mirror: Mirror }): Markup {
+  const repos = props.mirror.repos();
   return (
     <ul class="rows workflows">
       {props.workflows.map((workflow) => (
-        <Row workflow={workflow} agents={agentsOf(props.mirror, workflow)} />
+        <Row repoName={repos.get(workflow.repo)} workflow={workflow} agents={agentsOf(props.mirror, workflow)} />
       ))}
     </ul>
   );

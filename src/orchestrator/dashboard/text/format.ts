@@ -1,6 +1,5 @@
 const MINUTE = 60;
 const HOUR = 60 * MINUTE;
-const DAY = 24 * HOUR;
 
 const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 const DOLLARS = new Intl.NumberFormat("en", { style: "currency", currency: "USD" });
@@ -32,13 +31,12 @@ export function duration(ms: number): string {
   return `${Math.floor(seconds / HOUR)}h ${Math.floor((seconds % HOUR) / MINUTE)}m`;
 }
 
-/** Relative, because the server does not know the reader's time zone. */
-export function ago(time: string, now = Date.now()): string {
-  const seconds = (now - Date.parse(time)) / 1000;
-  if (seconds < MINUTE) return "just now";
-  if (seconds < HOUR) return `${Math.floor(seconds / MINUTE)} min ago`;
-  if (seconds < DAY) return `${Math.floor(seconds / HOUR)} h ago`;
-  return `${count(Math.floor(seconds / DAY), "day")} ago`;
+/** Until now, if it has not ended. */
+export function timeBetween(from: string, to: string | undefined): string {
+  const ms = (to ? Date.parse(to) : Date.now()) - Date.parse(from);
+  // Seconds would have the page redrawn for nothing.
+  if (to) return duration(ms);
+  return ms < MINUTE * 1000 ? "under a minute" : duration(ms).replace(/ \d+s$/, "");
 }
 
 /** The first line, cut to a length. */

@@ -43,9 +43,17 @@ export const BRIEF_ROUTES = [
     method: "PUT",
     path: "/api/briefs/:id",
     description: "Replace a stored brief. Work that was launched from it keeps the text that it got.",
-    input: closed({ id: BriefId, ...BriefRequest.properties, created_at: Ignored, updated_at: Ignored }),
+    input: closed({
+      id: BriefId,
+      ...BriefRequest.properties,
+      created_at: Ignored,
+      updated_at: Ignored,
+      if_updated_at: Type.Optional(
+        Type.String({ description: "The updated_at that you read. If it has changed since, the answer is 409." }),
+      ),
+    }),
     output: StoredBrief,
-    run: ({ id, ...request }, { briefs }) => briefs.replace(id, request),
+    run: ({ id, if_updated_at, ...request }, { briefs }) => briefs.replace(id, request, if_updated_at),
   }),
   route({
     name: "brief_delete",

@@ -1,8 +1,9 @@
 import { Type } from "typebox";
 import { forNeed, lastFew, once } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
+import { Diff, diffOptions } from "../../../engine/contract/diff.ts";
 import { identifier, SessionName } from "../../../engine/contract/fields.ts";
-import { ContextPoint, ContextStatus, Diff, Task, TaskBrief, TaskWithScreen } from "../../../engine/contract/shapes.ts";
+import { ContextPoint, ContextStatus, Task, TaskBrief, TaskWithScreen } from "../../../engine/contract/shapes.ts";
 import { TASK_STATUSES } from "../../../engine/contract/statuses.ts";
 import { closed } from "../../../operation/closed.ts";
 import { POINTS_KEPT } from "../../database/metrics.ts";
@@ -14,6 +15,8 @@ import { route } from "../route.ts";
 import { paged, untilVerdict } from "./fields.ts";
 
 const bySession = { session: SessionName };
+
+const { limit, before, after } = COMMANDS.task_transcript.input.properties;
 
 export const TASK_ROUTES = [
   route({
@@ -75,9 +78,18 @@ export const TASK_ROUTES = [
     method: "GET",
     path: "/api/tasks/:session/diff",
     description: COMMANDS.task_diff.description,
-    input: closed(bySession),
+    input: closed({ ...bySession, ...diffOptions }),
     output: Diff,
-    run: ({ session }, { tasks }) => tasks.read("task_diff", session, {}),
+    run: ({ session, ...options }, { tasks }) => tasks.read("task_diff", session, options),
+  }),
+  route({
+    name: "task_transcript",
+    method: "GET",
+    path: "/api/tasks/:session/transcript",
+    description: COMMANDS.task_transcript.description,
+    input: closed({ ...bySession, limit, before, after }),
+    output: COMMANDS.task_transcript.output,
+    run: ({ session, ...options }, { tasks }) => tasks.read("task_transcript", session, options),
   }),
   route({
     name: "task_brief",

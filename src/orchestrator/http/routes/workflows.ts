@@ -1,9 +1,10 @@
 import { Type } from "typebox";
 import { lastFew } from "../../../engine/contract/commands/command.ts";
 import { COMMANDS } from "../../../engine/contract/commands/index.ts";
+import { Diff, diffOptions } from "../../../engine/contract/diff.ts";
 import { IdempotencyKey, WorkflowId } from "../../../engine/contract/fields.ts";
 import { normalisePlan } from "../../../engine/contract/plan.ts";
-import { Diff, GateRun, Message, WorkflowEvent, WorkflowReport } from "../../../engine/contract/shapes.ts";
+import { GateRun, Message, WorkflowEvent, WorkflowReport } from "../../../engine/contract/shapes.ts";
 import { WORKFLOW_STATUSES } from "../../../engine/contract/statuses.ts";
 import { closed } from "../../../operation/closed.ts";
 import { cursorOf } from "../../database/page.ts";
@@ -34,7 +35,14 @@ export const WORKFLOW_ROUTES = [
     method: "GET",
     path: "/api/workflows",
     description: "List the workflows of every repo, newest first, however they were started.",
-    input: closed({ status: Type.Optional(Type.Enum(WORKFLOW_STATUSES)), ...paged }),
+    input: closed({
+      status: Type.Optional(Type.Enum(WORKFLOW_STATUSES)),
+      repo: Type.Optional(Type.String({ description: "Only this repo's, by its path or URL." })),
+      search: Type.Optional(
+        Type.String({ description: "Words to find in its id, purpose, repo, target or phases' slugs." }),
+      ),
+      ...paged,
+    }),
     output: Type.Array(TrackedWorkflow),
     cursorOf: ({ created_at, id }) => cursorOf(created_at, id),
     run: (query, { mirror }) => mirror.workflows(query),
@@ -133,9 +141,9 @@ export const WORKFLOW_ROUTES = [
     method: "GET",
     path: "/api/workflows/:id/diff",
     description: COMMANDS.workflow_diff.description,
-    input: closed(byId),
+    input: closed({ ...byId, ...diffOptions, iteration: COMMANDS.workflow_diff.input.properties.iteration }),
     output: Diff,
-    run: ({ id }, { workflows }) => workflows.read("workflow_diff", id, {}),
+    run: ({ id, ...options }, { workflows }) => workflows.read("workflow_diff", id, options),
   }),
   route({
     name: "workflow_log",
@@ -151,9 +159,27 @@ export const WORKFLOW_ROUTES = [
     method: "GET",
     path: "/api/workflows/:id/gates",
     description: COMMANDS.workflow_gates.description,
-    input: closed({ ...byId, ...lastFew("runs", 20) }),
+    input: closed({ ...byId, ...lastFew("runs", 20), running: COMMANDS.workflow_gates.input.properties.running }),
     output: Type.Array(GateRun),
-    run: ({ id, limit }, { workflows }) => workflows.read("workflow_gates", id, { limit }),
+    run: ({ id, ...options }, { workflows }) => workflows.read("workflow_gates", id, options),
+  }),
+  route({
+    name: "workflow_gate_log",
+    method: "GET",
+    path: "/api/workflows/:id/gates/:log",
+    description: COMMANDS.workflow_gate_log.description,
+    input: closed({ ...byId, log: COMMANDS.workflow_gate_log.input.properties.log }),
+    output: COMMANDS.workflow_gate_log.output,
+    run: ({ id, log }, { workflows }) => workflows.read("workflow_gate_log", id, { log }),
+  }),
+  route({
+    name: "workflow_dismiss",
+    method: "POST",
+    path: "/api/workflows/:id/dismiss",
+    description: COMMANDS.workflow_dismiss.description,
+    input: closed(byId),
+    output: TrackedWorkflow,
+    run: ({ id }, { workflows }) => workflows.dismiss(id),
   }),
   route({
     name: "workflow_messages",

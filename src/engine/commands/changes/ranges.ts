@@ -1,0 +1,62 @@
+import { Git } from "../../../host/git/git.ts";
+import { branchTip } from "../../../host/git/refs.ts";
+import { Refusal } from "../../../host/refusal.ts";
+import { branchOf, integrationBranch } from "../../model/branches.ts";
+import { isMerged } from "../../model/phases.ts";
+import { endedAt } from "../../model/task.ts";
+import { landingsOf, type PhaseRecord, statusOf, taskOf, type WorkflowRecord } from "../../model/workflow.ts";
+import { type Engine, Runtime } from "../../session/runtime.ts";
+import { commitUnfinished } from "../../session/worktree/save.ts";
+import { openWorktree } from "../../session/worktree/task-worktree.ts";
+import { localOwner } from "../../store/owner.ts";
+import type { WorkflowStore } from "../../store/workflow-store.ts";
+
+/** The two commits between which a workflow's, an iteration's or a task's changes lie. */
+export interface Range {
+  from: string;
+  to: string;
+}
+
+function inMergeOrder(phases: readonly PhaseRecord[]): PhaseRecord[] {
+  const mergedAt = ({ task }: PhaseRecord): string => (task && endedAt(task)) ?? "";
+  return phases.filter(isMerged).sort((a, b) => mergedAt(a).localeCompare(mergedAt(b)));
+}
+
+export function rangeOfIteration(record: WorkflowRecord, iteration: number): Range {
+  if (iteration > record.iteration) {
+    throw new Refusal(
+      "not_found",
+      `Workflow ${record.id} has no iteration ${iteration}. Its last is ${record.iteration}.`,
+    );
+  }
+  const merged = inMergeOrder(record.phases.filter((phase) => phase.iteration === iteration));
+  // A repair brings in the target's commits, which are not the iteration's.
+  const from = merged.findLast(({ repairs }) => repairs)?.repairs ?? merged[0]?.task?.merge?.from ?? record.base;
+  return { from, to: merged.at(-1)?.task?.merge?.to ?? from };
+}
+
+export async function rangeOfWorkflow(git: Git, record: WorkflowRecord): Promise<Range> {
+  const { id, base, gated, target, phases } = record;
+  const landed = statusOf(record) === "merged" && landingsOf(record).at(-1);
+  if (landed) return landed;
+  const lastMerge = inMergeOrder(phases).at(-1)?.task?.merge;
+  const to = (await branchTip(git, integrationBranch(id))) ?? gated?.commit ?? lastMerge?.to ?? base;
+  // Against the target as it was when the two last met, so that other people's commits do not show.
+  const isSettled = statusOf(record) === "merged" || gated?.commit === to;
+  const theirs = (isSettled ? gated?.onto : await branchTip(git, target)) ?? base;
+  return { from: (await git.ask(["merge-base", to, theirs, base])) ?? base, to };
+}
+
+export async function rangeOfTask(engine: Engine, store: WorkflowStore, session: string): Promise<Range> {
+  const record = store.read();
+  const { base = record.base, merge, state } = taskOf(record, session);
+  if (merge && state.is === "merged") return { from: merge.from, to: merge.to };
+  const git = new Git(store.repo.root, engine.env);
+  const branch = branchOf(record, session);
+  const open = localOwner(store) && openWorktree(new Runtime(engine, store), session);
+  const to = (open ? await commitUnfinished(open.git, branch, open.leaveOut) : await branchTip(git, branch)) ?? base;
+  // Other phases' work may have been merged into its worktree, and is not its own.
+  const others =
+    (await branchTip(git, integrationBranch(store.id))) ?? inMergeOrder(record.phases).at(-1)?.task?.merge?.to;
+  return { from: (await git.ask(["merge-base", to, base, others ?? base])) ?? base, to };
+}
