@@ -10,7 +10,7 @@ RUN bun docker/build.ts /programs
 FROM docker.io/library/debian:bookworm-slim
 RUN apt-get update \
  && apt-get install --yes --no-install-recommends \
-      ca-certificates curl fish git openssh-client procps tini tmux \
+      bubblewrap ca-certificates curl fish git openssh-client procps tini tmux \
  && rm -rf /var/lib/apt/lists/*
 
 # Claude Code refuses to skip permissions as root. A mounted repo often belongs to another user id.

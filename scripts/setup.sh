@@ -21,6 +21,9 @@ for program in "$@"; do
   if PATH="$PATH:/usr/sbin" command -v "$program" >/dev/null; then continue; fi
   case $program in
     ps) apt=procps brew='' ;;
+    bwrap)
+      if [ "$(uname)" != Linux ]; then continue; fi
+      apt=bubblewrap brew='' ;;
     node) apt=nodejs brew=node ;;
     go) apt=golang-go brew=go ;;
     pytest) apt=python3-pytest brew=pytest ;;

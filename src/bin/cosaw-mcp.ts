@@ -13,6 +13,13 @@ async function supervise([root = "", gitDir = "", home = "", key = ""]: string[]
   await supervise(engine, repoAt({ root, git_dir: gitDir }, engine.env), key);
 }
 
+async function warden([orders = "", ...sandbox]: string[]): Promise<number> {
+  const { runWarden } = await import("../engine/session/sandbox/warden.ts");
+  return runWarden(JSON.parse(orders), sandbox, async (folder, env) =>
+    (await import("../engine/supervisor/presence.ts")).callSupervisorTo(folder, env),
+  );
+}
+
 async function runCommand(): Promise<number> {
   const [{ runCli }, { CLI_COMMANDS, PROGRAM }, { createEngine }, { progressTable }] = await Promise.all([
     import("../operation/cli.ts"),
@@ -27,12 +34,15 @@ async function runCommand(): Promise<number> {
 }
 
 // Every task agent has a server of its own, which only ever waits. Waking the JIT compiler would cost each 8 MB.
-if (command === "agent") Bun.unsafe.setJITPolicy(1000);
+if (["agent", "warden", "confined"].includes(command)) Bun.unsafe.setJITPolicy(1000);
 
 // What other programs start comes first, and loads only what it needs.
 if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
 else if (command === "supervise") await supervise(words.slice(1));
-else if ((command === "mcp" || command === "agent") && words.length === 1) {
+else if (command === "warden") process.exitCode = await warden(words.slice(1));
+else if (command === "confined") {
+  process.exitCode = await (await import("../engine/session/sandbox/inside.ts")).runConfined(words.slice(1));
+} else if ((command === "mcp" || command === "agent" || command === "mcp-for-sandbox") && words.length === 1) {
   await (await import("../cosaw/serve.ts")).serve(command);
 } else {
   const { runCallback } = await import("../engine/agent-side.ts");

@@ -33,6 +33,19 @@ export const MAIN_INSTRUCTIONS =
 
 export const PLANNER_TOOLS = MAIN_TOOLS.filter(({ name }) => isForPlanner(name));
 
+/** A sandboxed planner must not act through another workflow, whose agents may have no sandbox. */
+export const CONFINED_PLANNER_TOOLS = PLANNER_TOOLS.filter(
+  ({ name }) => !/^(workflow_(create|list)|context_thresholds_set)$/.test(name),
+).map(
+  (tool): Operation<Caller> => ({
+    ...tool,
+    async run(input, caller, call) {
+      const { keptToOwnWorkflow } = await import("../engine/index.ts");
+      return tool.run(keptToOwnWorkflow(caller, input as object) as never, caller, call);
+    },
+  }),
+);
+
 export const PLANNER_INSTRUCTIONS =
   "You are the main session of a COSAW workflow that exists already, so leave workflow_id out. Add its phases with " +
   "cosaw_phase_add, and follow your prompt. The supervisor launches, checks, merges and lands them.";

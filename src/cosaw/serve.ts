@@ -1,13 +1,24 @@
-import { readSessionEntry, SessionOutbox, sessionFolder } from "../engine/agent-side.ts";
+import {
+  CONFINED,
+  readSessionEntry,
+  relayTools,
+  SessionOutbox,
+  serverLockOf,
+  sessionFolder,
+} from "../engine/agent-side.ts";
 import { TOOL_PREFIX } from "../engine/contract/commands/command.ts";
+import { holdForGood } from "../host/flock.ts";
 import { cosawHome } from "../host/folders.ts";
 import { serveMcp } from "../operation/mcp.ts";
 
-export async function serve(mode: "mcp" | "agent"): Promise<void> {
+export async function serve(mode: "mcp" | "agent" | "mcp-for-sandbox"): Promise<void> {
   const session = process.env.COSAW_SESSION;
   const folder = session && sessionFolder(cosawHome(), session);
   const entry = folder ? readSessionEntry(folder) : undefined;
   const role = entry?.role === "own" ? undefined : entry?.role;
+  const sandbox = process.env[CONFINED];
+  if (sandbox && role === "main" && mode === "mcp") return relayTools(sandbox);
+  if (sandbox && folder) holdForGood(serverLockOf(folder));
   const outbox = folder && role ? new SessionOutbox(folder) : undefined;
   outbox?.write({ type: "server_started", pid: process.pid });
   const onToolsListed = (): void => outbox?.write({ type: "tools_listed" });
@@ -25,7 +36,7 @@ export async function serve(mode: "mcp" | "agent"): Promise<void> {
   return serveMcp({
     ...common,
     instructions: role ? tools.PLANNER_INSTRUCTIONS : tools.MAIN_INSTRUCTIONS,
-    operations: role ? tools.PLANNER_TOOLS : tools.MAIN_TOOLS,
+    operations: sandbox ? tools.CONFINED_PLANNER_TOOLS : role ? tools.PLANNER_TOOLS : tools.MAIN_TOOLS,
     surface: tools.MAIN_SURFACE,
     normalise: normalisePhase,
     context: { ...createEngine(), viaTool: true },

@@ -6,6 +6,7 @@ export { FencedClone } from "./commands/fenced-clone.ts";
 export type { Caller, Handler } from "./commands/handler.ts";
 export { HANDLERS } from "./commands/index.ts";
 export { migrateSelf } from "./commands/migrating.ts";
+export { keptToOwnWorkflow } from "./commands/own-workflow.ts";
 export { PreparedRun } from "./commands/running.ts";
 export { diagnose } from "./commands/set-up/doctor.ts";
 export { init, undoInit } from "./commands/set-up/init.ts";

@@ -72,3 +72,10 @@ export function isHeld(path: string): boolean {
   using _open = { [Symbol.dispose]: () => closeSync(descriptor) };
   return !flock(descriptor, LOCK_SH | LOCK_NB);
 }
+
+/** Takes a lock for as long as this process lives, on a file that it may only read. It gives up if another keeps it. */
+export function holdForGood(path: string): void {
+  const descriptor = openSync(path, "r");
+  // `isHeld` takes it for an instant.
+  for (let attempt = 0; attempt < 20 && !flock(descriptor, LOCK_EX | LOCK_NB); attempt++) Bun.sleepSync(RETRY_MS);
+}

@@ -11,6 +11,8 @@ export interface LoggedRun {
   log: string;
   timeoutSeconds: number;
   signal?: AbortSignal;
+  /** Turns each command into the one that is started, as a sandbox does. */
+  prepare?(launch: { command: string[]; env: Environment }): { command: string[]; env: Environment };
 }
 
 export interface LoggedResult {
@@ -39,9 +41,10 @@ export async function runLogged(commands: readonly (readonly string[])[], option
   try {
     for (const command of commands) {
       code = undefined;
-      const child = start(command, {
+      const launch = options.prepare?.({ command: [...command], env }) ?? { command, env };
+      const child = start(launch.command, {
         cwd,
-        env,
+        env: launch.env,
         stdin: "ignore",
         stdout: output,
         stderr: output,

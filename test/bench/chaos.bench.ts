@@ -1,4 +1,4 @@
-/** Usage: bun test/bench/chaos.bench.ts [runs] [first seed]. Every tenth run uses the real Claude Code. */
+/** Usage: bun test/bench/chaos.bench.ts [runs] [first seed] [sandbox]. Every tenth run uses the real Claude Code. */
 import { runChaos } from "../support/chaos/kills.ts";
 import { removeScratch } from "../support/scratch.ts";
 
@@ -9,10 +9,12 @@ let failures = 0;
 
 async function work() {
   for (let seed = next++; seed < firstSeed + runs; seed = next++) {
-    const outcome = await runChaos(seed, { real: seed % 10 === 0 }).catch((error) => ({
-      kills: [],
-      broken: [String(error)],
-    }));
+    const outcome = await runChaos(seed, { real: seed % 10 === 0, confined: process.argv[4] === "sandbox" }).catch(
+      (error) => ({
+        kills: [],
+        broken: [String(error)],
+      }),
+    );
     kills.push(...outcome.kills);
     if (outcome.broken.length === 0) continue;
     failures++;

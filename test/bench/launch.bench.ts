@@ -78,11 +78,14 @@ await benchmark(async () => {
     return scripted(request);
   };
   await using box = await createSandbox({ script, config: { gate: ["true"] } });
+  await using confined = await createSandbox({ script, config: { gate: ["true"], sandbox: true } });
   const times = await interleave(ROUNDS, {
+    sandboxed: (round) => taskLaunch(confined, `s${round}`),
     bare: (round) => bareLaunch(box, round),
     launch: (round) => taskLaunch(box, round),
     handOver: (round) => handOver(box, round),
   });
   compare("task-launch to the model, against a bare launch", times.launch, times.bare, 1.5);
+  compare("task-launch in the sandbox, against one outside", times.sandboxed, times.launch, 1.15);
   compare("finished agent to its dependent's brief, against task-launch", times.handOver, times.launch, 2);
 });

@@ -12,7 +12,10 @@ const option = (name: string) =>
 const settings = JSON.parse(readFileSync(option("--settings"), "utf8"));
 const server = JSON.parse(readFileSync(option("--mcp-config"), "utf8")).mcpServers.cosaw;
 const conversation = option("--resume") ?? crypto.randomUUID();
-const transcript = join(dirname(option("--settings")), `${conversation}.jsonl`);
+const transcript = join(
+  process.env.COSAW_CONFINED ? process.env.CLAUDE_CONFIG_DIR : dirname(option("--settings")),
+  `${conversation}.jsonl`,
+);
 const common = { session_id: conversation, transcript_path: transcript };
 /** How many Enters, and how many whole pastes, to lose. */
 let { FAKE_LOST_ENTERS: lostEnters = 0, FAKE_LOST_PASTES: lostPastes = 0 } = process.env;

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isolatedEnvironment } from "../../src/cosaw/demo/isolation.ts";
 import { pinnedClaude } from "../../src/cosaw/demo/pinned-claude.ts";
@@ -10,6 +10,7 @@ import { run, start } from "../../src/host/program.ts";
 import { Tmux } from "../../src/host/tmux.ts";
 import { compiledBinary } from "./binary.ts";
 import { leftovers, scratchFolder, writeFiles } from "./scratch.ts";
+import { handOver, lend, UNPRIVILEGED } from "./unprivileged.ts";
 import { until } from "./until.ts";
 
 export { bash, cosawTool, finish, say } from "../../src/cosaw/demo/scenes.ts";
@@ -43,6 +44,8 @@ export interface SandboxOptions {
   /** A stand-in for Claude Code, such as `fakeAgent()`. */
   claude?: string;
   env?: Record<string, string | undefined>;
+  /** Turns COSAW's own sandbox on, and runs as an unprivileged user. */
+  confined?: boolean;
 }
 
 export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
@@ -54,7 +57,9 @@ export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
 export async function createSandbox(options: SandboxOptions = {}) {
   const { scenes = [], script = play(withReviewer(scenes)), branch = "main", trusted = true } = options;
   const binary = await compiledBinary("cosaw-mcp");
-  const claude = options.claude ?? pinnedClaude();
+  const { confined = false } = options;
+  const pinned = pinnedClaude();
+  const claude = options.claude ?? (confined && pinned ? lend(realpathSync(pinned)) : pinned);
   if (!claude) throw new Error("The pinned Claude Code is not installed. Run: bun install");
   const home = scratchFolder("home");
   const repo = join(home, options.repoName ?? "repo");
@@ -71,9 +76,15 @@ export async function createSandbox(options: SandboxOptions = {}) {
   const env = Object.fromEntries(Object.entries(isolated).filter(([, value]) => value !== undefined));
   const tmux = new Tmux(env.COSAW_TMUX_SOCKET, env);
 
+  /** What the test has written since the last command becomes the user's. */
+  async function asUser(command: string[], more: object) {
+    if (confined) await handOver(home);
+    return run([...(confined ? UNPRIVILEGED : []), ...command], more);
+  }
+
   /** Runs git as a person with an identity of their own; the home itself has none. */
   async function gitIn(cwd: string, ...args: string[]) {
-    const result = await run(["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", ...args], {
+    const result = await asUser(["git", "-c", "user.name=Dev", "-c", "user.email=dev@example.com", ...args], {
       cwd,
       env,
     });
@@ -89,15 +100,17 @@ export async function createSandbox(options: SandboxOptions = {}) {
   }
 
   const configFile = (config = {}) => ({
-    ".cosaw/config.json": `${JSON.stringify({ agent: ALLOW_LIST, ...config })}\n`,
+    ".cosaw/config.json": `${JSON.stringify({ ...(confined ? { sandbox: true } : { agent: ALLOW_LIST }), ...config })}\n`,
   });
   mkdirSync(repo);
+  // For the test's own git, which may be root's.
+  if (confined) writeFiles(home, { ".gitconfig": "[safe]\ndirectory = *\n" });
   await git("init", "-q", "-b", branch);
   await commit({ "README.md": "# Sample\n", ...configFile(options.config), ...options.files }, "Start the project");
   if (trusted) await trust(repo, env);
 
   const attempt = (args: string[], more: { cwd?: string; env?: object; input?: string } = {}) =>
-    run([binary, ...args], { cwd: repo, ...more, env: { ...env, ...more.env } });
+    asUser([binary, ...args], { cwd: repo, ...more, env: { ...env, ...more.env } });
 
   /** Runs a command that must succeed, and returns its JSON. */
   async function cosaw(...args: string[]) {
@@ -137,6 +150,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
     requests,
     git,
     gitIn,
+    asUser,
     commit,
     attempt,
     cosaw,

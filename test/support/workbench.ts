@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { HANDLERS } from "../../src/engine/commands/index.ts";
 import { createWorkflow } from "../../src/engine/commands/workflow/create.ts";
@@ -11,7 +11,7 @@ import { isOver } from "../../src/engine/model/task.ts";
 import { taskOf } from "../../src/engine/model/workflow.ts";
 import { Runtime } from "../../src/engine/session/runtime.ts";
 import { retireWorktree } from "../../src/engine/session/worktree/retire.ts";
-import { ensureWorktree } from "../../src/engine/session/worktree/task-worktree.ts";
+import { ensureWorktree, markerOf } from "../../src/engine/session/worktree/task-worktree.ts";
 import { keepEnvironment } from "../../src/engine/store/owner.ts";
 import { openRepo } from "../../src/engine/store/repo.ts";
 import { markRelease, supervisorFiles } from "../../src/engine/supervisor/presence.ts";
@@ -20,6 +20,7 @@ import { tryLock } from "../../src/host/flock.ts";
 import { run } from "../../src/host/program.ts";
 import { UNATTENDED } from "../../src/operation/operation.ts";
 import { scratchFolder, writeFiles } from "./scratch.ts";
+import { until } from "./until.ts";
 
 export const sh = (line: string) => ["sh", "-c", line];
 
@@ -135,6 +136,12 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     ]);
     const task = taskAt(session);
     await task.open();
+    // Files are stamped by a coarse clock, and no real agent writes within the tick in which its setup ended.
+    const tick = store.localPath("tick");
+    await until("the file clock to move on", () => {
+      writeFileSync(tick, "tick");
+      return statSync(tick).mtimeMs > (statSync(markerOf(runtime, session), { throwIfNoEntry: false })?.mtimeMs ?? 0);
+    });
     await task.does(line);
     return task;
   }

@@ -62,6 +62,7 @@ const init = define({
     trusted: Type.Boolean(),
     gate: Type.Array(Words),
     setup: Type.Array(Words),
+    sandbox: Type.Boolean(),
     files: Words,
     next: Type.String(),
   }),

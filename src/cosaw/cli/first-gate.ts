@@ -4,16 +4,21 @@ import { Refusal } from "../../host/refusal.ts";
 import { printable } from "./style.ts";
 import { agrees, say } from "./terminal.ts";
 
-/** How `run` comes by a gate in a repo that has no config. */
+/** How `run` comes by a gate and a sandbox in a repo that has no config. */
 
 function describe({ gate, setup }: Config): string {
   return printable(describeCommands(gate) + (setup.length > 0 ? `, after ${describeCommands(setup)}` : ""));
 }
 
-export async function askAboutGate(run: PreparedRun): Promise<void> {
-  const proposed = run.proposed();
-  if (proposed)
-    run.keepAnswer(await agrees(`This repo has no COSAW config. Merge only what passes ${describe(proposed)}?`));
+export async function askAboutTerms(run: PreparedRun): Promise<void> {
+  const [proposed, couldSandbox] = [run.proposed(), await run.couldSandbox()];
+  if (!proposed && !couldSandbox) return;
+  const gate =
+    proposed !== undefined &&
+    (await agrees(`This repo has no COSAW config. Merge only what passes ${describe(proposed)}?`));
+  const sandbox =
+    couldSandbox && (await agrees("Keep agents and gates in a sandbox, away from your files and the network?"));
+  run.keepAnswers({ gate, sandbox });
 }
 
 async function unlessInterrupted<T>(act: (signal: AbortSignal) => Promise<T>): Promise<T> {

@@ -35,7 +35,7 @@ function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): s
   const lines = rows.map(({ name, status, task, note }) => {
     return `  ${name.padEnd(nameWidth)}  ${badge(paint, status)}${figures(task)}  ${paint("dim", printable(note ?? ""))}`;
   });
-  const heading = `${paint("bold", workflow.id)} → ${workflow.target}  ${badge(paint, workflow.status)}${dollars(workflow.cost_usd)}${workflow.gated ? "" : "  ungated"}`;
+  const heading = `${paint("bold", workflow.id)} → ${workflow.target}  ${badge(paint, workflow.status)}${dollars(workflow.cost_usd)}${workflow.gated ? "" : "  ungated"}${workflow.sandboxed ? "  sandboxed" : ""}`;
   const advice = workflow.reason
     ? ["", ...Bun.wrapAnsi(printable(workflow.reason), columns - 1, { hard: true }).split("\n")]
     : [];

@@ -10,7 +10,7 @@ import { type Caller, type Config, DRIVER, describeCommands, PreparedRun } from 
 import { readText } from "../../host/files.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
-import { askAboutGate, proveGate } from "./first-gate.ts";
+import { askAboutTerms, proveGate } from "./first-gate.ts";
 import { printable } from "./style.ts";
 import { agrees, say } from "./terminal.ts";
 
@@ -23,10 +23,16 @@ function stateTerms(target: string, config: Config, lands = true): void {
     pr: "gets a pull request",
   };
   const skips =
-    config.agent.permission_mode === "bypassPermissions" ? " (agents run any command as you, without asking)" : "";
+    config.agent.permission_mode === "bypassPermissions"
+      ? ` (agents run any command${config.sandbox ? "" : " as you"}, without asking)`
+      : "";
+  const exceptions = Object.entries(config.sandbox ?? {}).flatMap(([kind, list]) =>
+    list.length > 0 ? `; ${kind}: ${list.join(", ")}` : [],
+  );
   say(`Target:       ${printable(target)} (${ways[lands ? config.land : "branch"]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
   say(`Permissions:  ${config.agent.permission_mode}${skips}`);
+  say(`Sandbox:      ${config.sandbox ? `on${printable(exceptions.join(""))}` : "off"}`);
 }
 
 async function readPlan(path: string): Promise<Plan> {
@@ -73,8 +79,10 @@ export async function runGoal(
   const run = await PreparedRun.from(options, caller);
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   if (gate && (await run.lacksConfig())) {
-    if (canAsk) await askAboutGate(run);
+    if (canAsk) await askAboutTerms(run);
     else if (!plan_only) await proveGate(run);
+    if (!canAsk && (await run.couldSandbox()))
+      say("This host can keep agents in a sandbox. To have that, add --sandbox.");
   }
   if (canAsk && !options.trust && !run.isTrusted) {
     options.trust = await agrees(`Trust ${printable(run.repo.root)} in ${DRIVER.name}, so that agents can start?`);

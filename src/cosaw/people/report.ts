@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import type { Evidence } from "../../engine/contract/evidence.ts";
 import { repoNames } from "../../engine/contract/names.ts";
 import { wordNeed } from "../../engine/contract/remedies.ts";
+import { lineToAllow } from "../../engine/contract/sandbox.ts";
 import type { Phase } from "../../engine/contract/shapes.ts";
 import type { Account } from "../../engine/index.ts";
 import type { Surface } from "../../host/advice.ts";
@@ -125,6 +126,10 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
       `Workflow ${code(id)} in ${code(repoName ?? basename(repo))}`,
       `Began ${new Date(created_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" })}`,
       `Time: ${duration(created_at, ended_at)}. Cost: ${dollars(cost_usd)}`,
+      workflow.sandboxed ? "Its agents and gates ran in the sandbox" : "It was not sandboxed",
+      ...(workflow.refused_hosts ?? []).map(
+        (host) => `The sandbox refused ${code(host)}. To allow it: ${code(lineToAllow(host))}`,
+      ),
       pr_url && `Pull request: ${inline(pr_url)}`,
     ]),
     "## Goal",

@@ -65,7 +65,9 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
       dollars(cost_usd),
       duration(created_at, ended_at),
     ];
-    const summary = printable([...facts, ...(gated ? [] : ["ungated"]), purpose].join(" · "));
+    const summary = printable(
+      [...facts, ...(gated ? [] : ["ungated"]), workflow.sandboxed ? "sandboxed" : "no sandbox", purpose].join(" · "),
+    );
     return { text: `  ${badge(paint, status)}${paint("bold", id)}  ${paint("dim", summary)}`, item: { workflow } };
   }
 

@@ -2,6 +2,7 @@ import { isHeld } from "../../host/flock.ts";
 import type { CallbackContext } from "../drivers/callbacks.ts";
 import { DRIVER } from "../drivers/index.ts";
 import { openOutbox, type SessionOutbox } from "../session/outbox.ts";
+import { CONFINED } from "../session/sandbox/inside-paths.ts";
 import { readerLockOf } from "../store/outbox.ts";
 import type { Repo } from "../store/repo.ts";
 
@@ -30,7 +31,8 @@ export async function runCallback(name: string, args: readonly string[]): Promis
   };
   const status = await callback(args, context);
   // An agent that is exiting with its tmux server must not start another server as it goes.
-  if (outbox?.isInUse && !isHeld(readerLockOf(outbox.folder))) await (await presence()).callSupervisorTo(outbox.folder);
+  const isUnheard = outbox?.isInUse && !process.env[CONFINED] && !isHeld(readerLockOf(outbox.folder));
+  if (outbox && isUnheard) await (await presence()).callSupervisorTo(outbox.folder);
   if (usersRepo) await (await presence()).reviveSupervisors(usersRepo);
   return status;
 }

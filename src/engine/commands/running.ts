@@ -1,15 +1,16 @@
 import { writeJson } from "../../host/files.ts";
 import { Git } from "../../host/git/git.ts";
+import { canSandbox } from "../../host/sandbox/bubblewrap.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import type { Plan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { trustsAgents } from "../drivers/index.ts";
 import { targetTip } from "../integration/destinations/upstream.ts";
-import { type Config, DEFAULT_CONFIG, overlay } from "../model/config.ts";
+import { type Config, DEFAULT_CONFIG, overlay, withOptions } from "../model/config.ts";
 import { startablePhases } from "../model/phases.ts";
 import { isOpen, standingOf } from "../model/task.ts";
 import { isHeld, isSupervised, statusOf, tasksOf, type WorkflowRecord } from "../model/workflow.ts";
-import { answerPath, hasRepoConfig, loadConfigFor } from "../store/config/load.ts";
+import { answerPath, hasRepoConfig, loadConfigFor, readConfigFiles } from "../store/config/load.ts";
 import { type Proposal, proposeCommands } from "../store/config/propose.ts";
 import { openRepo, type Repo } from "../store/repo.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
@@ -50,9 +51,9 @@ export class PreparedRun {
   static async from(request: Request, caller: Caller): Promise<PreparedRun> {
     const repo = await openRepo(request.repo, caller.env);
     const target = request.target || (await defaultTarget(repo));
-    const config = await loadConfigFor(repo, target);
+    const config = withOptions(await loadConfigFor(repo, target), request);
     const base = await targetTip(new Git(repo.root, repo.env), { target, config });
-    checkCanLaunch(config, caller.env);
+    await checkCanLaunch(config, caller.env);
     return new PreparedRun(caller, request, repo, target, base, config);
   }
 
@@ -73,21 +74,29 @@ export class PreparedRun {
     return gate && overlay(this.config, this.config.setup.length > 0 ? { gate } : { gate, setup });
   }
 
-  /** The answer is kept for this clone, outside the work tree: it is asked once, and `git status` does not change. */
-  keepAnswer(isAccepted: boolean): void {
-    writeJson(answerPath(this.repo), isAccepted ? proposeCommands(this.repo.checkout) : {}, { durable: true });
+  /** The answers are kept for this clone, outside the work tree: they are asked once, and `git status` does not change. */
+  keepAnswers({ gate, sandbox }: { gate: boolean; sandbox: boolean }): void {
+    const answers = { ...(gate && proposeCommands(this.repo.checkout)), ...(sandbox && { sandbox }) };
+    writeJson(answerPath(this.repo), answers, { durable: true });
+  }
+
+  /** It is off, nobody has said that it should be, and it would work here. */
+  async couldSandbox(): Promise<boolean> {
+    const isUnsaid = readConfigFiles(this.repo).every((file) => file?.sandbox === undefined);
+    return !this.config.sandbox && isUnsaid && canSandbox(this.repo.env);
   }
 
   /** Takes the proposed gate for this workflow if it passes on the base, and otherwise says how it failed. */
   async tryProposed(proposed: Config, signal: AbortSignal): ReturnType<typeof tryGate> {
-    const failure = await tryGate(this.repo, proposed, this.base, signal);
+    const failure = await tryGate(this.repo, proposed, { target: this.target, base: this.base }, signal);
     if (!failure) this.proposal = proposeCommands(this.repo.checkout);
     return failure;
   }
 
   /** The config that the workflow would get now. */
-  terms(): Promise<Config> {
-    return loadConfigFor(this.repo, this.target, overlay(DEFAULT_CONFIG, this.proposal ?? {}));
+  async terms(): Promise<Config> {
+    const config = await loadConfigFor(this.repo, this.target, overlay(DEFAULT_CONFIG, this.proposal ?? {}));
+    return withOptions(config, this.request);
   }
 
   start(work: Plan | { prompt: string; plan_only?: boolean }, trust: boolean | undefined): Promise<Workflow> {

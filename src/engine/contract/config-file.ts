@@ -35,6 +35,21 @@ const Timeouts = closed({
   workflow: positive("Seconds for the whole workflow. No limit by default."),
 });
 
+function list(description: string, pattern: string, expected: string) {
+  return Type.Optional(Type.Array(Type.String({ pattern, expected }), { description }));
+}
+
+const SandboxExceptions = closed({
+  network: list(
+    "More hosts to reach. One with no port is allowed 80 and 443.",
+    "^((\\*\\.)?[\\w-][\\w.-]*|\\[[\\da-fA-F:.]+\\])(:\\d{1,5})?$",
+    "a host, such as example.com, *.example.com or localhost:5432",
+  ),
+  read: list("More paths to see. A relative one is in the main checkout.", "^[^\\x00]+$", "a path"),
+  write: list("More paths to write. All of a workflow's agents and gates share them.", "^[^\\x00]+$", "a path"),
+  env: list("Variables to pass in although they look like credentials.", "^\\w+$", "a variable's name"),
+});
+
 export const ConfigFile = closed({
   $schema: Type.Optional(Type.String()),
   gate: commands("Must pass on a merged tree before any branch moves to it. Without it, merges are ungated."),
@@ -80,5 +95,11 @@ export const ConfigFile = closed({
   ),
   knowledge: Type.Optional(Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." })),
   agent: Type.Optional(Agent),
+  sandbox: Type.Optional(
+    Type.Union([Type.Boolean(), SandboxExceptions], {
+      description:
+        "Confine agents, setup, gates, checks and hooks, on Linux. An object turns it on too. Default false.",
+    }),
+  ),
 });
 export type ConfigFile = Static<typeof ConfigFile>;

@@ -13,6 +13,7 @@ export const LaunchOptions = closed({
     on: "land the work once every phase has merged.",
     off: "stop at ready, with the gated branch, for review.",
   }),
+  sandbox: Type.Optional(Type.Boolean({ description: "Confine its agents and gates, even if the config does not." })),
 });
 export type LaunchOptions = Static<typeof LaunchOptions>;
 

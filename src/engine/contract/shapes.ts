@@ -32,6 +32,8 @@ export const Workflow = Type.Object({
   target: Text,
   branch: Type.String({ description: "The integration branch." }),
   gated: Type.Boolean({ description: "False when no gate is configured, so that merges are unchecked." }),
+  sandboxed: Type.Optional(Type.Boolean({ description: "All of its agents and gates ran in the sandbox." })),
+  refused_hosts: Type.Optional(Type.Array(Text, { description: "Those that the sandbox kept it from." })),
   iteration: Count,
   main_session: Type.Optional(Text),
   landed: Type.Optional(

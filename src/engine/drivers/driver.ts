@@ -1,5 +1,6 @@
 import type { LinesRead } from "../../host/json-lines.ts";
 import type { Environment } from "../../host/program.ts";
+import type { Mount } from "../../host/sandbox/policy.ts";
 import type { Pane, Tmux } from "../../host/tmux.ts";
 import type { TranscriptStep } from "../contract/transcript.ts";
 import type { AgentConfig } from "../model/config.ts";
@@ -33,6 +34,18 @@ export interface LaunchRequest extends Bounds {
 export interface Launch {
   command: string[];
   env: Environment;
+}
+
+/** What an agent's program needs from within a sandbox. */
+export interface AgentNeeds {
+  mounts: Mount[];
+  /** Its model, and its login. */
+  hosts: string[];
+  /** Hosts that it tries by itself and does as well without. They are refused with no remark. */
+  unremarkable: string[];
+  /** The names of the variables that hold its login. */
+  login: RegExp;
+  variables: Record<string, string>;
 }
 
 /** An agent whose process has been started. */
@@ -109,6 +122,8 @@ export interface AgentDriver extends Pick<AgentTraits, "name" | "loginRemedy"> {
   allowsPush(config: AgentConfig): boolean;
   /** Writes the session's files, and returns what to run in its pane. */
   launch(request: LaunchRequest): Launch;
+  /** Writes what stands in for the user's own settings in a sandbox, into the session's folder. */
+  readySandbox(request: LaunchRequest): AgentNeeds;
   /** The subcommands of cosaw-mcp that the agent's program runs. They turn its raw output into neutral events. */
   callbacks: ReadonlyMap<string, Callback>;
   explainExit(lastWords: string): ExitCause | undefined;

@@ -1,4 +1,5 @@
 import type { ConfigFile } from "../contract/config-file.ts";
+import type { LaunchOptions } from "../contract/launch-options.ts";
 
 export type Commands = string[][];
 
@@ -8,6 +9,16 @@ export interface AgentConfig {
   allowed_tools: string[];
   args: string[];
 }
+
+/** What a sandbox allows beyond its usual policy. */
+export interface SandboxConfig {
+  network: string[];
+  read: string[];
+  write: string[];
+  env: string[];
+}
+
+export const NO_EXCEPTIONS: SandboxConfig = { network: [], read: [], write: [], env: [] };
 
 /** The settings that hold free text, and so may hold a token. */
 export const PRIVATE_KEYS = [
@@ -45,6 +56,8 @@ export interface Config {
   record: "commit" | "branch";
   knowledge: boolean;
   agent: AgentConfig;
+  /** Absent when it is off. */
+  sandbox?: SandboxConfig;
   /** The settings that came from a person's own config files, and so must never be committed. */
   private?: PrivateKey[];
 }
@@ -80,6 +93,22 @@ export function keysSetIn(file: ConfigFile): PrivateKey[] {
   return PRIVATE_KEYS.filter((key) => given.includes(key));
 }
 
+/** Lists add up, so that a person can allow their own paths beside the repo's hosts. */
+function sandboxOver(base: SandboxConfig | undefined, given: ConfigFile["sandbox"]): SandboxConfig | undefined {
+  if (typeof given !== "object") return given === false ? undefined : (base ?? (given && NO_EXCEPTIONS));
+  const both = (key: keyof SandboxConfig): string[] => [...new Set([...(base?.[key] ?? []), ...(given[key] ?? [])])];
+  return { network: both("network"), read: both("read"), write: both("write"), env: both("env") };
+}
+
+export function withSandbox(config: Config): Config {
+  return { ...config, sandbox: config.sandbox ?? NO_EXCEPTIONS };
+}
+
+/** What was asked for at the launch outranks the config, however often that is read again. */
+export function withOptions(config: Config, { sandbox }: LaunchOptions): Config {
+  return sandbox ? withSandbox(config) : config;
+}
+
 export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPrivate = false): Config {
   const given = keysSetIn(file);
   const stillPrivate = (base.private ?? []).filter((key) => !given.includes(key));
@@ -93,6 +122,7 @@ export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPri
     notify: asList(file.notify, base.notify),
     timeouts: { ...base.timeouts, ...file.timeouts },
     agent: { ...base.agent, ...file.agent },
+    sandbox: sandboxOver(base.sandbox, file.sandbox),
     private: isPrivate ? [...stillPrivate, ...given] : stillPrivate,
   };
 }

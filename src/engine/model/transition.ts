@@ -253,6 +253,16 @@ const TOO_LATE_ONCE_CONCLUDED: ReadonlySet<Event["type"]> = new Set([
  * The only way in which a workflow's record changes. It is pure, and an event that does not apply changes nothing, so
  * events may come late, twice or from several processes.
  */
+function reconfigured(record: WorkflowRecord, { config, restart }: Event & { type: "reconfigured" }): WorkflowRecord {
+  const comesLate = config.sandbox && !record.config.sandbox && tasksOf(record).length > 0;
+  return {
+    ...record,
+    config,
+    ...(comesLate && { ran_unconfined: true }),
+    ...(restart && { base: restart, gated: undefined, landings: landingsOf(record) }),
+  };
+}
+
 export function transition(record: WorkflowRecord, event: Event, at: string): WorkflowRecord {
   const { state } = record;
   if (state.is === "ending" && TOO_LATE_WHILE_ENDING.has(event.type)) return record;
@@ -265,11 +275,7 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
     case "run_began":
       return statusOf(record) === "merged" ? record : runBegan(record, at);
     case "reconfigured":
-      return {
-        ...record,
-        config: event.config,
-        ...(event.restart && { base: event.restart, gated: undefined, landings: landingsOf(record) }),
-      };
+      return reconfigured(record, event);
     case "task_admitted":
       return taskAdmitted(record, event.phase, event.session, at);
     case "task_launched":

@@ -112,6 +112,8 @@ export interface WorkflowRecord {
   /** Those of earlier iterations, oldest first. */
   landings?: Landed[];
   pr_url?: string;
+  /** Its sandbox was turned on after agents had run. */
+  ran_unconfined?: boolean;
   created_at: string;
   /** When it last began or was retried: the deadline counts from here. */
   started_at?: string;
@@ -234,4 +236,9 @@ export function landingsOf(record: WorkflowRecord): Landed[] {
   const { landings = [], gated, iteration } = record;
   const hasJustLanded = gated && statusOf(record) === "merged";
   return hasJustLanded ? [...landings, { iteration, from: gated.onto, to: gated.commit }] : landings;
+}
+
+/** From its start. */
+export function isSandboxed({ config, ran_unconfined }: WorkflowRecord): boolean {
+  return config.sandbox !== undefined && !ran_unconfined;
 }

@@ -1,3 +1,4 @@
+import { isHeld } from "../../host/flock.ts";
 import { isRunning } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { traitsOf } from "../drivers/driver.ts";
@@ -5,6 +6,7 @@ import type { Observation, Observations } from "../model/observation.ts";
 import { isOpen } from "../model/task.ts";
 import { tasksOf, type WorkflowRecord } from "../model/workflow.ts";
 import { wantsAttention } from "../store/bus.ts";
+import { serverLockOf } from "../store/outbox.ts";
 import { currentSignals } from "./intake.ts";
 import type { Runtime } from "./runtime.ts";
 
@@ -27,7 +29,9 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
     // The inbox first: a message that is delivered between the two reads then shows in both, and never in neither.
     const unread = runtime.bus.unread(inboxOf(record, session)).messages.some(wantsAttention);
     const signals = currentSignals(runtime, session);
-    const toolsLost = signals.server_pid !== undefined && !isRunning(signals.server_pid);
+    const isServing = (pid: number): boolean =>
+      record.config.sandbox ? isHeld(serverLockOf(runtime.folderOf(session))) : isRunning(pid);
+    const toolsLost = signals.server_pid !== undefined && !isServing(signals.server_pid);
     return { agent: traitsOf(runtime.driver), unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
   }
 

@@ -7,7 +7,7 @@ import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
 import { isPlanOnly, phaseOf, taskOf } from "../model/workflow.ts";
 import { slotVariables } from "../store/slots.ts";
 import { feedbackName, goalOf } from "./goal.ts";
-import { fill, gateSentence, paragraphs } from "./prompts/compose.ts";
+import { fill, gateSentence, paragraphs, sandboxParagraph } from "./prompts/compose.ts";
 import { reviewPrompt } from "./review-prompt.ts";
 import type { Runtime } from "./runtime.ts";
 import { commitUnfinished } from "./worktree/save.ts";
@@ -78,14 +78,14 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
   const record = store.read();
   const phase = phaseOf(record, session);
   const review = record.reviews?.find(({ task }) => task.session === session);
-  if (review) return reviewPrompt(runtime, record, review);
+  if (review) return paragraphs(await reviewPrompt(runtime, record, review), sandboxParagraph(record.config));
   const soFar = await takeover(runtime, record, taskOf(record, session));
   const gate = gateSentence(record.config);
   if (!phase) {
     return fill("main", {
       id: record.id,
       goal: store.readDocument("prompts", "goal") ?? record.purpose,
-      context: paragraphs(feedbackSection(runtime, record), soFar),
+      context: paragraphs(sandboxParagraph(record.config), feedbackSection(runtime, record), soFar),
       max_parallel: record.config.max_parallel,
       gate,
       next: fill(isPlanOnly(record) ? "mainPlanOnly" : "mainRun", { target: record.target }),
@@ -105,6 +105,7 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
     port_base: COSAW_PORT_BASE,
     brief: store.readDocument("briefs", phaseKey(phase)) ?? "",
     context: paragraphs(
+      sandboxParagraph(record.config),
       earlierReports(runtime, record, phase),
       store.readDocument("knowledge", phaseKey(phase)),
       soFar,

@@ -2,11 +2,13 @@ import { join } from "node:path";
 import { readText, writeAtomically } from "../../host/files.ts";
 import { endMarked, hostProcessTable, isRunning, rememberTree } from "../../host/processes/index.ts";
 import type { Pane } from "../../host/tmux.ts";
+import type { LaunchRequest } from "../drivers/driver.ts";
 import { blockPushes } from "../drivers/guard/push-block.ts";
 import { isReady } from "../model/signals.ts";
 import { compactWindowFor } from "../model/thresholds.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
 import { countCost, startMeter } from "../store/cost.ts";
+import { serverLockOf } from "../store/outbox.ts";
 import { resetSignals } from "../store/signals.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
@@ -32,8 +34,10 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
   startMeter(folder, cost_usd, conversation);
   const worktree = runtime.worktreeOf(session);
   const env = { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home };
-  const mayPush = driver.allowsPush(record.config.agent);
-  const launch = driver.launch({
+  const checkout = runtime.checkoutOf(session);
+  // A sandboxed checkout has no remotes.
+  const mayPush = checkout.isConfined || driver.allowsPush(record.config.agent);
+  const request: LaunchRequest = {
     folder,
     role,
     worktree,
@@ -42,13 +46,15 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
     program: owner.program,
     serverMode: role === "main" ? "mcp" : "agent",
     config: record.config.agent,
-    env: mayPush ? env : { ...env, ...(await blockPushes(runtime.git.in(worktree), folder, env)) },
+    env: mayPush ? env : { ...env, ...(await blockPushes(checkout.git, folder, env)) },
     caveman: phase?.caveman ?? false,
     compactWindow,
     metered: record.config.budget_usd !== undefined,
     resume: conversation,
-  });
-  leaveLaunch(folder, launch);
+  };
+  if (checkout.isConfined) writeAtomically(serverLockOf(folder), "");
+  const agent = checkout.isConfined ? { ...driver.readySandbox(request), folder, plans: role === "main" } : undefined;
+  leaveLaunch(folder, checkout.prepare(driver.launch(request), agent));
   const command = [...owner.program, "exec", folder];
   await tmux.newSession({
     name: session,

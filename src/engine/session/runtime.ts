@@ -11,6 +11,7 @@ import { environmentOf, type Owner, requireOwner, shortHash, tmuxOf } from "../s
 import { wake } from "../store/repo.ts";
 import { sessionFolder } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
+import { type Checkout, checkoutAt } from "./worktree/checkout.ts";
 
 /** What earlier agents learned. The engine is handed one, and knows nothing of how it searches. */
 export interface KnowledgeSource {
@@ -31,8 +32,7 @@ export interface Engine {
   openKnowledge?(env: Environment): Promise<KnowledgeSource>;
 }
 
-/** The variable by which a task's processes are known, wherever they wander. */
-export const MARK = "COSAW_MARK";
+export { MARK } from "./mark.ts";
 
 const SESSION_NAME = /^(phase|main)-/;
 
@@ -63,6 +63,13 @@ export class Runtime {
 
   worktreeOf(name: string): string {
     return join(this.owner.worktrees, name);
+  }
+
+  checkoutOf(name: string): Checkout {
+    const { store, env, owner } = this;
+    const { config, target } = store.read();
+    const path = this.worktreeOf(name);
+    return checkoutAt({ repo: store.repo, env, config, target, path, program: owner.program, workflowId: store.id });
   }
 
   /** A session's name is unique in its COSAW_HOME. Other names come from the workflow's id, which two repos can share. */

@@ -25,6 +25,11 @@ export function readerLockOf(folder: string): string {
   return join(folder, "supervised.lock");
 }
 
+/** A sandboxed agent's MCP server holds this lock, since its process id means nothing outside. */
+export function serverLockOf(folder: string): string {
+  return join(folder, "server.lock");
+}
+
 function eventsPath(folder: string): string {
   return join(outboxOf(folder), OUTBOX_EVENTS);
 }

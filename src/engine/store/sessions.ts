@@ -13,6 +13,9 @@ export function sessionFolder(home: string, session: string): string {
   return join(home, "sessions", session);
 }
 
+/** Within a session's folder: a sandboxed agent's own settings and transcripts. */
+export const AGENT_STATE = "agent";
+
 /** From the record that holds the session. A workflow that is under way has the better claim to a name. */
 function rebuildEntry(folder: string): void {
   const session = basename(folder);

@@ -2,6 +2,7 @@ import { dirname, join } from "node:path";
 import { readText, writeAtomically } from "../../host/files.ts";
 import { isLocked, tryLock } from "../../host/flock.ts";
 import { isRunning } from "../../host/processes/index.ts";
+import type { Environment } from "../../host/program.ts";
 import { localOwner, type Owner, ownerKey, shortHash, tmuxOf } from "../store/owner.ts";
 import { type Repo, repoAt } from "../store/repo.ts";
 import { readSessionEntry } from "../store/sessions.ts";
@@ -90,10 +91,10 @@ export async function reviveSupervisors(repo: Repo): Promise<void> {
 }
 
 /** For an agent's hook that finds nobody reading its outbox. Where it cannot reach the store or tmux, the outbox waits. */
-export async function callSupervisorTo(folder: string): Promise<void> {
+export async function callSupervisorTo(folder: string, env: Environment = process.env): Promise<void> {
   try {
     const entry = readSessionEntry(folder);
-    if (entry) await reviveSupervisors(repoAt(entry, { ...process.env, COSAW_HOME: dirname(dirname(folder)) }));
+    if (entry) await reviveSupervisors(repoAt(entry, { ...env, COSAW_HOME: dirname(dirname(folder)) }));
   } catch {
     // The next command starts one.
   }

@@ -31,21 +31,25 @@ async function isStranded(runtime: Runtime, session: string): Promise<boolean> {
 }
 
 /** A worktree goes with the home that it was in. What was staged is still in the repo, and the agent may have written more since. */
-async function restoreWorktree({ git, store }: Runtime, path: string): Promise<void> {
+async function restoreWorktree(runtime: Runtime, session: string): Promise<void> {
+  const { store } = runtime;
+  const path = runtime.worktreeOf(session);
+  const checkout = runtime.checkoutOf(session);
   const admins = join(store.repo.gitDir, "worktrees");
   const link = join(realLocation(path), ".git");
   const name = listFolder(admins).find((each) => readText(join(admins, each, "gitdir"))?.trim() === link);
-  if (!name || existsSync(link)) return;
+  if (!(name || checkout.remains) || existsSync(link)) return;
   mkdirSync(path, { recursive: true });
-  writeFileSync(link, `gitdir: ${join(admins, name)}\n`);
-  await git.in(path).attempt(["checkout-index", "--all", "--quiet"]);
+  if (name) writeFileSync(link, `gitdir: ${join(admins, name)}\n`);
+  else await checkout.relink();
+  await checkout.git.attempt(["checkout-index", "--all", "--quiet"]);
 }
 
 async function rescueWork(runtime: Runtime, session: string): Promise<string> {
   const path = runtime.worktreeOf(session);
   const branch = branchOf(runtime.store.read(), session);
   try {
-    await restoreWorktree(runtime, path);
+    await restoreWorktree(runtime, session);
     const open = openWorktree(runtime, session);
     if (!open) throw new Error("its worktree is not whole");
     await saveWork(runtime, session, open);

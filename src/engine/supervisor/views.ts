@@ -11,11 +11,21 @@ import { explainTask, explainWorkflow } from "../model/shown.ts";
 import type { TaskRecord } from "../model/task.ts";
 import { endedAt, isOpen, standingOf } from "../model/task.ts";
 import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
-import { costOf, isPlanOnly, landingsOf, phaseOf, reviewNumber, statusOf, tasksOf } from "../model/workflow.ts";
+import {
+  costOf,
+  isPlanOnly,
+  isSandboxed,
+  landingsOf,
+  phaseOf,
+  reviewNumber,
+  statusOf,
+  tasksOf,
+} from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
 import { readClock } from "../store/clock.ts";
 import { localOwner, ownerOf } from "../store/owner.ts";
+import { refusedHosts } from "../store/refused-hosts.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "./presence.ts";
@@ -105,6 +115,8 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     target,
     branch: integrationBranch(id),
     gated: record.config.gate.length > 0,
+    sandboxed: isSandboxed(record),
+    refused_hosts: record.config.sandbox && !store.isSnapshot ? refusedHosts(store) : undefined,
     iteration,
     main_session: record.main?.session,
     landed: landed && { from: landed.from, to: landed.to },

@@ -1,3 +1,5 @@
+import { tmpdir } from "node:os";
+import { resolve } from "node:path";
 import { type Environment, type RunOptions, type RunResult, run } from "../program.ts";
 
 const LOCK_CONTENTION = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
@@ -23,7 +25,7 @@ export class GitError extends Error {
 
 /** Git in one folder. The only place that starts it, and the only one that retries its lock errors. */
 export class Git {
-  private readonly env: Environment;
+  protected readonly env: Environment;
 
   constructor(
     readonly folder: string,
@@ -42,14 +44,32 @@ export class Git {
     return new Git(folder, this.env);
   }
 
+  protected launchOf(command: string[], env: Environment): { command: string[]; env: Environment } {
+    return { command, env };
+  }
+
+  /** A folder that both this process and git can write. */
+  get tempFolder(): string {
+    return tmpdir();
+  }
+
+  /** Where this process finds a file of git's own, such as the index. */
+  async pathOf(name: string): Promise<string> {
+    return resolve(this.folder, await this.run(["rev-parse", "--git-path", name]));
+  }
+
+  /** Makes a commit or a tree that was made here known to the whole repo, and returns it. Linked worktrees share theirs. */
+  async share(object: string): Promise<string> {
+    return object;
+  }
+
   async attempt(args: readonly string[], options: GitOptions = {}): Promise<RunResult> {
-    const env = { ...this.env, ...options.env };
+    const { command, env } = this.launchOf(["git", "-c", "core.quotePath=false", ...args], {
+      ...this.env,
+      ...options.env,
+    });
     for (let retry = 0; ; retry++) {
-      const result = await run(["git", "-c", "core.quotePath=false", ...args], {
-        ...options,
-        cwd: this.folder,
-        env,
-      });
+      const result = await run(command, { ...options, cwd: this.folder, env });
       if (result.code === 0 || retry === LOCK_RETRIES || !LOCK_CONTENTION.test(result.stderr)) return result;
       await Bun.sleep(10 * 2 ** retry);
     }

@@ -1,4 +1,4 @@
-import { type Git, GitError, type GitOptions } from "./git.ts";
+import { type Git, GitError, type GitOptions, WITHOUT_HOOKS } from "./git.ts";
 import { listWorktrees } from "./worktrees.ts";
 
 /** For questions that git answers "no" to with status 1. Any other failure is no answer, and must not pass for one. */
@@ -69,11 +69,14 @@ export async function fastForward(
   git: Git,
   branch: string,
   commit: string,
-  limits?: GitOptions,
+  { hooks = true, ...limits }: GitOptions & { hooks?: boolean } = {},
 ): Promise<string | undefined> {
   const checkout = await checkoutOf(git, branch);
   const result = checkout
-    ? await checkout.attempt(["merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit], limits)
+    ? await checkout.attempt(
+        [...(hooks ? [] : WITHOUT_HOOKS), "merge", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit],
+        limits,
+      )
     : await git.attempt([...LOCAL_FETCH, ".", `${commit}:refs/heads/${branch}`], limits);
   // By where the branch is: a post-merge hook can hang after it has moved, and a person can switch branch just before.
   if (await isAncestor(git, commit, `refs/heads/${branch}`)) return undefined;

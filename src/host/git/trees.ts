@@ -1,11 +1,10 @@
 import { copyFileSync, existsSync, lstatSync, rmSync, statSync, utimesSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { unlessMissing } from "../files.ts";
 import type { Git, GitOptions } from "./git.ts";
 
-async function withTemporaryIndex<T>(use: (options: GitOptions, path: string) => Promise<T>): Promise<T> {
-  const path = join(tmpdir(), `cosaw-index-${crypto.randomUUID()}`);
+async function withTemporaryIndex<T>(git: Git, use: (options: GitOptions, path: string) => Promise<T>): Promise<T> {
+  const path = join(git.tempFolder, `cosaw-index-${crypto.randomUUID()}`);
   try {
     return await use({ env: { GIT_INDEX_FILE: path } }, path);
   } finally {
@@ -71,8 +70,8 @@ export async function stageEverything(git: Git, { added, changed }: LeaveOut, op
 
 /** The tree that `git add -A` would stage, found without touching the real index or needing its lock. */
 export function treeOfWorktree(git: Git, leaveOut = LEAVE_NOTHING_OUT): Promise<string> {
-  return withTemporaryIndex(async (options, path) => {
-    const index = resolve(git.folder, await git.run(["rev-parse", "--git-path", "index"]));
+  return withTemporaryIndex(git, async (options, path) => {
+    const index = await git.pathOf("index");
     // A copy knows which files are unchanged. It keeps its age, by which git spots edits made in the same instant.
     unlessMissing(() => {
       const { atime, mtime } = statSync(index);
@@ -86,7 +85,7 @@ export function treeOfWorktree(git: Git, leaveOut = LEAVE_NOTHING_OUT): Promise<
 
 /** A tree of only these files of a worktree, ignored or not. */
 export function treeOfFiles(git: Git, files: readonly string[]): Promise<string> {
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     await git.run(["update-index", "--add", "-z", "--stdin"], { ...options, input: pathList(files) });
     return git.run(["write-tree"], options);
   });
@@ -94,7 +93,7 @@ export function treeOfFiles(git: Git, files: readonly string[]): Promise<string>
 
 /** Writes a commit's files into a worktree without staging them, and returns their paths. */
 export function unpackTree(git: Git, commit: string): Promise<string[]> {
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     await git.run(["read-tree", commit], options);
     await git.run(["checkout-index", "--all", "--force"], options);
     return git.fields(["ls-files", "-z"], options);
@@ -103,7 +102,7 @@ export function unpackTree(git: Git, commit: string): Promise<string[]> {
 
 /** A commit's tree, with some files as another commit or tree has them. */
 export function treeWithFilesOf(git: Git, commit: string, source: string, files: readonly string[]): Promise<string> {
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     await git.run(["-c", "core.sparseCheckout=false", "read-tree", commit], options);
     await stageFrom(git, source, files, options);
     return git.run(["write-tree"], options);
@@ -117,7 +116,7 @@ export async function treeWithContents(
   files: readonly (readonly [path: string, text: string])[],
 ): Promise<string> {
   if (files.length === 0) return tree;
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     await git.run(["-c", "core.sparseCheckout=false", "read-tree", tree], options);
     for (const [path, input] of files) {
       const blob = await git.run(["hash-object", "-w", "--stdin"], { input });
@@ -148,7 +147,7 @@ export async function identicalFiles(git: Git, commit: string, files: readonly s
 
 /** A commit's tree with files from `source` laid over one folder, byte for byte and whatever is ignored. */
 export function treeWithFolder(git: Git, commit: string, at: string, source: string, files: string[]): Promise<string> {
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     const blobs = await git.run([
       "hash-object",
       "-w",
@@ -174,7 +173,7 @@ export async function readFolder(git: Git, commit: string, folder: string): Prom
 
 /** Those of the paths for which a commit's .gitattributes files set this attribute. */
 export function attributeIn(git: Git, commit: string, name: string, paths: readonly string[]): Promise<Set<string>> {
-  return withTemporaryIndex(async (options) => {
+  return withTemporaryIndex(git, async (options) => {
     await git.run(["read-tree", commit], options);
     const query = ["check-attr", "--cached", "-z", "--stdin", name];
     const fields = (await git.run(query, { ...options, input: pathList(paths) })).split("\0");

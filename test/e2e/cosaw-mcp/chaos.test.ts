@@ -3,10 +3,11 @@ import { type Fault, runScenario } from "../../support/chaos/faults.ts";
 import { runChaos } from "../../support/chaos/kills.ts";
 
 test.concurrent.each([
-  [1, false],
-  [4, true],
-])("six phases under random kills, seed %d (real Claude Code: %p)", async (seed, real) => {
-  const { kills, broken } = await runChaos(seed, { real });
+  [1, {}],
+  [4, { real: true }],
+  [7, { confined: true }],
+])("six phases under random kills, seed %d, with %j", async (seed, options) => {
+  const { kills, broken } = await runChaos(seed, options);
   expect(broken).toEqual([]);
   expect(kills.length).toBeGreaterThan(0);
 });

@@ -199,6 +199,9 @@ describe.concurrent("a person's own machine", () => {
     const first = await openTerminal(box, command);
     await first.shows("Merge only what passes make test? [Y/n]");
     await first.press("Enter");
+    await first.shows("in a sandbox");
+    await first.press("n");
+    await first.press("Enter");
     await first.shows("Exited with 0");
     expect(await first.screen()).toMatch(/Gate: +make test.*1 work +✓ merged/s);
     expect(existsSync(join(box.home, "made"))).toBe(true);

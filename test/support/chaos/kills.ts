@@ -1,9 +1,10 @@
 /** One six-phase workflow under seeded kills, with messages sent in between. */
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { run } from "../../../src/host/program.ts";
 import { fakeAgent } from "../fake-agent.ts";
 import { bash, createSandbox, finish } from "../sandbox.ts";
+import { handOver } from "../unprivileged.ts";
 import { briefMark, PATIENCE, Person } from "./person.ts";
 import { ATTEMPTS, COMMANDS, createWork, projectFiles } from "./project.ts";
 
@@ -47,13 +48,17 @@ async function strike(box, random) {
 }
 
 /** Returns what was killed, and each promise that was broken. The workflow must merge with no retry by a person. */
-export async function runChaos(seed: number, { real = false } = {}) {
+export async function runChaos(seed: number, { real = false, confined = false } = {}) {
   const random = randomFrom(seed);
   const work = createWork();
   const phases = PHASES.map((each) => ({ ...each, work: `${work.command(each.phase, each.kinds)}; sleep 0.2` }));
+  const claude = real ? undefined : fakeAgent({ selfContained: confined });
+  const sandbox = confined && { write: [work.folder], read: claude ? [dirname(claude)] : [] };
+  if (confined) await handOver(work.folder);
   await using box = await createSandbox({
-    claude: real ? undefined : fakeAgent(),
-    config: { ...COMMANDS, max_attempts: ATTEMPTS },
+    claude,
+    confined,
+    config: { ...COMMANDS, max_attempts: ATTEMPTS, sandbox },
     files: projectFiles(
       phases.map(({ phase }) => phase),
       { checksFormat: seed % 2 === 1 },

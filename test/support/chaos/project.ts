@@ -82,6 +82,7 @@ export function createWork() {
   const folder = scratchFolder("work");
   writeFiles(folder, { "work.sh": WORK, written: "" });
   return {
+    folder,
     command: (phase: string, kinds: string[]) => ["sh", join(folder, "work.sh"), phase, ...kinds].join(" "),
     /** Whether an agent has reached its endless command. */
     isBusy: () => existsSync(join(folder, "busy")),

@@ -47,14 +47,23 @@ export async function rangeOfWorkflow(git: Git, record: WorkflowRecord): Promise
   return { from: (await git.ask(["merge-base", to, theirs, base])) ?? base, to };
 }
 
+/** A sandboxed checkout's commits outlive its files, and are not on the repo's branch until they are saved. */
+async function workInCheckout(runtime: Runtime, session: string, branch: string): Promise<string | undefined> {
+  const open = openWorktree(runtime, session);
+  if (open) return commitUnfinished(open.git, branch, open.leaveOut);
+  const { remains } = runtime.checkoutOf(session);
+  const tip = remains && (await branchTip(remains, branch));
+  return tip && remains.share(tip);
+}
+
 export async function rangeOfTask(engine: Engine, store: WorkflowStore, session: string): Promise<Range> {
   const record = store.read();
   const { base = record.base, merge, state } = taskOf(record, session);
   if (merge && state.is === "merged") return { from: merge.from, to: merge.to };
   const git = new Git(store.repo.root, engine.env);
   const branch = branchOf(record, session);
-  const open = localOwner(store) && openWorktree(new Runtime(engine, store), session);
-  const to = (open ? await commitUnfinished(open.git, branch, open.leaveOut) : await branchTip(git, branch)) ?? base;
+  const unsaved = localOwner(store) ? await workInCheckout(new Runtime(engine, store), session, branch) : undefined;
+  const to = unsaved ?? (await branchTip(git, branch)) ?? base;
   // Other phases' work may have been merged into its worktree, and is not its own.
   const others =
     (await branchTip(git, integrationBranch(store.id))) ?? inMergeOrder(record.phases).at(-1)?.task?.merge?.to;

@@ -6,6 +6,7 @@ import { Git } from "../../../host/git/git.ts";
 import { resolveCommit } from "../../../host/git/refs.ts";
 import { type Environment, run } from "../../../host/program.ts";
 import { messageOf } from "../../../host/refusal.ts";
+import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { isOlder } from "../../../host/versions.ts";
 import type { Caution } from "../../contract/caution.ts";
 import { shellSurface, typedProgram } from "../../contract/surfaces.ts";
@@ -76,6 +77,15 @@ function checkGate(repo: Repo): Finding {
   };
 }
 
+/** It speaks only if the sandbox is asked for. A config that cannot be read is the gate check's to tell. */
+async function checkSandbox(repo: Repo): Promise<Check[]> {
+  const asked = await check("sandbox", () => ok(loadConfig(repo).sandbox ? "on" : "off"));
+  if (asked.detail !== "on") return [];
+  return [
+    await check("sandbox", () => probeSandbox(repo.env).then(() => ok("It is on, and bubblewrap can start it."))),
+  ];
+}
+
 function warnings(name: string, cautions: Caution[]): Check[] {
   return cautions.map((caution) => ({ name, status: "warning", ...caution }));
 }
@@ -124,5 +134,9 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
     ...ofRepo,
   ]);
   const thresholds = lostThresholds(cosawHome(env));
-  return [...checks, ...(repo ? await checkIsolation(repo) : []), ...warnings("state", thresholds ? [thresholds] : [])];
+  return [
+    ...checks,
+    ...(repo ? [...(await checkSandbox(repo)), ...(await checkIsolation(repo))] : []),
+    ...warnings("state", thresholds ? [thresholds] : []),
+  ];
 }

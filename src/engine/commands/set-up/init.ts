@@ -2,6 +2,7 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../host/files.ts";
 import { Git } from "../../../host/git/git.ts";
+import { canSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { initNotePath } from "../../contract/home.ts";
 import { DRIVER, grantTrust, trustsAgents } from "../../drivers/index.ts";
 import type { UserSessionWiring } from "../../drivers/set-up.ts";
@@ -18,6 +19,7 @@ export interface InitResult {
   trusted: boolean;
   gate: Commands;
   setup: Commands;
+  sandbox: boolean;
   /** The files that it wrote, changed or removed. */
   files: string[];
   next: string;
@@ -80,12 +82,16 @@ async function unwireUserSessions(repo: Repo, wiring: UserSessionWiring): Promis
   return files;
 }
 
-function proposeConfig(repo: Repo, local: boolean): Footprint["config"] {
+async function proposeConfig(repo: Repo, local: boolean): Promise<Footprint["config"]> {
   const paths = configPaths(repo);
   const path = local ? paths.local : paths.shared;
   // A personal file that only says how agents start is no reason to go without a gate.
   if (existsSync(paths.shared) || existsSync(path) || readConfigFiles(repo).at(-1)?.gate) return undefined;
-  const text = formatForRepo(repo.root, proposeCommands(repo.root));
+  const isUnsaid = readConfigFiles(repo)
+    .slice(1)
+    .every((file) => file?.sandbox === undefined);
+  const sandbox = isUnsaid && (await canSandbox(repo.env));
+  const text = formatForRepo(repo.root, { ...proposeCommands(repo.root), ...(sandbox && { sandbox }) });
   writeAtomically(path, text, { durable: true });
   return { path, text };
 }
@@ -98,8 +104,8 @@ function adviseOnGate(repo: Repo, path: string): string {
 }
 
 function describe(repo: Repo, files: string[], next: string): InitResult {
-  const { gate, setup } = loadConfig(repo);
-  return { repo: repo.root, trusted: trustsAgents(repo), gate, setup, files, next };
+  const { gate, setup, sandbox } = loadConfig(repo);
+  return { repo: repo.root, trusted: trustsAgents(repo), gate, setup, sandbox: sandbox !== undefined, files, next };
 }
 
 export async function init(repo: Repo, local: boolean): Promise<InitResult> {
@@ -110,7 +116,7 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
   for (const file of wiring ? [wiring.serversFile, wiring.settingsFile] : []) readEditedJson(join(repo.root, file));
 
   const before = readJsonIfWhole<Footprint>(footprintPath(repo));
-  const config = proposeConfig(repo, local);
+  const config = await proposeConfig(repo, local);
   const footprint: Footprint = { ...before, config: config ?? before?.config };
   writeJson(footprintPath(repo), footprint, { durable: true });
   await grantTrust(repo);
@@ -120,6 +126,9 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
 
   const advice = [
     loadConfig(repo).gate.length === 0 && adviseOnGate(repo, configPaths(repo)[local ? "local" : "shared"]),
+    !loadConfig(repo).sandbox &&
+      (await canSandbox(repo.env)) &&
+      'Agents run with all of your rights. To confine them, add "sandbox": true to the config.',
     wiring &&
       !local &&
       !isOnPath(repo) &&

@@ -9,6 +9,7 @@ import { findLeaks } from "../../session/environment/leaks.ts";
 import { findLostPrograms } from "../../session/environment/lost-programs.ts";
 import { findPythonLeaks } from "../../session/environment/python-leaks.ts";
 import type { Engine } from "../../session/runtime.ts";
+import { sandboxCautions } from "../../session/sandbox/cautions.ts";
 import { includedFiles, personalFiles } from "../../session/worktree/set-up.ts";
 import { worktreesFolder } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
@@ -24,7 +25,8 @@ function unchecked(error: unknown): Caution[] {
 
 /** What would make a gate in a worktree test the person's checkout, or miss a program that the person has. */
 export async function isolationCautions(repo: Repo, config: Config, base: string): Promise<Caution[]> {
-  if (config.gate.length + config.task_gate.length + config.setup.length === 0) return [];
+  if (config.gate.length + config.task_gate.length + config.setup.length === 0)
+    return sandboxCautions(repo, config).catch(unchecked);
   const theirs = { ...repo.env, [STARTED_IN]: repo.checkout };
   const worktree = join(worktreesFolder(repo), "new");
   const env = environmentFor(theirs, { checkout: repo.root, worktree });
@@ -32,7 +34,12 @@ export async function isolationCautions(repo: Repo, config: Config, base: string
   const git = new Git(repo.checkout, repo.env);
   const included = await includedFiles(git.in(repo.root));
   const surroundings = { git, base, config, checkouts, included, worktree, env };
-  const found = [findLeaks(surroundings), findPythonLeaks(surroundings), findLostPrograms(surroundings, theirs)];
+  const found = [
+    findLeaks(surroundings),
+    findPythonLeaks(surroundings),
+    findLostPrograms(surroundings, theirs),
+    sandboxCautions(repo, config),
+  ];
   return (await Promise.all(found).catch(unchecked)).flat();
 }
 

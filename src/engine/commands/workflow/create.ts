@@ -4,12 +4,13 @@ import { Git, withoutGitLocation } from "../../../host/git/git.ts";
 import { branchTip, currentBranch, deleteBranch } from "../../../host/git/refs.ts";
 import type { Environment } from "../../../host/program.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { type LaunchOptions, launchOptionsIn } from "../../contract/launch-options.ts";
 import { newId } from "../../contract/names.ts";
 import { DRIVER } from "../../drivers/index.ts";
 import { targetTip } from "../../integration/destinations/upstream.ts";
 import { integrationBranch } from "../../model/branches.ts";
-import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
+import { type Config, DEFAULT_CONFIG, overlay, withOptions } from "../../model/config.ts";
 import { type Event, transition } from "../../model/transition.ts";
 import type { WorkflowRecord } from "../../model/workflow.ts";
 import { STARTED_IN } from "../../session/environment/environment.ts";
@@ -25,7 +26,7 @@ const CALLER_VARIABLES =
   /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|NATS_\w+|SLOT|PORT_BASE|WORKFLOW_ID))$/;
 
 /** Refuses, before anything is made, a launch that could only fail. */
-export function checkCanLaunch(config: Config, env: Environment): void {
+export async function checkCanLaunch(config: Config, env: Environment): Promise<void> {
   if (!Bun.which("tmux", { PATH: env.PATH })) {
     throw new Refusal("unavailable", "tmux was not found, and agents run in it.", [
       "Install it (apt install tmux, or brew install tmux).",
@@ -34,6 +35,7 @@ export function checkCanLaunch(config: Config, env: Environment): void {
   DRIVER.installation.locate(env);
   const refusal = DRIVER.installation.obstacleToLaunch(config.agent, env);
   if (refusal) throw new Refusal("unavailable", refusal);
+  if (config.sandbox) await probeSandbox(env);
 }
 
 /** The caller's environment, as the workflow keeps it. `environmentFor` fits it to each worktree. */
@@ -77,9 +79,14 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
     named || defaultTarget(repo),
     creation.launches ? workflowEnvironment(repo) : undefined,
   ]);
-  const config = await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, creation.proposal ?? {}));
-  const base = await targetTip(git, { target, config });
-  if (creation.launches) checkCanLaunch(config, repo.env);
+  const config = withOptions(
+    await loadConfigFor(repo, target, overlay(DEFAULT_CONFIG, creation.proposal ?? {})),
+    options,
+  );
+  const [base] = await Promise.all([
+    targetTip(git, { target, config }),
+    creation.launches ? checkCanLaunch(config, repo.env) : config.sandbox && probeSandbox(repo.env),
+  ]);
 
   using _lock = await acquireLock(store.localPath("create.lock"));
   if (store.exists()) return store;

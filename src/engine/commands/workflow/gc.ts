@@ -13,6 +13,7 @@ import { type Engine, MARK, Runtime } from "../../session/runtime.ts";
 import { retireWorktree } from "../../session/worktree/retire.ts";
 import { localOwner } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
+import { AGENT_STATE } from "../../store/sessions.ts";
 import { TRANSCRIPT_FILES } from "../../store/transcript.ts";
 import { liveStores } from "../../store/workflow-store.ts";
 import { rescueStranded } from "../../supervisor/stranded.ts";
@@ -28,7 +29,7 @@ export interface Collected {
 }
 
 /** What a closed session no longer needs. Its index entry, last screen and context history stay. */
-const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig"];
+const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig", AGENT_STATE];
 
 async function collectSessions(runtime: Runtime, collected: Collected, spent: readonly string[]): Promise<void> {
   for (const { session } of tasksOf(runtime.store.read()).filter((task) => !isOpen(task))) {

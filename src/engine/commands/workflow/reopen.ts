@@ -1,13 +1,18 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { Git } from "../../../host/git/git.ts";
 import { branchTip, fastForward, isAncestor, setBranch } from "../../../host/git/refs.ts";
+import { Refusal } from "../../../host/refusal.ts";
+import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
+import { step } from "../../contract/remedies.ts";
 import { fetchBranch, remoteOf, targetTip } from "../../integration/destinations/upstream.ts";
 import { requireKnownGate } from "../../integration/portable/private-config.ts";
 import { commitForHistory } from "../../integration/queue/commit.ts";
 import { integrationBranch } from "../../model/branches.ts";
+import { withOptions } from "../../model/config.ts";
+import { isOpen } from "../../model/task.ts";
 import { tasksOf } from "../../model/workflow.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
-import { loadConfigFor } from "../../store/config/load.ts";
+import { loadConfigFor, requireSandboxIfDemanded } from "../../store/config/load.ts";
 import { environmentOf, keepEnvironment, requireOwner, takeOwnership } from "../../store/owner.ts";
 import type { WorkflowStore } from "../../store/workflow-store.ts";
 import { checkCanLaunch, workflowEnvironment } from "./create.ts";
@@ -35,11 +40,20 @@ export async function prepareToContinue(
   // Until an agent has started, how agents start may still be put right.
   const current =
     rereads || tasksOf(record).length === 0 ? await loadConfigFor(repo, record.target, record.config) : record.config;
-  const config = rereads ? current : { ...record.config, agent: current.agent };
+  const config = rereads ? withOptions(current, record.options) : { ...record.config, agent: current.agent };
   const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
   const env = kept ?? (await workflowEnvironment(repo));
   requireKnownGate(config);
-  if (launches) checkCanLaunch(config, env);
+  requireSandboxIfDemanded(config, repo.env);
+  if (store.isActive() && tasksOf(record).some(isOpen) && !config.sandbox !== !record.config.sandbox) {
+    const problem = `The config now has the sandbox ${config.sandbox ? "on" : "off"}, which cannot change while agents are open`;
+    throw new Refusal("conflict", `${problem}. Nothing was changed.`, [
+      step("To go on that way, first", "workflow_cancel", store.id),
+      "Then try again.",
+    ]);
+  }
+  if (launches) await checkCanLaunch(config, env);
+  else if (config.sandbox) await probeSandbox(env);
 
   if (!store.isActive()) takeOwnership(store);
   const git = new Git(repo.root, env);

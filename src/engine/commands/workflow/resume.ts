@@ -3,23 +3,24 @@ import { join } from "node:path";
 import { listFolder, writeAtomically } from "../../../host/files.ts";
 import { isLocked } from "../../../host/flock.ts";
 import { Git } from "../../../host/git/git.ts";
-import { removeWorktree } from "../../../host/git/worktrees.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { step } from "../../contract/remedies.ts";
 import { requireKnownGate, withLocalSettings } from "../../integration/portable/private-config.ts";
 import { mapStrings, withLocalPaths } from "../../integration/portable/scrub.ts";
 import { isPortableFile } from "../../integration/portable/snapshot.ts";
 import { isFurtherOn, newestSource, restoreBranches } from "../../integration/portable/sources.ts";
+import { NO_EXCEPTIONS } from "../../model/config.ts";
 import { type Event, transition } from "../../model/transition.ts";
 import type { WorkflowRecord } from "../../model/workflow.ts";
 import { phaseOf, reviewNumber, tasksOf } from "../../model/workflow.ts";
 import { claimName, claimReviewerName } from "../../session/names.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
+import { checkoutAt } from "../../session/worktree/checkout.ts";
 import { saveWork } from "../../session/worktree/retire.ts";
-import { openWorktree } from "../../session/worktree/task-worktree.ts";
+import { openWorktree, recoverBranch } from "../../session/worktree/task-worktree.ts";
 import { now } from "../../store/clock.ts";
-import { loadConfig, readConfigFiles } from "../../store/config/load.ts";
-import { currentOwner, keepEnvironment, type Owner, ownerOf, takeOwnership } from "../../store/owner.ts";
+import { loadConfig, readConfigFiles, requireSandboxIfDemanded } from "../../store/config/load.ts";
+import { cosawProgram, currentOwner, keepEnvironment, type Owner, ownerOf, takeOwnership } from "../../store/owner.ts";
 import { type Repo, rememberRepo } from "../../store/repo.ts";
 import { WorkflowStore } from "../../store/workflow-store.ts";
 import { supervisorFiles } from "../../supervisor/presence.ts";
@@ -52,11 +53,15 @@ async function settleIn(engine: Engine, store: WorkflowStore, record: WorkflowRe
 async function saveWorktreesOf(store: WorkflowStore, { worktrees }: Owner): Promise<void> {
   const env = await workflowEnvironment(store.repo);
   const git = new Git(store.repo.root, env);
-  for (const { session } of tasksOf(store.read())) {
+  const record = store.read();
+  const site = { repo: store.repo, env, config: record.config, target: record.target, program: cosawProgram(env) };
+  for (const { session } of tasksOf(record)) {
     const path = join(worktrees, session);
-    const open = openWorktree({ store, git, worktreeOf: () => path }, session);
-    if (open) await saveWork({ store, git }, session, open);
-    await removeWorktree(git, path);
+    const checkout = checkoutAt({ ...site, path });
+    const open = openWorktree({ store, checkoutOf: () => checkout, worktreeOf: () => path }, session);
+    if (open) await saveWork({ store, git, checkoutOf: () => checkout }, session, open);
+    else await recoverBranch({ store, git, checkoutOf: () => checkout }, session);
+    await checkout.remove();
   }
 }
 
@@ -69,7 +74,8 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
       `Workflow ${store.id} is running on ${owner.host}. Cancel it there first; nothing was changed.`,
     );
   }
-  checkCanLaunch(store.read().config, engine.env);
+  await checkCanLaunch(store.read().config, engine.env);
+  requireSandboxIfDemanded(store.read().config, engine.env);
   await rescueStranded(engine, store);
   if (owner) await saveWorktreesOf(store, owner);
   const moved = await settleIn(engine, store, store.read());
@@ -101,13 +107,14 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
   const config = {
     ...withLocalSettings(frozen, local),
     notify: local.notify,
+    sandbox: local.sandbox ?? (frozen.sandbox && NO_EXCEPTIONS),
     max_agents: local.max_agents,
     agent: readConfigFiles(repo).some((file) => file?.agent) ? local.agent : frozen.agent,
   };
   const record = transition(source.record, { type: "reconfigured", config }, now());
   if (record.state.is !== "ended") {
     requireKnownGate(record.config);
-    checkCanLaunch(record.config, repo.env);
+    await checkCanLaunch(record.config, repo.env);
   }
 
   await restoreBranches(git, source);

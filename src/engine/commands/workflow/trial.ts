@@ -1,14 +1,14 @@
 import { join } from "node:path";
 import { acquireLock } from "../../../host/flock.ts";
 import { Git } from "../../../host/git/git.ts";
-import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
 import { runLogged } from "../../../host/logged-command.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import type { Commands, Config } from "../../model/config.ts";
 import { environmentFor } from "../../session/environment/environment.ts";
 import { MARK } from "../../session/runtime.ts";
+import { checkoutAt } from "../../session/worktree/checkout.ts";
 import { copyFromCheckout, includedFiles, submoduleCommands } from "../../session/worktree/set-up.ts";
-import { shortHash, worktreesFolder } from "../../store/owner.ts";
+import { cosawProgram, shortHash, worktreesFolder } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
 import { claimSlot, slotVariables } from "../../store/slots.ts";
 import { workflowEnvironment } from "./create.ts";
@@ -23,23 +23,33 @@ export interface TrialFailure {
 /** Runs setup and gate on a commit, in a checkout made for that and then removed. Returns why they failed, if they did. */
 export async function tryGate(
   repo: Repo,
-  { setup, gate, timeouts }: Config,
-  base: string,
+  config: Config,
+  { target, base }: { target: string; base: string },
   signal: AbortSignal,
 ): Promise<TrialFailure | undefined> {
+  const { setup, gate, timeouts } = config;
   const worktree = join(worktreesFolder(repo), "trial");
   const log = join(repo.live, "trial.log");
   const mark = `${shortHash(worktree)}-trial`;
   const inherited = { ...(await workflowEnvironment(repo)), [MARK]: mark };
   const git = new Git(repo.root, inherited);
+  const checkout = () =>
+    checkoutAt({ repo, env: inherited, config, target, path: worktree, program: cosawProgram(repo.env) });
   const clear = async (): Promise<void> => {
     await endMarked(MARK, mark);
-    await removeWorktree(git, worktree);
+    await checkout().remove();
   };
   const attempt = async (step: TrialFailure["step"], commands: Commands): Promise<TrialFailure | undefined> => {
     const fitted = environmentFor(inherited, { checkout: repo.root, worktree });
     const env = { ...fitted, ...slotVariables(repo.home, worktree), PWD: worktree };
-    const { ok, tail } = await runLogged(commands, { cwd: worktree, env, log, timeoutSeconds: timeouts[step], signal });
+    const { ok, tail } = await runLogged(commands, {
+      cwd: worktree,
+      env,
+      log,
+      timeoutSeconds: timeouts[step],
+      signal,
+      prepare: (launch) => checkout().prepare(launch),
+    });
     return ok ? undefined : { step, problem: tail.match(/\[(.*)\]$/)?.[1] ?? "it failed", log };
   };
 
@@ -48,8 +58,7 @@ export async function tryGate(
   await clear();
   try {
     claimSlot(repo.home, worktree, false);
-    const limits = { gitDir: repo.gitDir, timeoutMs: timeouts.setup * 1000, signal };
-    await addWorktree(git, worktree, { detachedAt: base }, limits);
+    await checkout().create({ detachedAt: base }, { timeoutMs: timeouts.setup * 1000, signal });
     copyFromCheckout({ git }, worktree, await includedFiles(git));
     return (await attempt("setup", [...submoduleCommands(worktree), ...setup])) ?? (await attempt("gate", gate));
   } finally {

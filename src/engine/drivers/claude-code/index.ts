@@ -3,6 +3,7 @@ import { CALLBACKS } from "./callbacks.ts";
 import { allowsPush } from "./guard.ts";
 import { installation } from "./installation.ts";
 import { pasteDelivery } from "./paste.ts";
+import { readySandbox } from "./sandbox.ts";
 import { explainExit, SLASH_COMMANDS } from "./screen.ts";
 import { screen, Terminal } from "./terminal.ts";
 import { transcripts } from "./transcript.ts";
@@ -18,6 +19,7 @@ export const claudeCode: AgentDriver = {
   personalFiles: ["CLAUDE.local.md"],
   allowsPush: (config) => allowsPush(config.allowed_tools, "git push"),
   launch: wireAgent,
+  readySandbox,
   callbacks: CALLBACKS,
   explainExit,
   deliver: pasteDelivery,

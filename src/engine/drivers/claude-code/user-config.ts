@@ -18,10 +18,12 @@ export interface ProjectEntry extends McpApprovals {
   mcpServers?: Record<string, unknown>;
 }
 
-interface UserConfig {
+export interface UserConfig {
   oauthAccount?: unknown;
   primaryApiKey?: string;
   projects?: Record<string, ProjectEntry>;
+  mcpServers?: unknown;
+  githubRepoPaths?: unknown;
 }
 
 const STALE_LOCK_MS = 10_000;
@@ -33,7 +35,7 @@ function userConfigPath(env: Environment): string {
   return unlessMissing(() => realpathSync(path)) ?? path;
 }
 
-function readUserConfig(env: Environment): UserConfig {
+export function readUserConfig(env: Environment): UserConfig {
   const remedy = "It is Claude Code's own file: run claude, which offers to reset it and names its backup.";
   return readJson(userConfigPath(env), remedy) ?? {};
 }

@@ -16,7 +16,8 @@ export function localBranch({ git, store }: Runtime): Destination {
         from: onto,
         to: commit,
         journal: store.localPath("checkout.json"),
-        limits: { timeoutMs: record.config.timeouts.setup * 1000 },
+        // A post-merge hook would run the agents' work outside their sandbox.
+        limits: { timeoutMs: record.config.timeouts.setup * 1000, hooks: !record.config.sandbox },
       });
       if (!obstacle) return { is: "landed" };
       if ((await tip()) !== onto) return { is: "target_moved" };

@@ -15,7 +15,7 @@ export interface Move {
   to: string;
   /** Notes the checkout's state while git writes to it, for whoever comes after a crash. */
   journal: string;
-  limits?: GitOptions;
+  limits?: GitOptions & { hooks?: boolean };
 }
 
 /** Why the target did not move, and how the checkout stands. */

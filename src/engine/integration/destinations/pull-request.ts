@@ -7,6 +7,7 @@ import { remarksOnWorkflow } from "../../model/evidence.ts";
 import { checksOfMerged } from "../../model/phases.ts";
 import { describeVerdict, reviewsOf } from "../../model/review.ts";
 import type { Gated, WorkflowRecord } from "../../model/workflow.ts";
+import { isSandboxed } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { isPrivate } from "../portable/private-config.ts";
@@ -29,7 +30,7 @@ async function bodyOf(runtime: Runtime, record: WorkflowRecord, notes: readonly 
   const review = reviewsOf(record).at(-1)?.verdict;
   // What a person should know comes first, where a long body is not cut.
   const body = paragraphs(
-    `Made by the COSAW workflow \`${record.id}\`. ${checked}`,
+    `Made by the COSAW workflow \`${record.id}\`. ${checked} Its agents ran ${isSandboxed(record) ? "in a" : "with no"} sandbox.`,
     checks.length > 0 &&
       `These checks passed on it:\n\n${checks.map((check) => `    ${describeCommands([check])}`).join("\n")}`,
     review && `The reviewer's verdict is ${review.verdict}: ${describeVerdict(review)}`,

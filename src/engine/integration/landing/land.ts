@@ -3,6 +3,7 @@ import { acquireLock } from "../../../host/flock.ts";
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { withSandboxHint } from "../../contract/sandbox.ts";
 import type { NeedKind } from "../../contract/statuses.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import { type Config, describeCommands } from "../../model/config.ts";
@@ -78,7 +79,10 @@ class LandingAttempt {
     const base = await this.lastGate.run(onto, "base");
     if (!base.passed) {
       throw new NeedsPerson(
-        `${describeRed(base)} on ${record.target} by itself${where}: the base is red already.`,
+        withSandboxHint(
+          `${describeRed(base)} on ${record.target} by itself${where}: the base is red already.`,
+          record.config,
+        ),
         "red_base",
       );
     }

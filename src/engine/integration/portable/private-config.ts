@@ -1,5 +1,5 @@
 import { Refusal } from "../../../host/refusal.ts";
-import { type Commands, type Config, PRIVATE_KEYS, type PrivateKey } from "../../model/config.ts";
+import { type Commands, type Config, NO_EXCEPTIONS, PRIVATE_KEYS, type PrivateKey } from "../../model/config.ts";
 
 /** The settings that came from a person's own config files. A committed record says only that there were such. */
 
@@ -32,6 +32,8 @@ export function privateWords(config: Config): string[] {
 export function withoutPrivateSettings(config: Config): Config {
   // A notify command is always the person's own, and often holds a webhook's address.
   const shown: Config = { ...config, notify: [], agent: { ...config.agent } };
+  // What a sandbox lets through is each host's to say, and may name its paths.
+  shown.sandbox &&= NO_EXCEPTIONS;
   for (const key of COMMAND_KEYS) if (isPrivate(config, key) && config[key].length > 0) shown[key] = [[WITHHELD]];
   if (isPrivate(config, "agent.args")) shown.agent.args = [];
   if (isPrivate(config, "agent.allowed_tools")) shown.agent.allowed_tools = [];

@@ -5,6 +5,7 @@ import { listFolder } from "../../../host/files.ts";
 import type { Git } from "../../../host/git/git.ts";
 import type { Environment } from "../../../host/program.ts";
 import type { Config } from "../../model/config.ts";
+import { holdsSecret, SECRET_NAME, URL_PASSWORD } from "../../session/environment/secrets.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { personalFiles } from "../../session/worktree/set-up.ts";
 import { privateWords } from "./private-config.ts";
@@ -22,9 +23,6 @@ export interface PrivateValue {
 
 const SHORTEST_VALUE = 8;
 const LARGEST_FILE = 256 * 1024;
-const SECRET_NAME =
-  /KEY|TOKEN|SECRET|PASS(?!ED|ING|THROUGH)|PWD.|.PWD|CREDENTIAL|AUTH(?!OR\b|OR_|ORS)|BEARER|DSN|WEBHOOK/i;
-const URL_PASSWORD = /:\/\/[^/\s:]*:([^/\s]+)@/;
 /** A local database's password is often "postgres" or "password", and briefs need those words. */
 const PLAIN_WORD = /^[a-z]{1,15}$/;
 const STOCK_PASSWORD =
@@ -46,7 +44,7 @@ function looksRandom(word: string): boolean {
 
 function fromEnvironment(env: Environment): PrivateValue[] {
   return Object.entries(env).flatMap(([name, value = ""]) => {
-    const isSecret = (SECRET_NAME.test(name) && name !== "OLDPWD") || URL_PASSWORD.test(value);
+    const isSecret = holdsSecret(name, value);
     return isSecret && !PLAIN_WORD.test(value) ? [{ value, name, source: `the variable ${name}`, isSecret }] : [];
   });
 }

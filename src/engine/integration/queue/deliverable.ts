@@ -3,11 +3,12 @@ import { dirname, isAbsolute, join } from "node:path";
 import { unlessMissing } from "../../../host/files.ts";
 import { homeFolder } from "../../../host/folders.ts";
 import { changedFiles } from "../../../host/git/commits.ts";
-import { Git, GitError } from "../../../host/git/git.ts";
+import { type Git, GitError } from "../../../host/git/git.ts";
 import { currentBranch, isAncestor, readRef, setBranch } from "../../../host/git/refs.ts";
 import { identicalFiles, stageEverything, stageFrom } from "../../../host/git/trees.ts";
 import { leadsInto } from "../../../host/path-mentions.ts";
 import { isWithin } from "../../../host/paths.ts";
+import { withSandboxHint } from "../../contract/sandbox.ts";
 import { branchOf, sideRef } from "../../model/branches.ts";
 import type { TaskRecord } from "../../model/task.ts";
 import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
@@ -86,7 +87,7 @@ async function stage({ git, leaveOut }: TaskWorktree): Promise<string> {
   // An earlier record may be stored without a filter, such as LFS, that the repo's attributes ask for.
   const records = await git.fields(["diff", "--cached", "--name-only", "-z", "HEAD", "--", ".cosaw"]);
   await stageFrom(git, "HEAD", await identicalFiles(git, "HEAD", records));
-  return git.run(["write-tree"]);
+  return git.share(await git.run(["write-tree"]));
 }
 
 /** The files that may hold conflict markers. Staging marks a conflict as resolved, so they are noted first. */
@@ -159,7 +160,7 @@ async function commitWithHooks(
 ): Promise<Setback | undefined> {
   const { task, worktree } = deliverable;
   const limits = commitLimits(runtime, signal);
-  const git = new Git(worktree.git.folder, environmentIn(runtime, task.session));
+  const git = runtime.checkoutOf(task.session).gitWithHooks(environmentIn(runtime, task.session));
   // The agent may have cleaned them away.
   copyFromCheckout(runtime, worktree.git.folder, await generatedHooks(runtime.git));
   const commit = ["commit", "--quiet", "--cleanup=whitespace", "--file=-"];
@@ -176,7 +177,8 @@ async function commitWithHooks(
   const output = Bun.stripANSI(result.stdout + result.stderr)
     .trim()
     .slice(-OUTPUT_TAIL);
-  return { reason: "A commit hook rejected its work.", instruction: INSTRUCTIONS.rejectedCommit(), output };
+  const reason = withSandboxHint("A commit hook rejected its work.", runtime.store.read().config);
+  return { reason, instruction: INSTRUCTIONS.rejectedCommit(), output };
 }
 
 /** Commits what the agent left, as a person would: through the repo's hooks, and signed if it signs. */
@@ -206,7 +208,7 @@ export async function commitDeliverable(
   const tree = await stage(worktree);
   const [fault, hasLeaked] = await Promise.all([
     faultIn(runtime, deliverable, tree, conflicts, finder),
-    git.run(["rev-parse", "HEAD"]).then((head) => finder.inHistory(head)),
+    git.run(["rev-parse", "HEAD"]).then(async (head) => finder.inHistory(await git.share(head))),
   ]);
   if (fault) return fault;
   if (hasLeaked) await flatten(deliverable, holder);
@@ -214,7 +216,9 @@ export async function commitDeliverable(
   const [headTree, merging] = await Promise.all([git.run(["rev-parse", "HEAD^{tree}"]), readRef(git, "MERGE_HEAD")]);
   const rejection = tree !== headTree || merging ? await commitWithHooks(runtime, deliverable, signal) : undefined;
   if (rejection) return rejection;
-  const work = await git.run(["rev-parse", "HEAD"]);
+  const work = await git.share(await git.run(["rev-parse", "HEAD"]));
+  // A sandboxed checkout's branch is its own copy.
+  if (record.config.sandbox) await setBranch(runtime.git, branch, work);
   const { warned = [], base = deliverable.onto } = task;
   return (
     (await abandonedWork(git, branch, work, warned)) ?? (await borrowedStash(worktree, base, work, warned)) ?? work

@@ -78,10 +78,10 @@ async function runOnce(runtime: Runtime, request: GateRequest, config: Config): 
     timeoutSeconds,
     signal,
   }).finally(() => endQueueProcesses(runtime));
-  const scratch = runtime.git.in(runtime.worktreeOf(name));
+  const scratch = runtime.checkoutOf(name).git;
   const files = result.ok && !request.isCheck ? await editedFiles(scratch, commit) : [];
   return files.length > 0
-    ? { ...result, rewrite: { files, by_setup: edited, tree: await treeOfWorktree(scratch) } }
+    ? { ...result, rewrite: { files, by_setup: edited, tree: await scratch.share(await treeOfWorktree(scratch)) } }
     : result;
 }
 

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Git } from "../../../host/git/git.ts";
 import { listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
 import { findAbandoned, reclaimStash } from "../../session/worktree/abandoned.ts";
@@ -29,7 +29,7 @@ const UNDER_WAY: [file: string, command: string][] = [
 /** Before anything is committed. */
 export async function misplacedHead(git: Git, branch: string): Promise<Setback | undefined> {
   const [folder, missing] = await Promise.all([
-    git.run(["rev-parse", "--absolute-git-dir"]),
+    git.pathOf("HEAD").then(dirname),
     git.fields([
       "log",
       "-z",

@@ -1,6 +1,7 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
+import { withSandboxHint } from "../../contract/sandbox.ts";
 import { integrationBranch, phaseKey } from "../../model/branches.ts";
 import { type Commands, describeCommands } from "../../model/config.ts";
 import { remarksOn } from "../../model/evidence.ts";
@@ -16,7 +17,7 @@ import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
 import { FINISH_AGAIN, listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { ignoredWorkIn } from "../../session/worktree/retire.ts";
-import { unsavedSubmodules } from "../../session/worktree/save.ts";
+import { unsavedSubmodules } from "../../session/worktree/submodules.ts";
 import {
   beginMerge,
   clearStaleLock,
@@ -155,7 +156,10 @@ class MergeAttempt {
       : await runGate(runtime, { commit: onto, commands, subject: "base", signal });
     if (base && !base.passed) {
       throw new NeedsPerson(
-        `${describeRed(base)} on the base too: it was red already, so this cost no attempt.`,
+        withSandboxHint(
+          `${describeRed(base)} on the base too: it was red already, so this cost no attempt.`,
+          runtime.store.read().config,
+        ),
         "red_base",
       );
     }

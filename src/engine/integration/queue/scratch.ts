@@ -4,7 +4,6 @@ import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { changedFiles } from "../../../host/git/commits.ts";
 import { type Git, WITHOUT_HOOKS } from "../../../host/git/git.ts";
 import { identicalFiles } from "../../../host/git/trees.ts";
-import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import type { Commands, Config } from "../../model/config.ts";
@@ -71,9 +70,10 @@ async function create(
   { commit, clean, signal }: ScratchRequest,
 ): Promise<ScratchSetup> {
   const { git } = runtime;
-  await removeWorktree(git, path);
+  const name = scratchName(runtime);
+  await runtime.checkoutOf(name).remove();
   claimSlot(runtime.store.repo.home, path, false);
-  await addWorktree(git, path, { detachedAt: commit }, checkoutLimits(runtime, scratchName(runtime), signal));
+  await runtime.checkoutOf(name).create({ detachedAt: commit }, checkoutLimits(runtime, name, signal));
   // A clean gate gets only what the repo itself says that a checkout needs.
   const last = {
     setup: [],
@@ -114,7 +114,6 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
   const { commit, clean, signal } = request;
   const name = scratchName(runtime);
   const path = runtime.worktreeOf(name);
-  const git = runtime.git.in(path);
   const isShared = request.isCheck && readJsonIfWhole<ScratchSetup>(setupNotePath(runtime))?.clean_at === commit;
   if (clean && !isShared) await removeScratch(runtime);
   let last = existsSync(join(path, ".git")) ? readJsonIfWhole<ScratchSetup>(setupNotePath(runtime)) : undefined;
@@ -122,10 +121,11 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
     last = { ...last, clean_at: undefined };
     writeJson(setupNotePath(runtime), last);
   }
-  if (last) await reset(git, commit, last);
+  if (last) await reset(runtime.checkoutOf(name).git, commit, last);
   else last = await create(runtime, path, request);
 
-  const setup = (await needsSetup(git, last, commit, config.setup)) ? config.setup : undefined;
+  const { git } = runtime.checkoutOf(name);
+  const setup = (await needsSetup(runtime.git, last, commit, config.setup)) ? config.setup : undefined;
   const commands = [...submoduleCommands(path), ...(setup ?? [])];
   if (commands.length === 0) return { edited: [] };
   if (setup) {
@@ -163,5 +163,5 @@ export async function removeScratch(runtime: Runtime): Promise<void> {
   if (listFolder(path).length > 0) await tearDown(runtime, name);
   await endMarked(MARK, runtime.markOf(name));
   rmSync(setupNotePath(runtime), { force: true });
-  await removeWorktree(runtime.git, path);
+  await runtime.checkoutOf(name).remove();
 }

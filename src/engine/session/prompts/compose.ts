@@ -9,6 +9,7 @@ import messages from "./messages.md" with { type: "text" };
 import repair from "./repair.md" with { type: "text" };
 import replan from "./replan.md" with { type: "text" };
 import review from "./review.md" with { type: "text" };
+import sandbox from "./sandbox.md" with { type: "text" };
 import takeover from "./takeover.md" with { type: "text" };
 import task from "./task.md" with { type: "text" };
 
@@ -23,6 +24,7 @@ const TEMPLATES = {
   mainRun,
   messages,
   repair,
+  sandbox,
   takeover,
   task,
 };
@@ -38,6 +40,12 @@ export function fill(name: keyof typeof TEMPLATES, values: Record<string, string
 
 export function paragraphs(...parts: (string | undefined | false)[]): string {
   return parts.filter(Boolean).join("\n\n");
+}
+
+export function sandboxParagraph({ sandbox }: Config): string {
+  if (!sandbox) return "";
+  const hosts = ["this repo's package registries", ...sandbox.network].join(", ");
+  return fill("sandbox", { hosts });
 }
 
 export function gateSentence({ gate, task_gate }: Config): string {

@@ -1,6 +1,7 @@
 import { commitTree, mergeTrees } from "../../../host/git/commits.ts";
 import type { Git } from "../../../host/git/git.ts";
 import { isAncestor, readRef, treeOfCommit } from "../../../host/git/refs.ts";
+import type { Keep } from "./save.ts";
 
 /** Work that an agent did in its worktree and that HEAD does not show: in the reflog, and in the stash. */
 
@@ -127,15 +128,20 @@ export async function findAbandoned(git: Git, branch: string, work: string): Pro
 }
 
 /** The reflog goes with the worktree, so these commits become the parents of one on a ref. Returns a sentence to say so. */
-export async function keepAbandoned(git: Git, branch: string, work: string, ref: string): Promise<string | undefined> {
+export async function keepAbandoned(
+  git: Git,
+  branch: string,
+  work: string,
+  { repo, ref }: Keep,
+): Promise<string | undefined> {
   const { stashed, leftBehind, replaced } = await findAbandoned(git, branch, work);
   const named = [...leftBehind, ...stashed].map(({ commit }) => commit);
   const [first, ...others] = [...named, ...replaced];
   if (!first) return undefined;
-  const earlier = await readRef(git, ref);
+  const earlier = await readRef(repo, ref);
   const parents = [first, ...others, ...(earlier ? [earlier] : [])];
   const holder = await commitTree(git, { tree: `${first}^{tree}`, parents, message: "Keep abandoned work" });
-  await git.run(["update-ref", ref, holder]);
+  await repo.run(["update-ref", ref, await git.share(holder)]);
   if (named.length === 0) return undefined;
   const commits = named.map((commit) => commit.slice(0, 12)).join(", ");
   return `Work that it stashed or left off its branch (${commits}) is kept on ${ref}.`;

@@ -7,6 +7,7 @@ import { readRef } from "../../../host/git/refs.ts";
 import { treeOfFiles } from "../../../host/git/trees.ts";
 import { isManifest } from "../../store/config/propose.ts";
 import { listed } from "../prompts/send-backs.ts";
+import type { Keep } from "./save.ts";
 
 /** Files that an agent wrote and git ignores. They never merge, and would otherwise go with the worktree. */
 
@@ -91,12 +92,16 @@ export async function findIgnoredWork({ git, setUpAt, restored, built }: Ignored
 }
 
 /** Commits the small files on a ref. Returns a sentence to say so. */
-export async function keepSmallFiles(git: Git, files: readonly string[], ref: string): Promise<string | undefined> {
-  const earlier = await readRef(git, ref);
+export async function keepSmallFiles(
+  git: Git,
+  files: readonly string[],
+  { repo, ref }: Keep,
+): Promise<string | undefined> {
+  const earlier = await readRef(repo, ref);
   if (files.length === 0 && !earlier) return undefined;
   const tree = await treeOfFiles(git, files);
   const commit = await commitTree(git, { tree, parents: earlier ? [earlier] : [], message: "Keep ignored files" });
-  await git.run(["update-ref", ref, commit]);
+  await repo.run(["update-ref", ref, await git.share(commit)]);
   return files.length > 0 ? `Files that it wrote and git ignores (${listed(files)}) are kept on ${ref}.` : undefined;
 }
 

@@ -2,7 +2,6 @@ import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { branchTip, deleteBranch, setBranch } from "../../../host/git/refs.ts";
-import { removeWorktree } from "../../../host/git/worktrees.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { messageOf } from "../../../host/refusal.ts";
 import { branchOf, sideRef } from "../../model/branches.ts";
@@ -10,9 +9,10 @@ import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import { keepAbandoned, reclaimStash } from "./abandoned.ts";
 import { findIgnoredWork, type IgnoredWork, keepBulkyFiles, keepSmallFiles } from "./ignored.ts";
-import { commitUnfinished, restoreReopened, unsavedSubmodules } from "./save.ts";
+import { commitUnfinished } from "./save.ts";
 import { tearDown } from "./set-up.ts";
-import { markerOf, mendWorktree, type TaskWorktree } from "./task-worktree.ts";
+import { bundleSubmodules, unsavedSubmodules } from "./submodules.ts";
+import { markerOf, mendWorktree, recoverBranch, type TaskWorktree } from "./task-worktree.ts";
 
 /**
  * The ignored files that the agent wrote. Given the worktree in which the gate has just run, it first learns from that
@@ -36,7 +36,7 @@ export async function ignoredWorkIn(
 
 /** Puts all that the agent made on a ref or in a folder, and notes where, for whatever is not on its branch. */
 export async function saveWork(
-  runtime: Pick<Runtime, "store" | "git">,
+  runtime: Pick<Runtime, "store" | "git" | "checkoutOf">,
   session: string,
   worktree: TaskWorktree,
 ): Promise<void> {
@@ -50,18 +50,22 @@ export async function saveWork(
   ]);
   const [submodules, ...kept] = await Promise.all([
     unsavedSubmodules(git, saved, base),
-    keepAbandoned(git, branch, saved, sideRef(record, session, "abandoned")),
-    keepSmallFiles(git, ignored.small, sideRef(record, session, "ignored")),
+    keepAbandoned(git, branch, saved, { repo: runtime.git, ref: sideRef(record, session, "abandoned") }),
+    keepSmallFiles(git, ignored.small, { repo: runtime.git, ref: sideRef(record, session, "ignored") }),
   ]);
   await setBranch(runtime.git, branch, saved);
   const taken = await reclaimStash(git, worktree.stash, base, saved);
-  if (submodules.length > 0) throw new Error(`the submodule ${submodules.join(", ")} has unsaved work`);
+  if (submodules.length > 0 && !runtime.checkoutOf(session).isConfined)
+    throw new Error(`the submodule ${submodules.join(", ")} has unsaved work`);
+  const bundles = (await bundleSubmodules(git, submodules, `${git.folder}.bundles`)).map(
+    (file) => `Its work in a submodule is kept in a bundle. In your own copy, run: git fetch ${file} cosaw-saved`,
+  );
 
   const isExtra = phaseOf(record, session) ? state.is === "merged" && saved !== merge?.work : saved !== base;
   const extra = isExtra ? `Changes that it made and that are not merged are on ${branch}.` : undefined;
   const borrowed =
     taken.length > 0 && `Its work holds changes from your stash (${taken[0]?.label}), which still has them.`;
-  const sentences = [extra, borrowed, ...kept, keepBulkyFiles(git.folder, ignored.bulky)].filter(Boolean);
+  const sentences = [extra, borrowed, ...kept, keepBulkyFiles(git.folder, ignored.bulky), ...bundles].filter(Boolean);
   runtime.store.note(session, { kept: sentences.join(" ") || undefined, unsaved: undefined });
 }
 
@@ -78,7 +82,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
     open = await mendWorktree(runtime, session);
     // A reviewer's checkout is there to be thrown away.
     if (open && role !== "reviewer") await saveWork(runtime, session, open);
-    else await restoreReopened(git, branch, reopened);
+    else await recoverBranch(runtime, session);
   } catch (error) {
     const why = `Its worktree was kept, at ${path}, because ${messageOf(error)}. Save that, then run: cosaw-mcp gc`;
     store.note(session, { kept: why, unsaved: true });
@@ -89,7 +93,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
     await endMarked(MARK, runtime.markOf(session));
   }
   rmSync(markerOf(runtime, session), { force: true });
-  await removeWorktree(git, path);
+  await runtime.checkoutOf(session).remove();
   await git.attempt(["update-ref", "-d", reopened]);
   // The main session's branch exists only to catch stray edits.
   const isSpent = role === "reviewer" || (role === "main" && (await branchTip(git, branch)) === base);

@@ -1,17 +1,17 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { commitTree, mergeTrees } from "../../../host/git/commits.ts";
 import type { Git } from "../../../host/git/git.ts";
 import { branchTip, isAncestor, readRef, setBranch, treeOfCommit } from "../../../host/git/refs.ts";
 import { type LeaveOut, treeOfWorktree } from "../../../host/git/trees.ts";
 
+/** A ref of the whole repo's, which holds what a worktree's branch cannot. */
+export interface Keep {
+  repo: Git;
+  ref: string;
+}
+
 export const SAVED_MESSAGE = "Save unfinished work\n\nCosaw-Saved: true";
 
-/**
- * A commit that holds all of a worktree, and all that its branch held. It is made with a temporary index and
- * `commit-tree`, so no hook, signing prompt or lock can stop it, and an agent at work is not disturbed.
- */
-export async function commitUnfinished(worktree: Git, branch: string, leaveOut?: LeaveOut): Promise<string> {
+async function commitAll(worktree: Git, branch: string, leaveOut?: LeaveOut): Promise<string> {
   const [tree, head, merging, tip] = await Promise.all([
     treeOfWorktree(worktree, leaveOut),
     worktree.run(["rev-parse", "HEAD"]),
@@ -26,6 +26,14 @@ export async function commitUnfinished(worktree: Git, branch: string, leaveOut?:
   if (await isAncestor(worktree, saved, tip)) return tip;
   const both = await mergeTrees(worktree, tip, saved).catch(() => ({ tree }));
   return commitTree(worktree, { tree: both.tree, parents: [tip, saved], message: SAVED_MESSAGE });
+}
+
+/**
+ * A commit that holds all of a worktree, and all that its branch held. It is made with a temporary index and
+ * `commit-tree`, so no hook, signing prompt or lock can stop it, and an agent at work is not disturbed.
+ */
+export async function commitUnfinished(worktree: Git, branch: string, leaveOut?: LeaveOut): Promise<string> {
+  return worktree.share(await commitAll(worktree, branch, leaveOut));
 }
 
 /** HEAD and its parents, if it is a commit that only saved unfinished work. */
@@ -52,24 +60,4 @@ export async function restoreReopened(git: Git, branch: string, holder: string):
   const held = await readRef(git, holder);
   const tip = held && (await branchTip(git, branch));
   if (held && (!tip || (await isAncestor(git, tip, held)))) await setBranch(git, branch, held);
-}
-
-/** Submodules and nested repos with work that exists nowhere else: the outer repo's commits cannot hold it. */
-export async function unsavedSubmodules(worktree: Git, saved: string, base: string): Promise<string[]> {
-  const entries = await worktree.fields(["ls-tree", "-r", "-d", "-z", saved]);
-  const paths = entries
-    .filter((entry) => entry.startsWith("160000"))
-    .map((entry) => entry.slice(entry.indexOf("\t") + 1));
-  const unsaved: string[] = [];
-  for (const path of paths.filter((each) => existsSync(join(worktree.folder, each, ".git")))) {
-    const inner = worktree.in(join(worktree.folder, path));
-    const pinned = await worktree.ask(["rev-parse", "--verify", "--quiet", `${base}:${path}`]);
-    const elsewhere = ["--not", "--remotes", "--tags", ...(pinned ? [pinned] : [])];
-    const [changes, commits] = await Promise.all([
-      inner.run(["status", "--porcelain"]),
-      inner.run(["rev-list", "-1", "--ignore-missing", "--all", ...elsewhere]),
-    ]);
-    if (changes || commits) unsaved.push(path);
-  }
-  return unsaved;
 }

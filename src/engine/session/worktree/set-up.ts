@@ -1,9 +1,10 @@
 import { cpSync, existsSync } from "node:fs";
 import { isAbsolute, join, normalize } from "node:path";
-import type { Git } from "../../../host/git/git.ts";
-import type { NewWorktree } from "../../../host/git/worktrees.ts";
+import type { Git, GitOptions } from "../../../host/git/git.ts";
 import { type LoggedResult, runLogged } from "../../../host/logged-command.ts";
+import { isWithin } from "../../../host/paths.ts";
 import type { Environment } from "../../../host/program.ts";
+import { realLocation } from "../../drivers/guard/checkouts.ts";
 import { DRIVER } from "../../drivers/index.ts";
 import type { Commands } from "../../model/config.ts";
 import { slotVariables } from "../../store/slots.ts";
@@ -25,9 +26,8 @@ export function environmentIn(runtime: Runtime, name: string): Environment {
 }
 
 /** A checkout runs the repo's post-checkout hook, which is set-up too: it is timed, and what it starts is the worktree's. */
-export function checkoutLimits(runtime: Runtime, name: string, signal?: AbortSignal): NewWorktree {
+export function checkoutLimits(runtime: Runtime, name: string, signal?: AbortSignal): GitOptions {
   return {
-    gitDir: runtime.store.repo.gitDir,
     timeoutMs: runtime.store.read().config.timeouts.setup * 1000,
     signal,
     env: { [MARK]: runtime.markOf(name) },
@@ -57,6 +57,7 @@ export function runIn(
     cwd: runtime.worktreeOf(name),
     env: { ...environmentIn(runtime, name), ...env },
     log,
+    prepare: (launch) => runtime.checkoutOf(name).prepare(launch),
     ...limits,
   });
 }
@@ -82,7 +83,9 @@ export async function generatedHooks(git: Git): Promise<string[]> {
 
 /** Copies in those of the main checkout's files that the worktree lacks. Returns them: they are never to be committed. */
 export function copyFromCheckout({ git }: Pick<Runtime, "git">, worktree: string, wanted: readonly string[]): string[] {
-  const files = wanted.filter((file) => existsSync(join(git.folder, file)) && !existsSync(join(worktree, file)));
+  // Through a link that an agent has made, the copy could land anywhere.
+  const isFree = (path: string): boolean => !existsSync(path) && isWithin(realLocation(worktree), realLocation(path));
+  const files = wanted.filter((file) => existsSync(join(git.folder, file)) && isFree(join(worktree, file)));
   for (const file of files) {
     cpSync(join(git.folder, file), join(worktree, file), { recursive: true, dereference: true });
   }

@@ -1,13 +1,13 @@
 import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";
-import { branchTip, readRef, requireBranchTip } from "../../../host/git/refs.ts";
+import { branchTip, isAncestor, readRef, requireBranchTip, setBranch } from "../../../host/git/refs.ts";
 import { type LeaveOut, restoreFiles, unpackTree } from "../../../host/git/trees.ts";
-import { addWorktree, removeWorktree } from "../../../host/git/worktrees.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { Refusal } from "../../../host/refusal.ts";
+import { withSandboxHint } from "../../contract/sandbox.ts";
 import { branchOf, integrationBranch, sideRef } from "../../model/branches.ts";
 import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { ENGINE } from "../../store/bus.ts";
@@ -15,7 +15,7 @@ import { claimSlot } from "../../store/slots.ts";
 import { SEND_BACKS } from "../prompts/send-backs.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import type { Stray } from "./abandoned.ts";
-import { listStash } from "./abandoned.ts";
+import { keepAbandoned, listStash } from "./abandoned.ts";
 import { reopenUnfinished, restoreReopened } from "./save.ts";
 import { checkoutLimits, copyFromCheckout, generatedHooks, personalFiles, runIn, submoduleCommands } from "./set-up.ts";
 
@@ -63,7 +63,7 @@ export function markerOf(runtime: Pick<Runtime, "store">, session: string): stri
 
 /** The worktree, if it is there and whole. */
 export function openWorktree(
-  runtime: Pick<Runtime, "store" | "git" | "worktreeOf">,
+  runtime: Pick<Runtime, "store" | "checkoutOf" | "worktreeOf">,
   session: string,
 ): TaskWorktree | undefined {
   const path = runtime.worktreeOf(session);
@@ -75,7 +75,7 @@ export function openWorktree(
   const untouched = (stamps: Stamps): string[] =>
     Object.keys(stamps).filter((file) => stamps[file] === modifiedAt(path, file));
   return {
-    git: runtime.git.in(path),
+    git: runtime.checkoutOf(session).git,
     leaveOut: { added: [...copied, ...untouched(made)], changed: untouched(changed) },
     copied,
     restored,
@@ -89,7 +89,7 @@ export async function mendWorktree(runtime: Runtime, session: string): Promise<T
   const path = runtime.worktreeOf(session);
   const open = openWorktree(runtime, session);
   if (open || !existsSync(markerOf(runtime, session)) || listFolder(path).length === 0) return open;
-  await runtime.git.attempt(["worktree", "repair"]);
+  await runtime.checkoutOf(session).relink();
   const mended = openWorktree(runtime, session);
   if (!mended) throw new Error(`${path} has lost its .git file, and git could not repair it`);
   return mended;
@@ -107,6 +107,24 @@ export function undoSetupEdits({ git, leaveOut }: TaskWorktree): Promise<void> {
   return restoreFiles(git, leaveOut.changed);
 }
 
+/** For a worktree that is gone: has refs hold all that was committed or stashed there. */
+export async function recoverBranch(
+  runtime: Pick<Runtime, "store" | "git" | "checkoutOf">,
+  session: string,
+): Promise<void> {
+  const { git, store } = runtime;
+  const record = store.read();
+  const branch = branchOf(record, session);
+  const { remains } = runtime.checkoutOf(session);
+  await restoreReopened(remains ?? git, branch, sideRef(record, session, "reopened"));
+  const own = remains && (await branchTip(remains, branch));
+  if (!own) return;
+  const [tip] = await Promise.all([branchTip(git, branch), remains.share(own)]);
+  if (!tip || !(await isAncestor(git, own, tip))) await setBranch(git, branch, own);
+  const kept = await keepAbandoned(remains, branch, own, { repo: git, ref: sideRef(record, session, "abandoned") });
+  if (kept) store.note(session, { kept });
+}
+
 /** Returns whether the branch holds earlier work. */
 async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal): Promise<boolean> {
   const { store, git } = runtime;
@@ -114,23 +132,22 @@ async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal)
   const path = runtime.worktreeOf(session);
   const branch = branchOf(record, session);
   const { base: chosen, saved } = taskOf(record, session);
-  if (chosen) await restoreReopened(git, branch, sideRef(record, session, "reopened"));
+  if (chosen) await recoverBranch(runtime, session);
   const [existing, base] = await Promise.all([
     branchTip(git, branch),
     chosen ?? requireBranchTip(git, integrationBranch(record.id)),
   ]);
   store.note(session, { base });
   // Git still has the old one on its books if the folder was deleted, or if making it was interrupted.
-  if (existing || listFolder(path).length > 0) await removeWorktree(git, path);
+  if (existing || listFolder(path).length > 0) await runtime.checkoutOf(session).remove();
   claimSlot(store.repo.home, path, phaseOf(record, session) !== undefined);
-  await addWorktree(
-    git,
-    path,
+  const checkout = runtime.checkoutOf(session);
+  await checkout.create(
     { branch, createAt: existing ? undefined : (saved ?? base) },
     checkoutLimits(runtime, session, signal),
   );
   const target = phaseOf(record, session)?.repairs;
-  if (target) await beginMerge(git.in(path), target);
+  if (target) await beginMerge(checkout.git, target);
   return (existing ?? saved ?? base) !== base;
 }
 
@@ -139,7 +156,7 @@ interface SetUp extends Pick<SetUpMarker, "made" | "changed"> {
 }
 
 async function setUp(runtime: Runtime, session: string, signal?: AbortSignal): Promise<SetUp> {
-  const git = runtime.git.in(runtime.worktreeOf(session));
+  const { git } = runtime.checkoutOf(session);
   const record = runtime.store.read();
   const commands = [...submoduleCommands(git.folder), ...record.config.setup];
   if (commands.length === 0) return { made: {} };
@@ -161,7 +178,7 @@ async function setUp(runtime: Runtime, session: string, signal?: AbortSignal): P
 async function restoreIgnored(runtime: Runtime, session: string): Promise<string[]> {
   const record = runtime.store.read();
   const kept = taskOf(record, session).kept && (await readRef(runtime.git, sideRef(record, session, "ignored")));
-  return kept ? unpackTree(runtime.git.in(runtime.worktreeOf(session)), kept) : [];
+  return kept ? unpackTree(runtime.checkoutOf(session).git, kept) : [];
 }
 
 /** Makes the session's worktree unless it is there, from its branch if it has one. */
@@ -176,7 +193,8 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
     checkOut(runtime, session, signal),
     personalFiles(git),
     generatedHooks(git),
-    listStash(git),
+    // A sandboxed checkout has a stash of its own.
+    store.read().config.sandbox ? [] : listStash(git),
   ]);
   const copied = copyFromCheckout(runtime, path, [...personal, ...hooks]);
   const { failure, ...bySetup } = await setUp(runtime, session, signal);
@@ -186,7 +204,7 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
   // Where the task's own work may have broken setup, only an agent can mend it.
   if (failure && !(phase && (holdsWork || phase.repairs))) {
     const lastLines = failure.tail.split("\n").filter(Boolean).slice(-4).join(" ").slice(-600);
-    throw new Refusal("unavailable", `Setup failed in the new worktree: ${lastLines}`);
+    throw new Refusal("unavailable", withSandboxHint(`Setup failed in the new worktree: ${lastLines}`, record.config));
   }
   if (failure) store.log({ type: "setup_failed", session });
   if (failure && taskOf(record, session).state.is !== "merging") {
@@ -195,7 +213,8 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
   const theirs = stash.filter(({ label }) => !label.includes(branchOf(record, session))).slice(0, WATCHED_STASHES);
   const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session), stash: theirs };
   writeJson(markerOf(runtime, session), noted, { durable: true });
-  if (holdsWork && !failure) await reopenUnfinished(git.in(path), sideRef(record, session, "reopened"));
+  if (holdsWork && !failure)
+    await reopenUnfinished(runtime.checkoutOf(session).git, sideRef(record, session, "reopened"));
   const made = openWorktree(runtime, session);
   if (!made) throw new Error(`${path} was removed as it was being set up`);
   return made;
@@ -203,7 +222,5 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
 
 /** Only once all of the task's processes have ended, so that the lock can be nobody's. */
 export async function clearStaleLock(worktree: Git): Promise<void> {
-  rmSync(resolve(worktree.folder, await worktree.run(["rev-parse", "--git-path", "index.lock"])), {
-    force: true,
-  });
+  rmSync(await worktree.pathOf("index.lock"), { force: true });
 }

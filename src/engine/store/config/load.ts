@@ -4,9 +4,11 @@ import { isDamagedJson } from "../../../host/files.ts";
 import { xdgFolder } from "../../../host/folders.ts";
 import { Git } from "../../../host/git/git.ts";
 import { currentBranch } from "../../../host/git/refs.ts";
+import type { Environment } from "../../../host/program.ts";
+import { Refusal } from "../../../host/refusal.ts";
 import { validate } from "../../../operation/validate.ts";
 import { ConfigFile } from "../../contract/config-file.ts";
-import { type Config, DEFAULT_CONFIG, overlay } from "../../model/config.ts";
+import { type Config, DEFAULT_CONFIG, overlay, withSandbox } from "../../model/config.ts";
 import type { Repo } from "../repo.ts";
 import { parseEditedJson, readEditedJson } from "./edited-json.ts";
 
@@ -26,9 +28,24 @@ function readConfigFile(path: string): ConfigFile | undefined {
   return content === undefined ? undefined : validate(ConfigFile, content, path);
 }
 
+/** A host's own rule, which no config can turn off. */
+function demandsSandbox(env: Environment): boolean {
+  return !["", "0", "false"].includes(env.COSAW_REQUIRE_SANDBOX ?? "");
+}
+
+export function requireSandboxIfDemanded(config: Config, env: Environment): void {
+  if (config.sandbox || !demandsSandbox(env)) return;
+  throw new Refusal(
+    "conflict",
+    "COSAW_REQUIRE_SANDBOX is set, and this workflow runs without the sandbox. Nothing was started.",
+    ["Cancel it, and then retry it."],
+  );
+}
+
 /** The repo's file comes first. The others are a person's own. */
-function layered(base: Config, files: (ConfigFile | undefined)[]): Config {
-  return files.reduce<Config>((config, file, index) => (file ? overlay(config, file, index > 0) : config), base);
+function layered(base: Config, files: (ConfigFile | undefined)[], env: Environment): Config {
+  const config = files.reduce<Config>((sum, file, index) => (file ? overlay(sum, file, index > 0) : sum), base);
+  return demandsSandbox(env) ? withSandbox(config) : config;
 }
 
 /** What a person answered when `run` proposed a gate. It stands in for the repo's file until there is one. */
@@ -49,7 +66,7 @@ export function readConfigFiles(repo: Repo): (ConfigFile | undefined)[] {
 
 /** As the checkout stands. */
 export function loadConfig(repo: Repo): Config {
-  return layered(DEFAULT_CONFIG, readConfigFiles(repo));
+  return layered(DEFAULT_CONFIG, readConfigFiles(repo), repo.env);
 }
 
 async function sharedConfigOf(repo: Repo, target: string): Promise<ConfigFile | undefined> {
@@ -75,5 +92,5 @@ export async function loadConfigFor(repo: Repo, target: string, frozen = DEFAULT
   const { user, local } = configPaths(repo);
   const shared = await sharedConfigOf(repo, target);
   const own = readConfigFile(local);
-  return layered(shared || own ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), own]);
+  return layered(shared || own ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), own], repo.env);
 }

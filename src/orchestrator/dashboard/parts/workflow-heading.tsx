@@ -1,4 +1,5 @@
 /** @jsxImportSource ../jsx */
+import { describeRefusedHost } from "../../../engine/contract/sandbox.ts";
 import type { Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
 import type { TrackedWorkflow } from "../../shapes.ts";
@@ -76,6 +77,7 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
     Repo: <span title={repo}>{repoName}</span>,
     Host: host,
     Target: target && <code>{target}</code>,
+    Sandbox: workflow.sandboxed ? "on" : "off",
     ...whereWorkIs(workflow, tasks),
     Cost: dollars(cost_usd),
     Started: <Time at={created_at} />,
@@ -98,6 +100,9 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
         <Facts facts={facts} />
       </header>
       {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(workflow)}</p>}
+      {workflow.refused_hosts?.map((refused) => (
+        <p class="reason waiting">{describeRefusedHost(refused)}</p>
+      ))}
       {needs.length > 0 && <NeedList needs={needs} />}
     </>
   );

@@ -53,7 +53,8 @@ function Row({
         <a href={workflowPath(id)}>{headline(purpose)}</a>
         <small>
           <span title={repo}>{repoName}</span> → {target} · {dollars(cost_usd)} · <Time at={created_at} /> ·{" "}
-          {timeOf(workflow)} {!gated && <Ungated />}
+          {timeOf(workflow)}
+          {workflow.sandboxed && " · sandboxed"} {!gated && <Ungated />}
         </small>
       </div>
       <Progress phases={phases} />
