@@ -17,6 +17,11 @@ fi
 
 apt_packages='' brew_packages=''
 for program in "$@"; do
+  if [ "$program" = agents ]; then
+    # Codex, Gemini CLI and OpenCode are large, and only the tests need them.
+    node_modules/.bin/bun install --cwd test/agents --frozen-lockfile --ignore-scripts --silent >&2
+    continue
+  fi
   # Debian puts servers in /usr/sbin, which an ordinary user's PATH leaves out.
   if PATH="$PATH:/usr/sbin" command -v "$program" >/dev/null; then continue; fi
   case $program in

@@ -13,7 +13,7 @@ export { init, undoInit } from "./commands/set-up/init.ts";
 export { collectGarbage } from "./commands/workflow/gc.ts";
 export { locateRepo } from "./commands/workflow/locate.ts";
 export { allNames, findByPrefix, type NameKind } from "./commands/workflow/prefix.ts";
-export { DRIVER } from "./drivers/index.ts";
+export { DRIVER, installedDrivers } from "./drivers/index.ts";
 export { FencedOut, PushFailed } from "./integration/destinations/fence.ts";
 export { type Config, describeCommands } from "./model/config.ts";
 export type { Engine } from "./session/runtime.ts";

@@ -81,3 +81,21 @@ test("goes to the CLAUDE.md of the skill's own project, and never creates one", 
   expect([existsSync(join(world.home, "blog/CLAUDE.md")), world.read()]).toEqual([false, ""]);
   for (const domain of ["testing", "../.."]) expect(world.graduate({ domain }).file).toBe(world.file);
 });
+
+test("reaches AGENTS.md too, or alone, and only once if one links to the other", () => {
+  const world = setUp();
+  const agents = join(world.project, "AGENTS.md");
+  const copies = (file) => readFileSync(file, "utf8").split("### Brew").length - 1;
+  world.write({ "AGENTS.md": "" });
+  world.graduate();
+  expect([world.file, agents].map(copies)).toEqual([1, 1]);
+
+  rmSync(world.file);
+  world.write({ "AGENTS.md": "" });
+  world.graduate();
+  expect([existsSync(world.file), copies(agents)]).toEqual([false, 1]);
+
+  world.write({ "AGENTS.md": "" });
+  symlinkSync("AGENTS.md", world.file);
+  expect([world.graduate().graduated, copies(agents)]).toEqual([true, 1]);
+});

@@ -1,5 +1,5 @@
 import { start } from "../../src/host/program.ts";
-import { createSandbox, say } from "./sandbox.ts";
+import { ALLOW_LIST, createSandbox, say } from "./sandbox.ts";
 import { until } from "./until.ts";
 
 const SIZES = [40, 700, 4000, 100, 20_000, 900, 100_000, 2000];
@@ -9,9 +9,11 @@ const textOf = (index: number) =>
   `<start ${index}>\n${"some words\n".repeat(SIZES[index % SIZES.length] / 11)}<end ${index}>`;
 
 /** Briefs, then messages, to real agents on a busy host. Returns how many whole copies of each reached the model. */
-export async function deliverUnderLoad({ agents, deliveries, burners }) {
+export async function deliverUnderLoad({ agents, deliveries, burners, kind = "claude" }) {
   const counts = Array(deliveries).fill(0);
   await using box = await createSandbox({
+    otherAgents: kind !== "claude",
+    config: { agent: { ...ALLOW_LIST, kind } },
     script({ turns }) {
       const fresh = turns
         .slice(turns.findLastIndex(({ role }) => role === "assistant") + 1)
@@ -47,5 +49,5 @@ export async function deliverUnderLoad({ agents, deliveries, burners }) {
   }
   await Promise.all(Array.from({ length: agents }, feed));
   const steps = (await box.events(id, "delivery")).map(({ status }) => status);
-  return { counts, escalations: steps.filter((step) => step !== "pasted" && step !== "received").length };
+  return { counts, escalations: steps.filter((step) => !["pasted", "sent", "received"].includes(step)).length };
 }

@@ -9,6 +9,8 @@ import { endMarked, hostProcessTable } from "../../src/host/processes/index.ts";
 import { run, start } from "../../src/host/program.ts";
 import { Tmux } from "../../src/host/tmux.ts";
 import { compiledBinary } from "./binary.ts";
+import { startOtherApis } from "./other-agents/apis.ts";
+import { setUpOtherAgents } from "./other-agents/programs.ts";
 import { leftovers, scratchFolder, writeFiles } from "./scratch.ts";
 import { handOver, lend, UNPRIVILEGED } from "./unprivileged.ts";
 import { until } from "./until.ts";
@@ -46,6 +48,8 @@ export interface SandboxOptions {
   env?: Record<string, string | undefined>;
   /** Turns COSAW's own sandbox on, and runs as an unprivileged user. */
   confined?: boolean;
+  /** Sets up the pinned Codex, Gemini CLI and OpenCode too, on the same script. */
+  otherAgents?: boolean;
 }
 
 export type Sandbox = Awaited<ReturnType<typeof createSandbox>>;
@@ -64,12 +68,16 @@ export async function createSandbox(options: SandboxOptions = {}) {
   const home = scratchFolder("home");
   const repo = join(home, options.repoName ?? "repo");
   const requests = [];
-  const model = startScriptedModel((request) => {
+  const answer = (request) => {
     requests.push(request);
     return script(request);
-  });
+  };
+  const model = startScriptedModel(answer);
+  const others = options.otherAgents ? startOtherApis(answer) : undefined;
+  const bare = isolatedEnvironment({ home, modelUrl: model.url, claude });
   const isolated = {
-    ...isolatedEnvironment({ home, modelUrl: model.url, claude }),
+    ...bare,
+    ...(others && setUpOtherAgents(home, others.url, bare.PATH)),
     COSAW_MCP_BIN: binary,
     ...options.env,
   };
@@ -135,7 +143,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
       await tmux.killServer();
       await endMarked("HOME", home);
     }
-    await model.stop();
+    await Promise.all([model.stop(), others?.stop()]);
   }
   leftovers.add(dispose);
 

@@ -1,13 +1,13 @@
 import { reworded } from "../../engine/contract/remedies.ts";
 import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
 import { shellSurface } from "../../engine/contract/surfaces.ts";
-import { badge, dollars, duration, paintFor, printable } from "./style.ts";
+import { badge, costText, duration, paintFor, printable } from "./style.ts";
 
 const paint = paintFor(process.stderr);
 
 function figures(task: Task | undefined): string {
   return task
-    ? `${duration(task.started_at, task.ended_at).padStart(6)} ${dollars(task.cost_usd).padStart(7)}`
+    ? `${duration(task.started_at, task.ended_at).padStart(6)} ${costText(task).padStart(7)}`
     : " ".repeat(14);
 }
 
@@ -35,7 +35,7 @@ function renderProgress({ workflow, tasks }: WorkflowReport, columns: number): s
   const lines = rows.map(({ name, status, task, note }) => {
     return `  ${name.padEnd(nameWidth)}  ${badge(paint, status)}${figures(task)}  ${paint("dim", printable(note ?? ""))}`;
   });
-  const heading = `${paint("bold", workflow.id)} → ${workflow.target}  ${badge(paint, workflow.status)}${dollars(workflow.cost_usd)}${workflow.gated ? "" : "  ungated"}${workflow.sandboxed ? "  sandboxed" : ""}`;
+  const heading = `${paint("bold", workflow.id)} → ${workflow.target}  ${badge(paint, workflow.status)}${costText(workflow)}${workflow.gated ? "" : "  ungated"}${workflow.sandboxed ? "  sandboxed" : ""}`;
   const advice = workflow.reason
     ? ["", ...Bun.wrapAnsi(printable(workflow.reason), columns - 1, { hard: true }).split("\n")]
     : [];

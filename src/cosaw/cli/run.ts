@@ -16,14 +16,14 @@ import { agrees, say } from "./terminal.ts";
 
 export type RunInput = Partial<InputOf<"workflow_start">> & { plan?: string; detach?: boolean; gate?: boolean };
 
-function stateTerms(target: string, config: Config, lands = true): void {
+function stateTerms({ target, agent }: PreparedRun, config: Config, lands = true): void {
   const ways = {
     merge: "moves once every phase has merged",
     branch: "stays; the run ends at a gated branch",
     pr: "gets a pull request",
   };
   const skips =
-    config.agent.permission_mode === "bypassPermissions"
+    agent.permission_mode === "bypassPermissions"
       ? ` (agents run any command${config.sandbox ? "" : " as you"}, without asking)`
       : "";
   const exceptions = Object.entries(config.sandbox ?? {}).flatMap(([kind, list]) =>
@@ -31,7 +31,8 @@ function stateTerms(target: string, config: Config, lands = true): void {
   );
   say(`Target:       ${printable(target)} (${ways[lands ? config.land : "branch"]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
-  say(`Permissions:  ${config.agent.permission_mode}${skips}`);
+  say(`Agent:        ${printable([agent.name, agent.model].filter(Boolean).join(", "))}`);
+  say(`Permissions:  ${agent.permission_mode}${skips}`);
   say(`Sandbox:      ${config.sandbox ? `on${printable(exceptions.join(""))}` : "off"}`);
 }
 
@@ -87,7 +88,7 @@ export async function runGoal(
   if (canAsk && !options.trust && !run.isTrusted) {
     options.trust = await agrees(`Trust ${printable(run.repo.root)} in ${DRIVER.name}, so that agents can start?`);
   }
-  stateTerms(run.target, await run.terms(), options.land);
+  stateTerms(run, await run.terms(), options.land);
 
   const started = await run.start(plan ?? { prompt: prompt ?? "", plan_only }, options.trust);
   if (detach) return reworded(started, shellSurface(caller.env));

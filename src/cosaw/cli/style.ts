@@ -49,6 +49,11 @@ export function badge(paint: Paint, status: Status): string {
   return paint(colour, `${sign} ${status.replace("_", " ")}`.padEnd(STATUS_WIDTH));
 }
 
+/** A plus says that an agent which reports no cost has spent more. */
+export function costText({ cost_usd, unpriced }: { cost_usd: number; unpriced?: boolean }): string {
+  return dollars(cost_usd) + (unpriced ? "+" : "");
+}
+
 export function dollars(amount: number): string {
   return `$${amount.toFixed(2)}`;
 }

@@ -6,7 +6,7 @@ import { lineToAllow } from "../../engine/contract/sandbox.ts";
 import type { Phase } from "../../engine/contract/shapes.ts";
 import type { Account } from "../../engine/index.ts";
 import type { Surface } from "../../host/advice.ts";
-import { dollars, duration, printable, printableLines } from "../cli/style.ts";
+import { costText, dollars, duration, printable, printableLines } from "../cli/style.ts";
 
 /** A workflow's story in Markdown. What people and agents wrote is quoted or escaped, so it cannot pass for ours. */
 
@@ -85,7 +85,8 @@ function phaseSection({ phase, slug, status, session, need, reason, checks = [] 
         ({ path, declared }) =>
           `It changed ${code(path)}, ${declared ? "as its plan allows" : "**which its plan does not allow**"}.`,
       ),
-      task && `${dollars(task.cost_usd)}, ${duration(task.started_at, task.ended_at)}, attempt ${task.attempts}`,
+      task &&
+        `${costText(task)}, ${duration(task.started_at, task.ended_at)}, attempt ${task.attempts}, by ${inline(task.agent ?? "claude")}`,
     ]),
   ];
 }
@@ -114,7 +115,7 @@ function commitList(commits: readonly string[] | undefined): Block {
 /** `level` is that of its first heading. */
 export function reportOf(account: Account, surface: Surface, level = 1, repoName?: string): string {
   const { workflow, iterations, goal, gate } = account;
-  const { id, purpose, repo, need, reason, evidence, pr_url, cost_usd, created_at, ended_at, gated } = workflow;
+  const { id, purpose, repo, need, reason, evidence, pr_url, created_at, ended_at, gated } = workflow;
   const reviews = evidence?.reviews ?? [];
   const atLanding = (evidence?.runs ?? []).filter(({ phase }) => phase === undefined);
   const why = need ? wordNeed(need, surface) : reason;
@@ -125,7 +126,8 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
     bullets([
       `Workflow ${code(id)} in ${code(repoName ?? basename(repo))}`,
       `Began ${new Date(created_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" })}`,
-      `Time: ${duration(created_at, ended_at)}. Cost: ${dollars(cost_usd)}`,
+      `Time: ${duration(created_at, ended_at)}. Cost: ${costText(workflow)}`,
+      workflow.unpriced && "That leaves out the agents that report no cost",
       workflow.sandboxed ? "Its agents and gates ran in the sandbox" : "It was not sandboxed",
       ...(workflow.refused_hosts ?? []).map(
         (host) => `The sandbox refused ${code(host)}. To allow it: ${code(lineToAllow(host))}`,

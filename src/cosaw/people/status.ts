@@ -4,7 +4,7 @@ import { step, stepsFor } from "../../engine/contract/remedies.ts";
 import type { Task, Workflow } from "../../engine/contract/shapes.ts";
 import { describeCommands } from "../../engine/index.ts";
 import { type Step, type Surface, withAdvice } from "../../host/advice.ts";
-import { badge, dollars, duration, type Paint, printable } from "../cli/style.ts";
+import { badge, costText, duration, type Paint, printable } from "../cli/style.ts";
 import type { Board, Item } from "./board.ts";
 
 export interface Look {
@@ -57,12 +57,12 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
   const details = (item: Item): Row[] => explain(item, look).map((text) => ({ text, isDetail: true }));
 
   function workflowRow(workflow: Workflow): Row {
-    const { id, status, repo, target, purpose, phases, cost_usd, created_at, ended_at, gated } = workflow;
+    const { id, status, repo, target, purpose, phases, created_at, ended_at, gated } = workflow;
     const merged = phases.filter((phase) => phase.status === "merged").length;
     const facts = [
       `${repos.get(repo)} → ${target}`,
       `${merged}/${phases.length} merged`,
-      dollars(cost_usd),
+      costText(workflow),
       duration(created_at, ended_at),
     ];
     const summary = printable(
@@ -72,11 +72,7 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
   }
 
   function taskRow(workflow: Workflow, task: Task, indent: string, note: string | undefined): Row {
-    const facts = [
-      duration(task.started_at, task.ended_at),
-      dollars(task.cost_usd),
-      ...(note ? [printable(note)] : []),
-    ];
+    const facts = [duration(task.started_at, task.ended_at), costText(task), ...(note ? [printable(note)] : [])];
     return {
       text: `${indent}${badge(paint, task.status)}${task.session}  ${paint("dim", facts.join(" · "))}`,
       item: { workflow, task },

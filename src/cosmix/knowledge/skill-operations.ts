@@ -108,7 +108,7 @@ const skillsStore = define({
 const skillsRefine = define({
   name: "skills_refine",
   description:
-    "Report how using a skill went. Its confidence moves a third of the way to 1 or to 0, and it gets a new version and id. A skill that reaches 0.9 after five uses is added to CLAUDE.md.",
+    "Report how using a skill went. Its confidence moves a third of the way to 1 or to 0, and it gets a new version and id. A skill that reaches 0.9 after five uses is added to CLAUDE.md and AGENTS.md, where they exist.",
   input: closed({
     id: Id,
     success: Type.Boolean({ description: "Whether the approach worked." }),
@@ -161,7 +161,7 @@ const skillsDelete = define({
 const skillsGraduate = define({
   name: "skills_graduate",
   description:
-    "Add a skill to its project's CLAUDE.md now, whatever its confidence. The rest of the file is left alone.",
+    "Add a skill to its project's CLAUDE.md and AGENTS.md now, whatever its confidence. The rest of each file is left alone.",
   input: closed({ id: Id }),
   output: Type.Object({
     graduated: Type.Boolean(),

@@ -1,6 +1,6 @@
 import { isHeld } from "../../host/flock.ts";
+import { CALLBACKS } from "../drivers/callback-table.ts";
 import type { CallbackContext } from "../drivers/callbacks.ts";
-import { DRIVER } from "../drivers/index.ts";
 import { openOutbox, type SessionOutbox } from "../session/outbox.ts";
 import { CONFINED } from "../session/sandbox/inside-paths.ts";
 import { readerLockOf } from "../store/outbox.ts";
@@ -12,7 +12,7 @@ const presence = () => import("../supervisor/presence.ts");
 
 /** Returns the exit status, or undefined if the driver has no such callback. */
 export async function runCallback(name: string, args: readonly string[]): Promise<number | undefined> {
-  const callback = DRIVER.callbacks.get(name);
+  const callback = CALLBACKS.get(name);
   if (!callback) return undefined;
   let outbox: SessionOutbox | undefined;
   let usersRepo: Repo | undefined;
@@ -20,6 +20,11 @@ export async function runCallback(name: string, args: readonly string[]): Promis
     outboxIn(folder) {
       outbox = openOutbox(folder);
       return outbox;
+    },
+    async callForReader() {
+      // An agent that is exiting with its tmux server must not start another server as it goes.
+      const isUnheard = outbox?.isInUse && !process.env[CONFINED] && !isHeld(readerLockOf(outbox.folder));
+      if (outbox && isUnheard) await (await presence()).callSupervisorTo(outbox.folder);
     },
     async userSessionIn(root, gitDir) {
       if (process.env.COSAW_SESSION) return undefined;
@@ -30,9 +35,7 @@ export async function runCallback(name: string, args: readonly string[]): Promis
     },
   };
   const status = await callback(args, context);
-  // An agent that is exiting with its tmux server must not start another server as it goes.
-  const isUnheard = outbox?.isInUse && !process.env[CONFINED] && !isHeld(readerLockOf(outbox.folder));
-  if (outbox && isUnheard) await (await presence()).callSupervisorTo(outbox.folder);
+  await context.callForReader();
   if (usersRepo) await (await presence()).reviveSupervisors(usersRepo);
   return status;
 }

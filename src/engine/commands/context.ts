@@ -1,6 +1,6 @@
 import { cosawHome } from "../../host/folders.ts";
 import type { ContextStatus } from "../contract/shapes.ts";
-import { DRIVER } from "../drivers/index.ts";
+import { DRIVERS } from "../drivers/index.ts";
 import type { Signals } from "../model/signals.ts";
 import { effectiveThresholds, levelOf } from "../model/thresholds.ts";
 import { taskOf } from "../model/workflow.ts";
@@ -43,12 +43,13 @@ type Size = Pick<ContextStatus, "tokens" | "window" | "source">;
 async function measure(engine: Engine, { session, store }: Subject, signals: Signals): Promise<Size> {
   const { tokens, window, source } = signals.context;
   if (source === "statusline") return { tokens, window, source };
-  const transcribed = signals.transcript ? DRIVER.transcripts?.contextTokens(signals.transcript) : undefined;
+  const driver = DRIVERS[signals.agent?.kind ?? "claude"];
+  const transcribed = signals.transcript ? driver.transcripts?.contextTokens(signals.transcript) : undefined;
   if (transcribed !== undefined) return { tokens: transcribed, window, source: "transcript" };
   if (signals.read_at) return { tokens, window, source: "statusline" };
   const runtime = store && localOwner(store) && new Runtime(engine, store);
   const pane = runtime && (await findPane(runtime, session));
-  const scraped = pane && DRIVER.screen?.contextSize((await runtime.tmux.capture(pane.id)) ?? "");
+  const scraped = pane && driver.screen?.contextSize((await runtime.tmux.capture(pane.id)) ?? "");
   return scraped ? { ...scraped, source: "screen" } : { tokens, window, source: source ?? "none" };
 }
 

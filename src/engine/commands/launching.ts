@@ -177,7 +177,7 @@ export const launchingHandlers: Handlers<"task_launch"> = {
     }
     // Logged out, an agent takes the brief and only then says so.
     const hasSpoken = (): boolean => currentSignals(runtime, session).turn === "stopped";
-    const current = await (runtime.driver.installation.mayBeLoggedOut(runtime.env)
+    const current = await (runtime.driverOf(session).installation.mayBeLoggedOut(runtime.env)
       ? follow(caller, store, hasSpoken, { timeout: LOGIN_CHECK_SECONDS })
       : readCurrent(caller, store));
     return viewTask(current, taskOf(current.record, session));

@@ -10,13 +10,14 @@ import { obstacleToChange } from "../model/replanning.ts";
 import { type PhaseRecord, statusOf, type WorkflowRecord } from "../model/workflow.ts";
 import { paragraphs } from "../session/prompts/compose.ts";
 import { Bus, ENGINE } from "../store/bus.ts";
-import { ownerOf } from "../store/owner.ts";
+import { environmentOf, ownerOf } from "../store/owner.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import type { Caller, Handlers } from "./handler.ts";
 import { handToSupervisor } from "./starting.ts";
 import { warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { locateWorkflow, type WorkflowAddress } from "./workflow/locate.ts";
 import { addPhase, checkPlace } from "./workflow/new-phase.ts";
+import { type Choice, checkAgents } from "./workflow/staffing.ts";
 import { followToRest } from "./workflow/wait.ts";
 
 /** A model names files by absolute path, and those would lead into the planner's worktree. */
@@ -55,6 +56,10 @@ function requireChangeable(record: WorkflowRecord, id: string, { env }: Caller, 
   return phase;
 }
 
+function checkChoice({ env }: Caller, store: WorkflowStore, choice: Choice): void {
+  if (choice.agent || choice.model) checkAgents(store.read(), [choice], environmentOf(store) ?? env);
+}
+
 /** What an edit replaces, for the reviewer. */
 function describeReplaced(phase: PhaseRecord, edit: PhaseEdit, oldBrief: string | undefined): string {
   return paragraphs(
@@ -74,6 +79,7 @@ export const phaseHandlers: Handlers<"phase_add" | "phase_edit" | "phase_drop"> 
   async phase_add(input, caller) {
     checkSize("brief", input.brief);
     const store = await locateAtRest(caller, input);
+    checkChoice(caller, store, input);
     store.apply((record) => addPhase(store, record, fromRepoRoot(input, caller, store)));
     await warnOfUnseenFiles(caller, store.repo, store.read().base, input.brief);
     return phaseAsItStands(caller, store, input.phase);
@@ -82,10 +88,16 @@ export const phaseHandlers: Handlers<"phase_add" | "phase_edit" | "phase_drop"> 
   async phase_edit(input, caller) {
     checkSize("brief", input.brief ?? "");
     const store = await locateAtRest(caller, input);
-    const { brief, after, checks, may_change } = fromRepoRoot(input, caller, store);
-    const edit: PhaseEdit = { ...(after && { after }), ...(checks && { checks }), ...(may_change && { may_change }) };
+    const { brief, after, checks, may_change, agent, model } = fromRepoRoot(input, caller, store);
+    checkChoice(caller, store, input);
+    const edit: PhaseEdit = {
+      ...(after && { after }),
+      ...(checks && { checks }),
+      ...(may_change && { may_change }),
+      ...(agent ? { agent, model } : model && { model }),
+    };
     if (!brief && Object.keys(edit).length === 0) {
-      throw new Refusal("invalid", "Give a brief, after, checks or may_change. Nothing was changed.");
+      throw new Refusal("invalid", "Give a brief, after, checks, may_change, agent or model. Nothing was changed.");
     }
     store.apply((record) => {
       const phase = requireChangeable(record, input.phase, caller, brief ? { ...edit, brief } : edit);

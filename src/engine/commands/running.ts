@@ -6,6 +6,7 @@ import type { Plan } from "../contract/plan.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { trustsAgents } from "../drivers/index.ts";
 import { targetTip } from "../integration/destinations/upstream.ts";
+import { type Agent, chosenAgent } from "../model/agents.ts";
 import { type Config, DEFAULT_CONFIG, overlay, withOptions } from "../model/config.ts";
 import { startablePhases } from "../model/phases.ts";
 import { isOpen, standingOf } from "../model/task.ts";
@@ -53,12 +54,16 @@ export class PreparedRun {
     const target = request.target || (await defaultTarget(repo));
     const config = withOptions(await loadConfigFor(repo, target), request);
     const base = await targetTip(new Git(repo.root, repo.env), { target, config });
-    await checkCanLaunch(config, caller.env);
+    await checkCanLaunch({ config, options: request }, caller.env);
     return new PreparedRun(caller, request, repo, target, base, config);
   }
 
   get isTrusted(): boolean {
     return trustsAgents(this.repo);
+  }
+
+  get agent(): Agent {
+    return chosenAgent({ config: this.config, options: this.request });
   }
 
   /** Nobody has said whether the repo has a gate. */

@@ -40,7 +40,7 @@ export async function handToSupervisor(caller: Caller, store: WorkflowStore): Pr
 async function launchWorkflow(
   caller: Caller,
   options: LaunchRequest,
-  creation: Pick<Creation, "purpose" | "prepare"> & { text: string },
+  creation: Pick<Creation, "purpose" | "prepare" | "phases"> & { text: string },
 ): Promise<Workflow> {
   const repo = await locateRepo(caller, options.repo);
   let isNew = false;
@@ -48,6 +48,7 @@ async function launchWorkflow(
     ...options,
     purpose: creation.purpose,
     launches: true,
+    phases: creation.phases,
     async prepare(record, created) {
       await warnOfSurroundings(caller, repo, record);
       await warnOfUnseenFiles(caller, repo, record.base, creation.text);
@@ -72,6 +73,7 @@ async function launchWorkflow(
 export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: LaunchRequest): Promise<Workflow> {
   return launchWorkflow(caller, options, {
     purpose,
+    phases,
     text: phases.map(({ brief }) => brief).join("\n"),
     prepare(_, store) {
       for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);

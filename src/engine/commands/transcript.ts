@@ -46,7 +46,7 @@ export function transcriptOf(
     : unreceived(new Bus(store.folder), inboxOf(record, session), folder).filter(wantsAttention);
   if (isOpen(task) && localOwner(store)) {
     const runtime = new Runtime(caller, store);
-    keepTranscript(runtime.driver, folder, currentSignals(runtime, session).transcript);
+    keepTranscript(runtime.driverOf(session), folder, currentSignals(runtime, session).transcript);
   }
   const status = isOutstanding(task) ? "waiting" : "unread";
   const steps = [

@@ -1,5 +1,6 @@
 import { type Static, Type } from "typebox";
 import { closed } from "../../operation/closed.ts";
+import { agentName } from "./fields.ts";
 
 const Words = Type.Array(Type.String(), { minItems: 1 });
 
@@ -18,13 +19,18 @@ function positive(description: string) {
 
 const PERMISSION_MODES = ["bypassPermissions", "acceptEdits", "dontAsk", "auto", "manual", "default", "plan"] as const;
 
+const AGENT_KINDS = ["claude", "codex", "gemini", "opencode", "acp"] as const;
+
 const Agent = closed({
-  model: Type.Optional(Type.String({ pattern: "^[^-]", description: "Defaults to Claude Code's own choice." })),
+  kind: Type.Optional(Type.Enum(AGENT_KINDS, { description: "Default claude." })),
+  command: Type.Optional({ ...Words, description: "Its program, if that is not Claude Code. acp needs one." }),
+  fallback: Type.Optional(agentName("The agent that takes a task over when this one reaches its usage limit.")),
+  model: Type.Optional(Type.String({ pattern: "^[^-]", description: "Defaults to the agent's own choice." })),
   permission_mode: Type.Optional(Type.Enum(PERMISSION_MODES, { description: "Default bypassPermissions." })),
   allowed_tools: Type.Optional(
     Type.Array(Type.String(), { description: "Tools that run without asking, such as Bash." }),
   ),
-  args: Type.Optional(Type.Array(Type.String(), { description: "More arguments for Claude Code." })),
+  args: Type.Optional(Type.Array(Type.String(), { description: "More arguments for its program." })),
 });
 
 const Timeouts = closed({
@@ -95,6 +101,22 @@ export const ConfigFile = closed({
   ),
   knowledge: Type.Optional(Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." })),
   agent: Type.Optional(Agent),
+  agents: Type.Optional(
+    Type.Record(
+      Type.String(),
+      closed({
+        ...Agent.properties,
+        description: Type.Optional(Type.String({ description: "What the planner should use it for." })),
+      }),
+      { description: "More agents by name, each as what differs from agent. Each kind is a name too." },
+    ),
+  ),
+  roles: Type.Optional(
+    closed({
+      planner: Type.Optional(agentName("The agent for main sessions.")),
+      reviewer: Type.Optional(agentName("The agent for reviewers.")),
+    }),
+  ),
   sandbox: Type.Optional(
     Type.Union([Type.Boolean(), SandboxExceptions], {
       description:

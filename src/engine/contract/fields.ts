@@ -57,3 +57,11 @@ export const Title = Type.Optional(line("What lists call it. Defaults to its tex
 export const Brief = text(
   "All that the agent will know, beside the goal: the outcome, the files it owns, and where to look. At most 1 MiB.",
 );
+
+export function agentName(description: string): TString {
+  return Type.String({ description, pattern: "^\\w[\\w.-]*$", maxLength: 64, expected: "an agent's name" });
+}
+
+export function modelName(description: string): TString {
+  return Type.String({ description, pattern: "^[^-\\s]\\S*$", maxLength: 200, expected: "a model's name" });
+}

@@ -1,7 +1,7 @@
 import { type Static, Type } from "typebox";
 import { closed } from "../../operation/closed.ts";
 import { onByDefault } from "../../operation/switch.ts";
-import { revision } from "./fields.ts";
+import { agentName, modelName, revision } from "./fields.ts";
 
 /**
  * How a workflow is to run. An option that is added here becomes a flag, a tool parameter, a REST field and a field of
@@ -13,6 +13,8 @@ export const LaunchOptions = closed({
     on: "land the work once every phase has merged.",
     off: "stop at ready, with the gated branch, for review.",
   }),
+  agent: Type.Optional(agentName("The agent for whatever names no other: a kind, or one of the config's agents.")),
+  model: Type.Optional(modelName("That agent's model.")),
   sandbox: Type.Optional(Type.Boolean({ description: "Confine its agents and gates, even if the config does not." })),
 });
 export type LaunchOptions = Static<typeof LaunchOptions>;

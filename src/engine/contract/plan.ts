@@ -2,7 +2,7 @@ import { type Static, Type } from "typebox";
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import { closed } from "../../operation/closed.ts";
 import { quote, validate } from "../../operation/validate.ts";
-import { Brief, checkSize, PhaseId, Purpose, Slug } from "./fields.ts";
+import { agentName, Brief, checkSize, modelName, PhaseId, Purpose, Slug } from "./fields.ts";
 import { likelyCause, YAML_MISTAKES } from "./parse-hints.ts";
 
 const MAX_PHASES = 200;
@@ -18,6 +18,11 @@ export const MayChange = Type.Array(Type.String({ minLength: 1 }), {
   description: "Globs for the existing tests, and what runs them, that this phase is meant to outdate.",
 });
 
+export const agentChoice = {
+  agent: Type.Optional(agentName("The agent that works it, if not the workflow's.")),
+  model: Type.Optional(modelName("That agent's model, if not the config's.")),
+};
+
 export const PlannedPhase = closed({
   phase: PhaseId,
   slug: Slug,
@@ -25,6 +30,7 @@ export const PlannedPhase = closed({
   after: Type.Optional(Type.Array(PhaseId)),
   checks: Type.Optional(Checks),
   may_change: Type.Optional(MayChange),
+  ...agentChoice,
 });
 export type PlannedPhase = Static<typeof PlannedPhase>;
 

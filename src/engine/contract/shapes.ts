@@ -7,6 +7,9 @@ const Text = Type.String();
 const Count = Type.Integer();
 const Time = Type.String({ description: "ISO 8601, UTC" });
 const Reason = Type.Optional(Type.String({ description: "Why it has this status, and what to do about it." }));
+const Unpriced = Type.Optional(
+  Type.Boolean({ description: "An agent that reports no cost has worked on it, so cost_usd is too low." }),
+);
 
 export const Phase = Type.Object({
   phase: Text,
@@ -18,6 +21,8 @@ export const Phase = Type.Object({
   session: Type.Optional(Text),
   checks: Type.Optional(Type.Array(Type.Array(Text))),
   may_change: Type.Optional(Type.Array(Text)),
+  agent: Type.Optional(Text),
+  model: Type.Optional(Text),
   iteration: Count,
 });
 export type Phase = Static<typeof Phase>;
@@ -44,6 +49,7 @@ export const Workflow = Type.Object({
   plan_file: Type.Optional(Text),
   host: Type.Optional(Text),
   cost_usd: Type.Number(),
+  unpriced: Unpriced,
   created_at: Time,
   updated_at: Time,
   ended_at: Type.Optional(Time),
@@ -54,6 +60,8 @@ export type Workflow = Static<typeof Workflow>;
 export const Task = Type.Object({
   session: Text,
   role: Type.Enum(["task", "main", "reviewer"]),
+  agent: Type.Optional(Type.String({ description: "The name of the agent that has it." })),
+  unpriced: Unpriced,
   workflow_id: Text,
   phase: Text,
   slug: Text,

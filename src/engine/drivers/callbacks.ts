@@ -34,6 +34,8 @@ export interface UserSession {
 export interface CallbackContext {
   /** Undefined if the session is gone. */
   outboxIn(folder: string): Outbox | undefined;
+  /** Starts a supervisor if none reads that outbox. It is done anyway when a callback returns. */
+  callForReader(): Promise<void>;
   /** Undefined within a session that COSAW started, which may read the same settings. */
   userSessionIn(root: string, gitDir: string): Promise<UserSession | undefined>;
 }

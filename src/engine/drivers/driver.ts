@@ -7,7 +7,6 @@ import type { AgentConfig } from "../model/config.ts";
 import type { AgentTraits } from "../model/observation.ts";
 import type { Parcel, TakenParcel } from "../model/signals.ts";
 import type { Role } from "../model/task.ts";
-import type { Callback } from "./callbacks.ts";
 import type { Bounds } from "./guard/checkouts.ts";
 import type { Installation, Trust, UserSessionWiring } from "./set-up.ts";
 
@@ -22,6 +21,8 @@ export interface LaunchRequest extends Bounds {
   serverMode: "mcp" | "agent";
   config: AgentConfig;
   env: Environment;
+  /** For an agent with no `trust` of its own: a person has trusted the repo, so its settings may be loaded. */
+  isTrusted: boolean;
   caveman: boolean;
   /** The agent should not compact its context by itself below about this many tokens. */
   compactWindow: number;
@@ -39,6 +40,8 @@ export interface Launch {
 /** What an agent's program needs from within a sandbox. */
 export interface AgentNeeds {
   mounts: Mount[];
+  /** Those that its command starts. Each is shown with its installation. */
+  programs: string[];
   /** Its model, and its login. */
   hosts: string[];
   /** Hosts that it tries by itself and does as well without. They are refused with no remark. */
@@ -124,8 +127,6 @@ export interface AgentDriver extends Pick<AgentTraits, "name" | "loginRemedy"> {
   launch(request: LaunchRequest): Launch;
   /** Writes what stands in for the user's own settings in a sandbox, into the session's folder. */
   readySandbox(request: LaunchRequest): AgentNeeds;
-  /** The subcommands of cosaw-mcp that the agent's program runs. They turn its raw output into neutral events. */
-  callbacks: ReadonlyMap<string, Callback>;
   explainExit(lastWords: string): ExitCause | undefined;
   /**
    * Submits a prompt, and returns once the parcel is decided, or a dialog or a death is in the way. It returns an
@@ -138,6 +139,9 @@ export interface AgentDriver extends Pick<AgentTraits, "name" | "loginRemedy"> {
   compact: ((agent: RunningAgent) => Promise<void>) | undefined;
   /** `launch` can continue a conversation. */
   resumes: boolean;
+  reportsCost: boolean;
+  /** How a person gives their own sessions the cosaw tools, where `init` cannot without changing their config. */
+  toolsOffer: ((server: string) => string) | undefined;
   transcripts: Transcripts | undefined;
   screen: AgentScreen | undefined;
   trust: Trust | undefined;

@@ -18,7 +18,7 @@ export interface InstallationCheck {
 
 export interface Installation {
   /** The path of the agent's program. Throws a `Refusal` if it is not installed. */
-  locate(env: Environment): string;
+  locate(env: Environment, config?: AgentConfig): string;
   /** Why the agent would refuse to start, if that can be told without starting it. */
   obstacleToLaunch(config: AgentConfig, env: Environment): string | undefined;
   /** A quick guess. If it is true, a launch waits a moment to hear whether the first turn fails. */

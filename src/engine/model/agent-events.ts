@@ -8,6 +8,8 @@ export type AgentEvent =
   | { type: "dialog"; reason: string; isQuestion: boolean }
   | { type: "stopped"; message: string; background: number }
   | { type: "failed"; failure: FailureKind; message: string; resetsAt?: number }
+  /** It is itself trying a refused request again. */
+  | { type: "retrying" }
   | { type: "compacting" }
   | { type: "compacted"; requested: boolean }
   | { type: "ended" };

@@ -1,4 +1,5 @@
 import type { Thresholds } from "../contract/shapes.ts";
+import { successorOf } from "./agents.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince, TICK_MS } from "./clock.ts";
 import { judge, type Verdict } from "./judge.ts";
@@ -29,7 +30,9 @@ export function situationOf(record: WorkflowRecord, observations: Observations, 
   for (const task of tasksOf(record)) {
     const seen = observations.get(task.session);
     if (seen) {
-      verdicts.set(task.session, judge({ ...seen, ...surroundings, task, config: record.config }));
+      const isAtLimit = seen.signals.failure?.kind === "usage_limit";
+      const hasSuccessor = isAtLimit && successorOf(record, task.session, seen.signals) !== undefined;
+      verdicts.set(task.session, judge({ ...seen, ...surroundings, task, config: record.config, hasSuccessor }));
     }
   }
   return { record, observations, verdicts, clock: surroundings.clock };

@@ -3,7 +3,14 @@ import type { LaunchOptions } from "../contract/launch-options.ts";
 
 export type Commands = string[][];
 
+export type AgentKind = NonNullable<NonNullable<ConfigFile["agent"]>["kind"]>;
+
 export interface AgentConfig {
+  /** Absent means Claude Code. */
+  kind?: AgentKind;
+  command?: string[];
+  /** The name of the agent that takes over at a usage limit. */
+  fallback?: string;
   model?: string;
   permission_mode: NonNullable<NonNullable<ConfigFile["agent"]>["permission_mode"]>;
   allowed_tools: string[];
@@ -29,6 +36,8 @@ export const PRIVATE_KEYS = [
   "agent.args",
   "agent.allowed_tools",
   "agent.model",
+  "agent.command",
+  "agents",
 ] as const;
 export type PrivateKey = (typeof PRIVATE_KEYS)[number];
 
@@ -56,6 +65,8 @@ export interface Config {
   record: "commit" | "branch";
   knowledge: boolean;
   agent: AgentConfig;
+  agents?: Record<string, Partial<AgentConfig> & { description?: string }>;
+  roles?: { planner?: string; reviewer?: string };
   /** Absent when it is off. */
   sandbox?: SandboxConfig;
   /** The settings that came from a person's own config files, and so must never be committed. */
@@ -93,6 +104,12 @@ export function keysSetIn(file: ConfigFile): PrivateKey[] {
   return PRIVATE_KEYS.filter((key) => given.includes(key));
 }
 
+/** A model, a command or an argument means nothing to another program. */
+export function withAgentOver(base: AgentConfig, given: Partial<AgentConfig> = {}): AgentConfig {
+  const { permission_mode, allowed_tools, kind = "claude" } = base;
+  return { ...((given.kind ?? kind) === kind ? base : { permission_mode, allowed_tools, args: [] }), ...given };
+}
+
 /** Lists add up, so that a person can allow their own paths beside the repo's hosts. */
 function sandboxOver(base: SandboxConfig | undefined, given: ConfigFile["sandbox"]): SandboxConfig | undefined {
   if (typeof given !== "object") return given === false ? undefined : (base ?? (given && NO_EXCEPTIONS));
@@ -121,7 +138,9 @@ export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPri
     teardown: asList(file.teardown, base.teardown),
     notify: asList(file.notify, base.notify),
     timeouts: { ...base.timeouts, ...file.timeouts },
-    agent: { ...base.agent, ...file.agent },
+    agent: withAgentOver(base.agent, file.agent),
+    agents: file.agents ? { ...base.agents, ...file.agents } : base.agents,
+    roles: file.roles ? { ...base.roles, ...file.roles } : base.roles,
     sandbox: sandboxOver(base.sandbox, file.sandbox),
     private: isPrivate ? [...stillPrivate, ...given] : stillPrivate,
   };

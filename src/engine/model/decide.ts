@@ -1,4 +1,5 @@
 import type { NeedKind } from "../contract/statuses.ts";
+import { agentOf, agentOfPhase, providerOf } from "./agents.ts";
 import type { Situation } from "./assess.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
@@ -171,11 +172,12 @@ function movesOf(situation: Situation, clock: Clock): Move[] {
   return [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
 }
 
-/** An agent is waiting out the API. One that has finished, or has been given up on, holds up nobody. */
-function isHeldUp({ observations, verdicts }: Situation): boolean {
-  return [...observations].some(([session, { signals }]) => {
+/** The providers whose API an agent is waiting out. One that has finished, or has been given up on, holds up nobody. */
+function refusingProviders({ record, observations, verdicts }: Situation): string[] {
+  return [...observations].flatMap(([session, { signals }]) => {
     const isRefused = signals.retrying || signals.failure?.kind === "usage_limit" || signals.failure?.kind === "busy";
-    return isRefused && ["idle", "running"].includes(verdicts.get(session)?.status ?? "");
+    const isWaiting = isRefused && ["idle", "running"].includes(verdicts.get(session)?.status ?? "");
+    return isWaiting ? providerOf(agentOf(record, session)) : [];
   });
 }
 
@@ -186,7 +188,7 @@ function takesRoom({ task }: PhaseRecord): boolean {
 
 /** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
 function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string>): Action[] {
-  if (situations.some(isHeldUp)) return [];
+  const refusing = situations.flatMap(refusingProviders);
   const replanning = situations.filter(isReplanning).map(({ record }) => record);
   const records = situations.map(({ record }) => record).toSorted((a, b) => a.created_at.localeCompare(b.created_at));
   const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
@@ -195,7 +197,9 @@ function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string
     if (isConcluded(record) || ending.has(record.id) || replanning.includes(record)) continue;
     const { max_parallel, max_agents = Infinity } = record.config;
     const room = Math.min(max_parallel - open, max_agents - tasksOnHost) - actions.length;
-    const wanted = startablePhases(record).filter(({ task }) => task || isSupervised(record));
+    const wanted = startablePhases(record).filter(
+      (phase) => (phase.task || isSupervised(record)) && !refusing.includes(providerOf(agentOfPhase(record, phase))),
+    );
     const phases = wanted.slice(0, Math.max(0, room));
     actions.push(...phases.map(({ phase }): Action => ({ type: "start", phase, workflow: record.id })));
   }

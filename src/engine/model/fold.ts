@@ -67,6 +67,9 @@ export function fold(signals: Signals, event: AgentEvent, now: number): void {
       signals.failure = { kind: event.failure, message: event.message, resets_at: event.resetsAt };
       amend(signals, { turn: "stopped", retrying: false });
       break;
+    case "retrying":
+      signals.retrying = true;
+      break;
     case "compacting":
       if (signals.turn === "stopped") signals.turn = "compacting";
       break;

@@ -22,6 +22,7 @@ export type Step =
   | "nudge"
   | "carry_on"
   | "resume_after_limit"
+  | "hand_over"
   | "unstall"
   | "rewire"
   | "compact"
@@ -40,6 +41,8 @@ export interface Verdict extends Standing {
 export interface Case extends Observation {
   task: TaskRecord;
   config: Config;
+  /** Another agent is to take over at a usage limit. */
+  hasSuccessor?: boolean;
   thresholds: Thresholds;
   clock: Clock;
 }
@@ -65,7 +68,14 @@ function timeOf(epochMs: number): string {
 }
 
 /** An agent may show a dialog at the limit, and no key is pressed at a dialog: the agent is restarted instead. */
-function judgeUsageLimit({ signals, clock }: Case): Verdict {
+function judgeUsageLimit({ signals, clock, agent, hasSuccessor }: Case): Verdict {
+  if (hasSuccessor) {
+    return {
+      status: "starting",
+      reason: `${agent.name} has reached its usage limit, so another agent takes over.`,
+      step: "hand_over",
+    };
+  }
   const resets = signals.limit_resets_at ?? signals.failure?.resets_at ?? signals.active_at + LIMITS.limitProbeMs;
   const due = Math.max(resets, signals.active_at + backoffMs(signals));
   const reason = `Paused by the subscription's usage limit until ${timeOf(due)}; it then continues by itself.`;

@@ -24,6 +24,7 @@ const STATEMENTS: Record<Statement["type"], Shape> = {
   dialog: { reason: isText, isQuestion: isFlag },
   stopped: { message: isText, background: isAmount },
   failed: { failure: isOneOf("busy", "usage_limit", "login", "other"), message: isText, resetsAt: optional(isAmount) },
+  retrying: {},
   compacting: {},
   compacted: { requested: isFlag },
   ended: {},

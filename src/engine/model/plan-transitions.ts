@@ -4,7 +4,7 @@ import { holdOf, isLost, isOpen, isUnderway, newTask } from "./task.ts";
 import { ended, reopened } from "./task-transitions.ts";
 import { isConcluded, type PhaseRecord, type WorkflowRecord, withPhase } from "./workflow.ts";
 
-export type PhaseEdit = Partial<Pick<PhaseRecord, "after" | "checks" | "may_change">>;
+export type PhaseEdit = Partial<Pick<PhaseRecord, "after" | "checks" | "may_change" | "agent" | "model">>;
 
 /** What changes a plan once it exists, and what a reviewer does. */
 export type PlanEvent =
@@ -25,6 +25,7 @@ function phaseEdited(
   { edit, was }: PlanEvent & { type: "phase_edited" },
 ): WorkflowRecord {
   let { task } = phase;
+  if (task && edit.agent) task = { ...task, handed_to: undefined };
   // In a workflow that has ended, the person may have more to change, and then runs it again.
   if (task && isLost(task) && !isConcluded(record)) task = reopened(task);
   else if (task?.state.is === "merging" && holdOf(task)) task = { ...task, state: { ...task.state, hold: undefined } };

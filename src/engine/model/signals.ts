@@ -1,10 +1,13 @@
 import type { FailureKind } from "./agent-events.ts";
+import type { AgentKind } from "./config.ts";
 import type { Report } from "./task.ts";
 import { type Capacity, DEFAULT_COMPACT_WINDOW } from "./thresholds.ts";
 
 /** What is known of the agent's current process. */
 export interface ProcessSignals {
   launched_at: number;
+  /** Absent where an earlier release started it, which ran only Claude Code. */
+  agent?: { name: string; kind: AgentKind };
   /** This process continues an earlier one's conversation. */
   resumed: boolean;
   /** When it last gave a reading. The first one shows that it takes input. */

@@ -75,6 +75,10 @@ export interface TaskFacts {
   test_changes?: TestChanges;
   /** It merged without changing anything. */
   unchanged?: boolean;
+  /** The agents that it has been handed to at a usage limit, in order. */
+  handed_to?: string[];
+  /** An agent that reports no cost has worked on it. */
+  unpriced?: boolean;
 }
 
 export type Remedy = "restarts" | "nudges" | "stalls";

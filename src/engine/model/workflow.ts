@@ -14,6 +14,8 @@ export interface PhaseRecord {
   checks?: Commands;
   /** Globs for the tests, and what runs them, whose verdict it is meant to change. */
   may_change?: string[];
+  agent?: string;
+  model?: string;
   iteration: number;
   /** For a repair: the target's commit, to be merged into its worktree, and the files in which that conflicts. */
   repairs?: string;

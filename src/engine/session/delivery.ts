@@ -42,7 +42,7 @@ async function deliver(
 
   const log = (step: string): void => logDelivery(runtime, session, prompt, step);
   const agent = runningAgent(runtime, session, pane);
-  const failure = await runtime.driver.deliver(agent, { ...prompt, log, isDecided, awaitDecision });
+  const failure = await runtime.driverOf(session).deliver(agent, { ...prompt, log, isDecided, awaitDecision });
   if (failure) haltDelivery(runtime, session, `Its ${prompt.what} cannot be sent: ${failure.obstacle}`);
   await confirmReceipt(runtime, session, pane, signal);
 }

@@ -13,7 +13,7 @@ import type { Runtime } from "./runtime.ts";
  * Returns whether there was any news.
  */
 export async function inspect(runtime: Runtime, session: string, pane: Pane): Promise<boolean> {
-  const { screen } = runtime.driver;
+  const { screen } = runtime.driverOf(session);
   const before = currentSignals(runtime, session);
   const agent = runningAgent(runtime, session, pane);
   const seen = await screen?.look(agent);
@@ -47,7 +47,9 @@ export async function hasSettled(
   while (hasFinished(currentSignals(runtime, session))) {
     signal?.throwIfAborted();
     const seen =
-      pane && !pane.dead ? await runtime.driver.screen?.look(runningAgent(runtime, session, pane)) : undefined;
+      pane && !pane.dead
+        ? await runtime.driverOf(session).screen?.look(runningAgent(runtime, session, pane))
+        : undefined;
     const waited = performance.now() - began;
     if (seen?.is !== "prompt" || !seen.working || waited > LONGEST_SETTLING_MS) return true;
     await Bun.sleep(Math.min(500, 10 + waited / 10));
@@ -56,7 +58,7 @@ export async function hasSettled(
 }
 
 export async function pressKeys(runtime: Runtime, session: string, pane: Pane, keys: readonly string[]): Promise<void> {
-  const { name, screen } = runtime.driver;
+  const { name, screen } = runtime.driverOf(session);
   if (!screen)
     throw new Refusal("conflict", `${name} has no screen, so no key was pressed. Send it a message instead.`);
   await screen.pressKeys(runningAgent(runtime, session, pane), keys);

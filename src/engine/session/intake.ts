@@ -65,8 +65,8 @@ function takeEvent(locked: LockedSession, entryId: string, event: AgentEvent, at
   const { runtime, folder, role, signals } = locked;
   const { transcript } = signals;
   fold(signals, event, at);
-  if (signals.transcript !== transcript) keepTranscript(runtime.driver, folder, signals.transcript);
-  trackContext(runtime.driver, folder, signals, event);
+  if (signals.transcript !== transcript) keepTranscript(runtime.driverFor(signals.agent), folder, signals.transcript);
+  trackContext(runtime.driverFor(signals.agent), folder, signals, event);
   if (event.type === "dialog" && event.isQuestion && role !== "main") {
     const text = `${event.reason} This one is a dialog, so answer it with cosaw_task_keys.`;
     relay(locked, entryId, { kind: "blocked", text });

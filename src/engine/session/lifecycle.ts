@@ -1,6 +1,7 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { NeedKind } from "../contract/statuses.ts";
+import { agentOf, successorOf } from "../model/agents.ts";
 import { amend } from "../model/amend.ts";
 import { LIMITS } from "../model/limits.ts";
 import type { Signals } from "../model/signals.ts";
@@ -63,7 +64,8 @@ interface Restart {
 
 /** Replaces the agent's process. It resumes its conversation if there is one, and is otherwise briefed afresh. */
 export async function restart(runtime: Runtime, session: string, cause: string, options: Restart = {}): Promise<void> {
-  const { store, driver } = runtime;
+  const { store } = runtime;
+  const driver = runtime.driverOf(session);
   const before = currentSignals(runtime, session);
   await stopProcess(runtime, session);
   await clearStaleLock((await ensureWorktree(runtime, session, options.signal)).git);
@@ -71,7 +73,8 @@ export async function restart(runtime: Runtime, session: string, cause: string, 
   settleReceipt(runtime, session);
   const { briefed, transcript } = currentSignals(runtime, session);
   const isRecorded = transcript !== undefined && (driver.transcripts?.hasConversation(transcript) ?? true);
-  const resume = driver.resumes && !options.fresh && briefed && isRecorded;
+  const isSameProgram = runtime.driverFor(agentOf(store.read(), session)) === driver;
+  const resume = isSameProgram && driver.resumes && !options.fresh && briefed && isRecorded;
   if (resume && (options.prompt || !isAtRest(before) || before.failure)) {
     instruct(runtime, session, INSTRUCTIONS.restarted(cause));
   }
@@ -107,13 +110,13 @@ export async function revive(
   const folder = runtime.folderOf(session);
   const signals = currentSignals(runtime, session);
   const lines = pane && (await lastWordsOfQuitter(runtime, pane, signals));
-  const cause = lines && runtime.driver.explainExit(lines.join("\n"));
+  const cause = lines && runtime.driverOf(session).explainExit(lines.join("\n"));
   const fresh = signals.resumed && cause?.is === "lost_conversation";
   if (lines && !fresh) {
     if (cause?.is === "for_a_person") return holdTask(runtime, session, cause.remedy);
     const words = lines.slice(-3).join(" ").replace(/\s+/g, " ").trim();
     const said = words ? `It said: "${words}".` : "It said nothing.";
-    const exit = `${runtime.driver.name} exited with status ${pane.exitStatus} before it was ready.`;
+    const exit = `${runtime.driverOf(session).name} exited with status ${pane.exitStatus} before it was ready.`;
     return failTask(runtime, session, `${exit} ${said}`);
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
@@ -135,6 +138,18 @@ export async function migrate(runtime: Runtime, session: string, signal?: AbortS
   });
   store.log({ type: "migration", session, detail: `handoffs/${handoffName(session, migration)}.md` });
   await restart(runtime, session, "its context was handed over", { fresh: true, signal });
+}
+
+/** Another agent goes on in the same worktree. It opens with the brief, the messages and the diff so far. */
+export async function handOver(runtime: Runtime, session: string, signal?: AbortSignal): Promise<void> {
+  const { store } = runtime;
+  const record = store.read();
+  const { handed_to = [] } = taskOf(record, session);
+  const successor = successorOf(record, session, currentSignals(runtime, session));
+  if (!successor) return;
+  if (handed_to.at(-1) !== successor) store.note(session, { handed_to: [...handed_to, successor] });
+  store.log({ type: "handed_over", session, detail: successor });
+  await restart(runtime, session, "its agent had reached its usage limit", { fresh: true, signal });
 }
 
 /** Ends the agent and its processes, saves its work on its branch, and removes its worktree. */

@@ -32,7 +32,13 @@ export function observe(runtime: Runtime, record: WorkflowRecord, panes: readonl
     const isServing = (pid: number): boolean =>
       record.config.sandbox ? isHeld(serverLockOf(runtime.folderOf(session))) : isRunning(pid);
     const toolsLost = signals.server_pid !== undefined && !isServing(signals.server_pid);
-    return { agent: traitsOf(runtime.driver), unread, signals, toolsLost, pane: paneOf(runtime, session, panes) };
+    return {
+      agent: traitsOf(runtime.driverFor(signals.agent)),
+      unread,
+      signals,
+      toolsLost,
+      pane: paneOf(runtime, session, panes),
+    };
   }
 
   // The main session last, so that a question which shows in a task's signals also shows in its inbox.

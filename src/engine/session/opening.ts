@@ -1,3 +1,4 @@
+import { agentNamed, chosenAgent } from "../model/agents.ts";
 import { branchOf, phaseKey } from "../model/branches.ts";
 import { type Commands, describeCommands } from "../model/config.ts";
 import { checksOfMerged, isMending } from "../model/phases.ts";
@@ -67,6 +68,15 @@ function feedbackSection({ store }: Runtime, record: WorkflowRecord): string | u
   });
 }
 
+function agentsParagraph(record: WorkflowRecord): string {
+  const lines = Object.entries(record.config.agents ?? {}).map(([name, { description }]) => {
+    const { kind, model } = agentNamed(record.config, name);
+    return `- \`${name}\` (${[kind, model].filter(Boolean).join(", ")})${description ? `: ${description}` : ""}`;
+  });
+  const usual = `A phase goes to \`${chosenAgent(record).name}\`, unless its \`agent\` names one of these:`;
+  return lines.length > 0 ? paragraphs(usual, lines.join("\n")) : "";
+}
+
 function checksParagraph(checks: Commands = []): string {
   const lines = checks.map((check) => `    ${describeCommands([check])}`);
   return lines.length > 0 ? `These checks must pass on it, and you cannot change them:\n\n${lines.join("\n")}` : "";
@@ -86,6 +96,7 @@ export async function openingPrompt(runtime: Runtime, session: string): Promise<
       id: record.id,
       goal: store.readDocument("prompts", "goal") ?? record.purpose,
       context: paragraphs(sandboxParagraph(record.config), feedbackSection(runtime, record), soFar),
+      agents: agentsParagraph(record),
       max_parallel: record.config.max_parallel,
       gate,
       next: fill(isPlanOnly(record) ? "mainPlanOnly" : "mainRun", { target: record.target }),

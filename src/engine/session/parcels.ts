@@ -8,7 +8,7 @@ import type { Runtime } from "./runtime.ts";
 
 /** The engine's side of a parcel: it opens one, learns that the agent has taken it, or withdraws it. */
 
-export type SessionAccess = Pick<Runtime, "store" | "bus" | "driver" | "folderOf">;
+export type SessionAccess = Pick<Runtime, "store" | "bus" | "driverFor" | "folderOf">;
 
 /** A session, while its signals are locked. */
 export interface LockedSession {
@@ -69,7 +69,7 @@ export function openParcel(locked: LockedSession, contents: Omit<Parcel, "id">):
   const { expected, transcript } = signals;
   if (expected?.what === contents.what && Bun.deepEquals(expected.inbox, contents.inbox)) return expected;
   if (!makeWay(locked)) return undefined;
-  const offset = transcript ? runtime.driver.transcripts?.end(transcript) : undefined;
+  const offset = transcript ? runtime.driverFor(signals.agent).transcripts?.end(transcript) : undefined;
   signals.expected = { id: newParcelId(), ...contents, offset };
   return signals.expected;
 }

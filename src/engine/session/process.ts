@@ -4,6 +4,8 @@ import { endMarked, hostProcessTable, isRunning, rememberTree } from "../../host
 import type { Pane } from "../../host/tmux.ts";
 import type { LaunchRequest } from "../drivers/driver.ts";
 import { blockPushes } from "../drivers/guard/push-block.ts";
+import { trustsAgents } from "../drivers/index.ts";
+import { agentOf } from "../model/agents.ts";
 import { isReady } from "../model/signals.ts";
 import { compactWindowFor } from "../model/thresholds.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
@@ -24,19 +26,22 @@ const POLL_MS = 25;
 
 /** Starts the agent in its worktree, and does not wait for it to be ready. */
 export async function startProcess(runtime: Runtime, session: string, resume = false): Promise<void> {
-  const { store, owner, tmux, driver } = runtime;
+  const { store, owner, tmux } = runtime;
   const record = store.read();
+  const config = agentOf(record, session);
+  const driver = runtime.driverFor(config);
   const phase = phaseOf(record, session);
   const folder = runtime.folderOf(session);
   const compactWindow = compactWindowFor(readThresholds(store.repo.home));
-  const { conversation } = resetSignals(folder, resume, compactWindow);
-  const { role, cost_usd } = taskOf(record, session);
+  const { conversation } = resetSignals(folder, resume, compactWindow, { name: config.name, kind: config.kind });
+  const { role, cost_usd, unpriced } = taskOf(record, session);
+  if (!driver.reportsCost && !unpriced) store.note(session, { unpriced: true });
   startMeter(folder, cost_usd, conversation);
   const worktree = runtime.worktreeOf(session);
   const env = { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home };
   const checkout = runtime.checkoutOf(session);
   // A sandboxed checkout has no remotes.
-  const mayPush = checkout.isConfined || driver.allowsPush(record.config.agent);
+  const mayPush = checkout.isConfined || driver.allowsPush(config);
   const request: LaunchRequest = {
     folder,
     role,
@@ -45,7 +50,8 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
     gitDir: store.repo.gitDir,
     program: owner.program,
     serverMode: role === "main" ? "mcp" : "agent",
-    config: record.config.agent,
+    config,
+    isTrusted: driver.trust === undefined && trustsAgents({ ...store.repo, env }),
     env: mayPush ? env : { ...env, ...(await blockPushes(checkout.git, folder, env)) },
     caveman: phase?.caveman ?? false,
     compactWindow,
@@ -70,7 +76,7 @@ async function waitFor(condition: () => boolean, limitMs: number): Promise<void>
 }
 
 async function askToQuit(runtime: Runtime, session: string, pane: Pane): Promise<void> {
-  const { quit } = runtime.driver;
+  const { quit } = runtime.driverOf(session);
   const signals = currentSignals(runtime, session);
   // With background work, a request to quit only opens a dialog.
   if (!quit || !isReady(signals) || signals.dialog || signals.background > 0) return;
@@ -112,8 +118,8 @@ export async function stopProcess(runtime: Runtime, session: string): Promise<vo
   });
   discardLaunch(folder);
   changeSignals(runtime, session, (signals) => {
-    keepTranscript(runtime.driver, folder, signals.transcript);
-    const last = signals.transcript && runtime.driver.transcripts?.finalCost(signals.transcript);
+    keepTranscript(runtime.driverOf(session), folder, signals.transcript);
+    const last = signals.transcript && runtime.driverOf(session).transcripts?.finalCost(signals.transcript);
     if (last) countCost(folder, signals, last.conversation, last.usd);
   });
 }

@@ -50,7 +50,8 @@ function takeBack(runtime: Runtime, session: string, parcel: TakenParcel, patch:
   });
 }
 
-function traceOf({ driver: { transcripts } }: Runtime, parcel: TakenParcel): Trace {
+function traceOf(runtime: Runtime, session: string, parcel: TakenParcel): Trace {
+  const { transcripts } = runtime.driverOf(session);
   const { transcript, answered } = parcel;
   const trace: Trace = (transcript && transcripts?.trace(transcript, parcel)) || { kind: "absent" };
   // Where the agent keeps no transcript, or the user has turned that off, the model's answer is the only evidence.
@@ -59,15 +60,15 @@ function traceOf({ driver: { transcripts } }: Runtime, parcel: TakenParcel): Tra
 }
 
 /** Before anything is given a second time, all of the transcript is searched, in case it has been rewritten. */
-function isInConversation(runtime: Runtime, parcel: TakenParcel): boolean {
-  return traceOf(runtime, { ...parcel, offset: 0, pasted: false }).kind === "held";
+function isInConversation(runtime: Runtime, session: string, parcel: TakenParcel): boolean {
+  return traceOf(runtime, session, { ...parcel, offset: 0, pasted: false }).kind === "held";
 }
 
 /** For an agent whose process has ended, so that its transcript is all that a resumed conversation will hold. */
 export function settleReceipt(runtime: Runtime, session: string): void {
   const { handed } = currentSignals(runtime, session);
   if (!handed) return;
-  if (isInConversation(runtime, handed)) acknowledge(runtime, session, handed);
+  if (isInConversation(runtime, session, handed)) acknowledge(runtime, session, handed);
   else {
     logDelivery(runtime, session, handed, "lost");
     takeBack(runtime, session, handed);
@@ -109,7 +110,7 @@ async function onRefusal(
     return haltDelivery(runtime, session, `${refusal} To go on, ${remedy}`);
   }
   // A blocked prompt may be put back in the input, where it would spoil whatever a person types next.
-  await runtime.driver.screen?.clearInput(runningAgent(runtime, session, pane));
+  await runtime.driverOf(session).screen?.clearInput(runningAgent(runtime, session, pane));
   logDelivery(runtime, session, parcel, "blocked");
   const carried = messagesIn(runtime, session, parcel);
   const { blocked_messages: blockedBefore = [] } = currentSignals(runtime, session);
@@ -125,14 +126,14 @@ async function onRefusal(
 
 /** The turn is over, and the transcript has had time to catch up. */
 function onSilence(runtime: Runtime, session: string, parcel: TakenParcel, losses: number): void {
-  if (isInConversation(runtime, parcel)) {
+  if (isInConversation(runtime, session, parcel)) {
     acknowledge(runtime, session, parcel);
     return;
   }
   logDelivery(runtime, session, parcel, "lost");
   const givesUp = losses + 1 >= LIMITS.lostDeliveries;
   if (givesUp) {
-    const problem = `Its ${parcel.what} was given to ${runtime.driver.name} ${losses + 1} times, but is not in its conversation`;
+    const problem = `Its ${parcel.what} was given to ${runtime.driverOf(session).name} ${losses + 1} times, but is not in its conversation`;
     haltDelivery(runtime, session, problem, "stuck");
   }
   takeBack(runtime, session, parcel, { losses: givesUp ? undefined : losses + 1 });
@@ -151,7 +152,7 @@ export async function confirmReceipt(
     const { handed, turn, active_at, losses = 0 } = currentSignals(runtime, session);
     if (!handed) return;
     if (!pane || pane.dead || !isRunning(pane.pid)) return settleReceipt(runtime, session);
-    const trace = traceOf(runtime, handed);
+    const trace = traceOf(runtime, session, handed);
     if (trace.kind === "held") return acknowledge(runtime, session, handed);
     if (trace.kind === "refused") return onRefusal(runtime, session, pane, handed, trace);
     if (turn === "stopped" && Date.now() - active_at > LIMITS.transcriptLagMs) {

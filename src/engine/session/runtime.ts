@@ -5,11 +5,13 @@ import type { Environment } from "../../host/program.ts";
 import type { Tmux } from "../../host/tmux.ts";
 import type { WorkflowReport } from "../contract/shapes.ts";
 import type { AgentDriver } from "../drivers/driver.ts";
-import { DRIVER } from "../drivers/index.ts";
+import { DRIVERS } from "../drivers/index.ts";
+import type { AgentKind } from "../model/config.ts";
 import { Bus } from "../store/bus.ts";
 import { environmentOf, type Owner, requireOwner, shortHash, tmuxOf } from "../store/owner.ts";
 import { wake } from "../store/repo.ts";
 import { sessionFolder } from "../store/sessions.ts";
+import { readSignals } from "../store/signals.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { type Checkout, checkoutAt } from "./worktree/checkout.ts";
 
@@ -23,7 +25,7 @@ export interface KnowledgeSource {
 /** What a program gives the engine. */
 export interface Engine {
   env: Environment;
-  /** The agent to run, if not the default one. */
+  /** The agent to run, in place of those that the config names. */
   driver?: AgentDriver;
   /** For what a caller should hear of, but that fails nothing. */
   warn?(message: string): void;
@@ -43,7 +45,6 @@ export class Runtime {
   readonly git: Git;
   readonly tmux: Tmux;
   readonly bus: Bus;
-  readonly driver: AgentDriver;
 
   constructor(
     readonly engine: Engine,
@@ -54,7 +55,15 @@ export class Runtime {
     this.git = new Git(store.repo.root, this.env);
     this.tmux = tmuxOf(this.owner, this.env);
     this.bus = new Bus(store.folder);
-    this.driver = engine.driver ?? DRIVER;
+  }
+
+  driverFor(agent: { kind: AgentKind } | undefined): AgentDriver {
+    return this.engine.driver ?? DRIVERS[agent?.kind ?? "claude"];
+  }
+
+  /** That of the session's current process, or of its last. */
+  driverOf(session: string): AgentDriver {
+    return this.driverFor(readSignals(this.folderOf(session)).agent);
   }
 
   folderOf(session: string): string {

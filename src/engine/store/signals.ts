@@ -33,10 +33,16 @@ export function patchSignals(folder: string, patch: Partial<Signals>): void {
 }
 
 /** For a new process, once the outbox of the last one has been read to its end. */
-export function resetSignals(folder: string, resumed: boolean, compactWindow: number): Signals {
+export function resetSignals(
+  folder: string,
+  resumed: boolean,
+  compactWindow: number,
+  agent?: Signals["agent"],
+): Signals {
   return withLock(join(folder, "signals.lock"), () => {
     const signals = signalsOfNextProcess(readSignals(folder), resumed);
     signals.context.compact_window = compactWindow;
+    signals.agent = agent;
     emptyOutbox(folder);
     writeJson(join(folder, "signals.json"), signals);
     return signals;

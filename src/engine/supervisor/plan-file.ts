@@ -17,13 +17,15 @@ function briefAsYaml(brief: string): string {
 }
 
 function formatPlan({ purpose, phases }: Plan): string {
-  const entries = phases.map(({ phase, slug, after = [], checks = [], may_change = [], brief }) =>
+  const entries = phases.map(({ phase, slug, after = [], checks = [], may_change = [], agent, model, brief }) =>
     [
       `  - phase: "${phase}"`,
       `    slug: "${slug}"`,
       `    after: ${JSON.stringify(after)}`,
       ...(checks.length > 0 ? [`    checks: ${JSON.stringify(checks)}`] : []),
       ...(may_change.length > 0 ? [`    may_change: ${JSON.stringify(may_change)}`] : []),
+      ...(agent ? [`    agent: ${JSON.stringify(agent)}`] : []),
+      ...(model ? [`    model: ${JSON.stringify(model)}`] : []),
       `    brief: ${briefAsYaml(brief)}`,
     ].join("\n"),
   );

@@ -9,7 +9,7 @@ import { isSupervised, taskOf } from "../model/workflow.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { changeSignals } from "../session/intake.ts";
-import { close, failTask, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
+import { close, failTask, handOver, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
 import { INSTRUCTIONS } from "../session/prompts/instructions.ts";
 import { confirmReceipt } from "../session/receipt.ts";
 import { runningAgent } from "../session/running-agent.ts";
@@ -35,7 +35,7 @@ async function compact(runtime: Runtime, session: string, pane: Pane): Promise<v
     signals.context.compact_asked = true;
     signals.active_at = Date.now();
   });
-  await runtime.driver.compact?.(runningAgent(runtime, session, pane));
+  await runtime.driverOf(session).compact?.(runningAgent(runtime, session, pane));
 }
 
 function askForHandoff(runtime: Runtime, session: string, isMain: boolean): void {
@@ -94,6 +94,8 @@ export async function performStep(
       return instruct(runtime, session, INSTRUCTIONS.carryOn());
     case "resume_after_limit":
       return restart(runtime, session, "the usage limit that paused it has reset", { signal });
+    case "hand_over":
+      return handOver(runtime, session, signal);
     case "unstall":
       runtime.store.apply({ type: "remedy_tried", session, remedy: "stalls" });
       return restart(runtime, session, "it had stalled", { signal });

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { messageOf } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import type { Phase, Task, Workflow, WorkflowReport } from "../contract/shapes.ts";
+import { agentOf } from "../model/agents.ts";
 import { assessed, type Situation, situationOf } from "../model/assess.ts";
 import { branchOf, integrationBranch } from "../model/branches.ts";
 import { evidenceOf } from "../model/evidence.ts";
@@ -79,7 +80,7 @@ export function planFileOf(store: WorkflowStore): string {
 }
 
 function viewPhase(record: WorkflowRecord, phase: PhaseRecord, skipped: ReadonlyMap<string, string>): Phase {
-  const { phase: id, slug, after, checks, may_change, iteration, task, dropped } = phase;
+  const { phase: id, slug, after, checks, may_change, agent, model, iteration, task, dropped } = phase;
   const cause = skipped.get(id);
   const whySkipped =
     dropped === undefined
@@ -97,6 +98,8 @@ function viewPhase(record: WorkflowRecord, phase: PhaseRecord, skipped: Readonly
     session: task?.session,
     checks,
     may_change,
+    agent,
+    model,
     iteration,
   };
 }
@@ -125,6 +128,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     plan_file: isPlanOnly(record) && status === "ready" ? planFileOf(store) : undefined,
     host: ownerOf(store)?.host,
     cost_usd: dollars(costOf(record)),
+    unpriced: tasksOf(record).some(({ unpriced }) => unpriced) || undefined,
     created_at,
     updated_at,
     ended_at: record.state.is === "ended" ? record.state.at : undefined,
@@ -142,6 +146,8 @@ export function viewTask({ store, record, observations }: Current, task: TaskRec
   return {
     session,
     role,
+    agent: agentOf(record, session).name,
+    unpriced: task.unpriced,
     workflow_id: record.id,
     phase: phase?.phase ?? (role === "main" ? "main" : "review"),
     slug: phase?.slug ?? (role === "main" ? "main" : String(reviewNumber(record, session))),

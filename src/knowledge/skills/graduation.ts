@@ -49,6 +49,8 @@ function withBlock(file: Buffer, block: string): Buffer {
   return Buffer.concat([file.subarray(0, at), Buffer.from(inserted.replaceAll("\n", newline)), file.subarray(at)]);
 }
 
+const INSTRUCTION_FILES = ["CLAUDE.md", "AGENTS.md"];
+
 /** The folders whose CLAUDE.md a skill may join, in order. The caller's serves a domain that has none. */
 function foldersFor({ domain, folder }: Skill, cwd: string, settings: Settings): string[] {
   const { home, domains } = settings;
@@ -61,11 +63,24 @@ function foldersFor({ domain, folder }: Skill, cwd: string, settings: Settings):
   return own.length > 0 ? own : [here];
 }
 
-/** Adds a skill to its project's CLAUDE.md, unless it is there. The file is never created. */
+/** Adds a skill to its project's CLAUDE.md and AGENTS.md, where they exist and lack it. Neither is ever created. */
 export function graduateToFile(skill: Skill, cwd: string, settings: Settings): Graduation {
-  const candidates = foldersFor(skill, cwd, settings).map((folder) => join(folder, "CLAUDE.md"));
-  const file = candidates.find((path) => existsSync(path));
-  if (!file) return { graduated: false, reason: `There is no ${candidates[0]}. Create it, then graduate the skill.` };
+  const folders = foldersFor(skill, cwd, settings);
+  const filesIn = (folder: string): string[] =>
+    INSTRUCTION_FILES.map((name) => join(folder, name)).filter((path) => existsSync(path));
+  const [first, ...others] = folders.map(filesIn).find((files) => files.length > 0) ?? [];
+  if (!first) {
+    return {
+      graduated: false,
+      reason: `There is no ${join(folders[0] ?? cwd, "CLAUDE.md")}. Create it, then graduate the skill.`,
+    };
+  }
+  const outcome = addTo(first, skill);
+  const more = others.map((file) => addTo(file, skill));
+  return [outcome, ...more].find(({ graduated }) => !graduated) ?? outcome;
+}
+
+function addTo(file: string, skill: Skill): Graduation {
   try {
     const content = readFileSync(file);
     if (content.includes(markOf(skill))) return { graduated: true, file, written: false };

@@ -18,7 +18,6 @@ export const socketDriver: AgentDriver = {
     command: [process.execPath, "--no-env-file", "--config=/dev/null", join(import.meta.dir, "program.ts"), folder],
     env,
   }),
-  callbacks: new Map(),
   explainExit: () => undefined,
   async deliver({ folder }, { id, text }) {
     await fetch("http://localhost/", {
@@ -30,6 +29,8 @@ export const socketDriver: AgentDriver = {
   quit: undefined,
   compact: undefined,
   resumes: false,
+  reportsCost: false,
+  toolsOffer: undefined,
   transcripts: undefined,
   screen: undefined,
   trust: undefined,

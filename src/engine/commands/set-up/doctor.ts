@@ -10,13 +10,14 @@ import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { isOlder } from "../../../host/versions.ts";
 import type { Caution } from "../../contract/caution.ts";
 import { shellSurface, typedProgram } from "../../contract/surfaces.ts";
-import { DRIVER, trustsAgents } from "../../drivers/index.ts";
+import { DRIVER, DRIVERS, trustsAgents } from "../../drivers/index.ts";
 import type { Finding } from "../../drivers/set-up.ts";
-import { type AgentConfig, DEFAULT_CONFIG, describeCommands } from "../../model/config.ts";
+import { type AgentConfig, type Config, DEFAULT_CONFIG, describeCommands } from "../../model/config.ts";
 import { loadConfig } from "../../store/config/load.ts";
 import { openRepo, type Repo } from "../../store/repo.ts";
 import { lostThresholds } from "../../store/thresholds.ts";
 import { isolationCautions } from "../workflow/cautions.ts";
+import { configuredAgents } from "../workflow/staffing.ts";
 
 export interface Check extends Finding {
   name: string;
@@ -108,6 +109,26 @@ async function check(name: string, find: () => Finding | Promise<Finding>): Prom
   }
 }
 
+/** For each program that the config uses. One that cannot be read is the gate check's to tell. */
+function agentChecks(repo: Repo | undefined, env: Environment): Promise<Check>[] {
+  const checksOf = (agent: AgentConfig): Promise<Check>[] =>
+    DRIVERS[agent.kind ?? "claude"].installation.checks.map(({ name, find }) =>
+      check(name, () => find(env, () => agent)),
+    );
+  let config: Config;
+  try {
+    config = repo ? loadConfig(repo) : DEFAULT_CONFIG;
+  } catch {
+    return checksOf(DEFAULT_CONFIG.agent);
+  }
+  try {
+    const byProgram = Map.groupBy(configuredAgents(config), ({ kind, command }) => `${kind} ${command}`);
+    return [...byProgram.values()].flatMap(([agent]) => (agent ? checksOf(agent) : []));
+  } catch (error) {
+    return [check("agents", () => Promise.reject(error))];
+  }
+}
+
 export async function diagnose(folder: string | undefined, env: Environment): Promise<Check[]> {
   const opening = openRepo(folder, env);
   const repo = await opening.catch(() => undefined);
@@ -115,7 +136,6 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
     trustsAgents(opened)
       ? ok(`${DRIVER.name} trusts this repo.`)
       : problem(`${DRIVER.name} does not trust this repo.`, `Run: ${typedProgram(env)} init`);
-  const agentConfig = (): AgentConfig => (repo ? loadConfig(repo) : DEFAULT_CONFIG).agent;
   const ofRepo = repo
     ? [
         check("trust", () => trust(repo)),
@@ -130,7 +150,7 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
   const checks = await Promise.all([
     check("tmux", () => checkProgram("tmux", "-V", env)),
     check("git", () => checkProgram("git", "--version", env)),
-    ...DRIVER.installation.checks.map(({ name, find }) => check(name, () => find(env, agentConfig))),
+    ...agentChecks(repo, env),
     ...ofRepo,
   ]);
   const thresholds = lostThresholds(cosawHome(env));

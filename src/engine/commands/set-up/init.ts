@@ -4,9 +4,9 @@ import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../
 import { Git } from "../../../host/git/git.ts";
 import { canSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { initNotePath } from "../../contract/home.ts";
-import { DRIVER, grantTrust, trustsAgents } from "../../drivers/index.ts";
+import { DRIVER, grantTrust, installedDrivers, trustsAgents } from "../../drivers/index.ts";
 import type { UserSessionWiring } from "../../drivers/set-up.ts";
-import type { Commands } from "../../model/config.ts";
+import { type Commands, describeCommands } from "../../model/config.ts";
 import { readEditedJson } from "../../store/config/edited-json.ts";
 import { formatForRepo } from "../../store/config/json-style.ts";
 import { configPaths, loadConfig, readConfigFiles } from "../../store/config/load.ts";
@@ -96,6 +96,14 @@ async function proposeConfig(repo: Repo, local: boolean): Promise<Footprint["con
   return { path, text };
 }
 
+/** Their configs are the person's, so it only says how. */
+function offersOfTools(repo: Repo): string[] {
+  const server = describeCommands([[...(isOnPath(repo) ? ["cosaw-mcp"] : cosawProgram(repo.env)), "mcp"]]);
+  return installedDrivers(repo.env).flatMap(({ name, toolsOffer }) =>
+    toolsOffer ? `To drive COSAW from ${name} too, ${toolsOffer(server)}` : [],
+  );
+}
+
 function adviseOnGate(repo: Repo, path: string): string {
   const { gate } = proposeCommands(repo.root);
   return gate
@@ -133,6 +141,7 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
       !local &&
       !isOnPath(repo) &&
       `cosaw-mcp is not on PATH, so ${wiring.serversFile} names it by a path that only this machine has.`,
+    ...offersOfTools(repo),
     'Check the host with cosaw-mcp doctor, then try: cosaw-mcp run "<your goal>"',
   ];
   return describe(repo, files, advice.filter(Boolean).join(" "));

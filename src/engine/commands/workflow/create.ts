@@ -9,10 +9,11 @@ import { type LaunchOptions, launchOptionsIn } from "../../contract/launch-optio
 import { newId } from "../../contract/names.ts";
 import { DRIVER } from "../../drivers/index.ts";
 import { targetTip } from "../../integration/destinations/upstream.ts";
+import type { Staffing } from "../../model/agents.ts";
 import { integrationBranch } from "../../model/branches.ts";
-import { type Config, DEFAULT_CONFIG, overlay, withOptions } from "../../model/config.ts";
+import { DEFAULT_CONFIG, overlay, withOptions } from "../../model/config.ts";
 import { type Event, transition } from "../../model/transition.ts";
-import type { WorkflowRecord } from "../../model/workflow.ts";
+import type { PhaseRecord, WorkflowRecord } from "../../model/workflow.ts";
 import { STARTED_IN } from "../../session/environment/environment.ts";
 import { now } from "../../store/clock.ts";
 import { loadConfigFor } from "../../store/config/load.ts";
@@ -20,21 +21,31 @@ import type { Proposal } from "../../store/config/propose.ts";
 import { keepEnvironment, takeOwnership } from "../../store/owner.ts";
 import { type Repo, rememberRepo } from "../../store/repo.ts";
 import { WorkflowStore } from "../../store/workflow-store.ts";
+import { type Choice, checkAgents, standingChoices } from "./staffing.ts";
 
 /** They describe the caller's own place, or are the orchestrator's secrets. None is any agent's business. */
 const CALLER_VARIABLES =
   /^(TMUX|TMUX_PANE|PWD|OLDPWD|_|COSAW_(MARK|SESSION|REPO|TOKEN|NATS_\w+|SLOT|PORT_BASE|WORKFLOW_ID))$/;
 
 /** Refuses, before anything is made, a launch that could only fail. */
-export async function checkCanLaunch(config: Config, env: Environment): Promise<void> {
+export async function checkCanLaunch(
+  staffing: Staffing & { phases?: readonly (Choice & Partial<Pick<PhaseRecord, "task" | "dropped">>)[] },
+  env: Environment,
+): Promise<void> {
+  const { config, phases = [] } = staffing;
   if (!Bun.which("tmux", { PATH: env.PATH })) {
     throw new Refusal("unavailable", "tmux was not found, and agents run in it.", [
       "Install it (apt install tmux, or brew install tmux).",
     ]);
   }
-  DRIVER.installation.locate(env);
-  const refusal = DRIVER.installation.obstacleToLaunch(config.agent, env);
-  if (refusal) throw new Refusal("unavailable", refusal);
+  checkAgents(
+    staffing,
+    [
+      ...standingChoices(config),
+      ...phases.filter((phase) => phase.task?.state.is !== "merged" && phase.dropped === undefined),
+    ],
+    env,
+  );
   if (config.sandbox) await probeSandbox(env);
 }
 
@@ -63,6 +74,8 @@ export interface Creation extends LaunchOptions {
   id?: string;
   /** It is about to launch agents, so it is refused now if they could not start. */
   launches?: boolean;
+  /** Those that it begins with, for the agents that they name. */
+  phases?: readonly Choice[];
   /** Stands in for the repo's config file, if it has none. */
   proposal?: Proposal;
   /** Writes the new workflow's documents, and returns its first events, before anything can see it. */
@@ -85,7 +98,9 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
   );
   const [base] = await Promise.all([
     targetTip(git, { target, config }),
-    creation.launches ? checkCanLaunch(config, repo.env) : config.sandbox && probeSandbox(repo.env),
+    creation.launches
+      ? checkCanLaunch({ config, options, phases: creation.phases }, repo.env)
+      : config.sandbox && probeSandbox(repo.env),
   ]);
 
   using _lock = await acquireLock(store.localPath("create.lock"));

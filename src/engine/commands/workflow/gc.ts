@@ -29,7 +29,16 @@ export interface Collected {
 }
 
 /** What a closed session no longer needs. Its index entry, last screen and context history stay. */
-const SPENT_FILES = ["deliveries", "plugin", "settings.json", "mcp.json", "no-push.gitconfig", AGENT_STATE];
+const SPENT_FILES = [
+  "deliveries",
+  "plugin",
+  "settings.json",
+  "mcp.json",
+  "no-push.gitconfig",
+  "relay.json",
+  "order.json",
+  AGENT_STATE,
+];
 
 async function collectSessions(runtime: Runtime, collected: Collected, spent: readonly string[]): Promise<void> {
   for (const { session } of tasksOf(runtime.store.read()).filter((task) => !isOpen(task))) {

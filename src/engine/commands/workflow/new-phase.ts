@@ -7,8 +7,17 @@ import type { WorkflowStore } from "../../store/workflow-store.ts";
 
 type Planned = PlannedPhase & { caveman?: boolean };
 
-export function newPhase({ phase, slug, after = [], caveman = true, checks, may_change }: Planned): NewPhase {
-  return { phase, slug, after, caveman, checks, may_change };
+export function newPhase({
+  phase,
+  slug,
+  after = [],
+  caveman = true,
+  checks,
+  may_change,
+  agent,
+  model,
+}: Planned): NewPhase {
+  return { phase, slug, after, caveman, checks, may_change, agent, model };
 }
 
 /** Refuses a phase that could never start, among the workflow's others. */
@@ -24,7 +33,14 @@ export function addPhase(store: WorkflowStore, record: WorkflowRecord, planned: 
   const added = newPhase(planned);
   const existing = record.phases.find(({ phase }) => phase === added.phase);
   if (existing) {
-    const termsOf = ({ slug, after, checks = [], may_change = [] }: NewPhase) => [slug, after, checks, may_change];
+    const termsOf = ({ slug, after, checks = [], may_change = [], agent, model }: NewPhase) => [
+      slug,
+      after,
+      checks,
+      may_change,
+      agent,
+      model,
+    ];
     const hasSameBrief = store.readDocument("briefs", phaseKey(existing)) === planned.brief;
     if (hasSameBrief && existing.dropped === undefined && Bun.deepEquals(termsOf(existing), termsOf(added)))
       return undefined;

@@ -40,7 +40,9 @@ export async function prepareToContinue(
   // Until an agent has started, how agents start may still be put right.
   const current =
     rereads || tasksOf(record).length === 0 ? await loadConfigFor(repo, record.target, record.config) : record.config;
-  const config = rereads ? withOptions(current, record.options) : { ...record.config, agent: current.agent };
+  const config = rereads
+    ? withOptions(current, record.options)
+    : { ...record.config, agent: current.agent, agents: current.agents, roles: current.roles };
   const kept = rereads || !store.isActive() ? undefined : environmentOf(store);
   const env = kept ?? (await workflowEnvironment(repo));
   requireKnownGate(config);
@@ -52,7 +54,7 @@ export async function prepareToContinue(
       "Then try again.",
     ]);
   }
-  if (launches) await checkCanLaunch(config, env);
+  if (launches) await checkCanLaunch({ ...record, config }, env);
   else if (config.sandbox) await probeSandbox(env);
 
   if (!store.isActive()) takeOwnership(store);

@@ -74,7 +74,7 @@ export async function adoptWorkflow(engine: Engine, store: WorkflowStore): Promi
       `Workflow ${store.id} is running on ${owner.host}. Cancel it there first; nothing was changed.`,
     );
   }
-  await checkCanLaunch(store.read().config, engine.env);
+  await checkCanLaunch(store.read(), engine.env);
   requireSandboxIfDemanded(store.read().config, engine.env);
   await rescueStranded(engine, store);
   if (owner) await saveWorktreesOf(store, owner);
@@ -110,11 +110,13 @@ export async function importWorkflow(engine: Engine, repo: Repo, id: string): Pr
     sandbox: local.sandbox ?? (frozen.sandbox && NO_EXCEPTIONS),
     max_agents: local.max_agents,
     agent: readConfigFiles(repo).some((file) => file?.agent) ? local.agent : frozen.agent,
+    agents: (frozen.agents || local.agents) && { ...frozen.agents, ...local.agents },
+    roles: local.roles ?? frozen.roles,
   };
   const record = transition(source.record, { type: "reconfigured", config }, now());
   if (record.state.is !== "ended") {
     requireKnownGate(record.config);
-    await checkCanLaunch(record.config, repo.env);
+    await checkCanLaunch(record, repo.env);
   }
 
   await restoreBranches(git, source);

@@ -1,7 +1,7 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Brief, PhaseId, Slug } from "../fields.ts";
-import { Checks, MayChange } from "../plan.ts";
+import { agentChoice, Checks, MayChange } from "../plan.ts";
 import { Phase } from "../shapes.ts";
 import { Caveman, command, EXAMPLE_ID, ofWorkflow } from "./command.ts";
 
@@ -9,6 +9,7 @@ const terms = {
   after: Type.Optional(Type.Array(PhaseId, { description: "Phases, already added, that must merge first." })),
   checks: Type.Optional(Checks),
   may_change: Type.Optional(MayChange),
+  ...agentChoice,
 };
 
 export const PHASE_COMMANDS = {

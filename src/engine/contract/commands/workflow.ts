@@ -39,7 +39,8 @@ export const WORKFLOW_COMMANDS = {
     description: "Create a workflow from a whole plan, and run it. Returns at once.",
     input: closed({
       plan: Type.String({
-        description: "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?, checks?, may_change?}]}.",
+        description:
+          "YAML or JSON text: {purpose, phases: [{phase, slug, brief, after?, checks?, may_change?, agent?, model?}]}.",
       }),
       ...launch,
     }),

@@ -1,5 +1,4 @@
 import type { AgentDriver } from "../driver.ts";
-import { CALLBACKS } from "./callbacks.ts";
 import { allowsPush } from "./guard.ts";
 import { installation } from "./installation.ts";
 import { pasteDelivery } from "./paste.ts";
@@ -20,7 +19,6 @@ export const claudeCode: AgentDriver = {
   allowsPush: (config) => allowsPush(config.allowed_tools, "git push"),
   launch: wireAgent,
   readySandbox,
-  callbacks: CALLBACKS,
   explainExit,
   deliver: pasteDelivery,
   quit: (agent) => new Terminal(agent).runCommand(SLASH_COMMANDS.quit),
@@ -28,6 +26,8 @@ export const claudeCode: AgentDriver = {
     await new Terminal(agent).runCommand(SLASH_COMMANDS.compact);
   },
   resumes: true,
+  reportsCost: true,
+  toolsOffer: undefined,
   transcripts,
   screen,
   trust: repoTrust,

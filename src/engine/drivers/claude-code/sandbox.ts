@@ -72,6 +72,7 @@ export function readySandbox(request: LaunchRequest): AgentNeeds {
       // A refresh replaces the token, and the user's own sessions need the new one.
       lent(".credentials.json", "write"),
     ],
+    programs: [],
     hosts: [...modelHosts(env), ...LOGIN_HOSTS],
     unremarkable: OPTIONAL_HOSTS,
     login: new RegExp(`^(${OWN_LOGIN}${env.CLAUDE_CODE_USE_BEDROCK ? "|AWS_\\w+" : ""})$`),

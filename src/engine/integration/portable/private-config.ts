@@ -26,7 +26,14 @@ export function privateWords(config: Config): string[] {
     ? privateCommands(config)
     : [...COMMAND_KEYS, "notify" as const].flatMap((key) => config[key]);
   const tools = isPrivate(config, "agent.allowed_tools") ? config.agent.allowed_tools : [];
-  return [...commands.flat(), ...(isPrivate(config, "agent.args") ? config.agent.args : []), ...tools];
+  const named = isPrivate(config, "agents") ? Object.values(config.agents ?? {}) : [];
+  return [
+    ...commands.flat(),
+    ...(isPrivate(config, "agent.args") ? config.agent.args : []),
+    ...((isPrivate(config, "agent.command") && config.agent.command) || []),
+    ...named.flatMap(({ command = [], args = [], allowed_tools = [] }) => [...command, ...args, ...allowed_tools]),
+    ...tools,
+  ];
 }
 
 export function withoutPrivateSettings(config: Config): Config {
@@ -38,6 +45,12 @@ export function withoutPrivateSettings(config: Config): Config {
   if (isPrivate(config, "agent.args")) shown.agent.args = [];
   if (isPrivate(config, "agent.allowed_tools")) shown.agent.allowed_tools = [];
   if (isPrivate(config, "agent.model")) shown.agent.model = undefined;
+  if (isPrivate(config, "agent.command")) shown.agent.command = undefined;
+  if (isPrivate(config, "agents")) {
+    shown.agents = Object.fromEntries(
+      Object.entries(config.agents ?? {}).map(([name, { kind, fallback }]) => [name, { kind, fallback }]),
+    );
+  }
   return shown;
 }
 

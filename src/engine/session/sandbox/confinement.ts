@@ -67,9 +67,12 @@ export class Confinement {
     return this.wrap(launch, { cwd, mounts: mounted("write", [placesOf(this.site).exchange]) });
   }
 
-  private agentMounts({ folder, mounts }: ConfinedAgent, [program = ""]: readonly string[]): Mount[] {
+  private agentMounts({ folder, mounts, programs }: ConfinedAgent, [program = ""]: readonly string[]): Mount[] {
     mkdirSync(outboxOf(folder), { recursive: true });
-    const readable = [folder, ...filesOfProgram(program, homeFolder(this.site.env))];
+    const readable = [
+      folder,
+      ...[program, ...programs].flatMap((each) => filesOfProgram(each, homeFolder(this.site.env))),
+    ];
     return [...mounted("read", readable), ...mounted("write", [outboxOf(folder)]), ...mounts];
   }
 

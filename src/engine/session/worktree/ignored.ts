@@ -18,7 +18,7 @@ const MOST_FILES_IN_A_FOLDER = 500;
 const TOOL_OUTPUT = new RegExp(
   [
     /^(node_modules|bower_components|__pycache__|\.?venv|\.tox|\.nox|\.gradle|\.next|\.nuxt|\.svelte-kit|\.turbo)$/,
-    /^(\.yarn|\.pnpm-store|\.hypothesis|\.terraform|\.dart_tool|\.nyc_output|htmlcov|\.coverage|\.DS_Store)$/,
+    /^(\.yarn|\.pnpm-store|\.hypothesis|\.terraform|\.dart_tool|\.nyc_output|htmlcov|\.coverage|\.DS_Store|\.opencode)$/,
     /^\..*cache$|\.(pyc|pyo|o|a|so|dylib|class|tsbuildinfo|egg-info|dist-info)$/,
   ]
     .map(({ source }) => source)

@@ -65,7 +65,8 @@ function Heading({ task, purpose, host }: { task: Task; purpose: string; host?: 
     // A merged task's branch goes when its workflow lands.
     Branch: role === "task" && status !== "merged" && <code>{branch}</code>,
     Attempt: attempts,
-    Cost: dollars(cost_usd),
+    Agent: task.agent,
+    Cost: task.unpriced ? "not reported" : dollars(cost_usd),
     Started: <Time at={started_at} />,
     Ended: ended_at && <Time at={ended_at} />,
     Time: timeBetween(started_at, ended_at),

@@ -18,6 +18,8 @@ const OPTIONS = Object.entries(LaunchOptions.properties) as [string, Schema][];
 const WORDING: Record<string, { label: string; placeholder?: string }> = {
   target: { label: "Target branch", placeholder: "The one that is checked out" },
   land: { label: "Hold for my review before landing" },
+  agent: { label: "Agent", placeholder: "claude, codex, gemini, opencode…" },
+  model: { label: "Model", placeholder: "The config's" },
   sandbox: { label: "Run in the sandbox, even if the config does not" },
 };
 

@@ -79,7 +79,7 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
     Target: target && <code>{target}</code>,
     Sandbox: workflow.sandboxed ? "on" : "off",
     ...whereWorkIs(workflow, tasks),
-    Cost: dollars(cost_usd),
+    Cost: dollars(cost_usd) + (workflow.unpriced ? ", without the agents that report none" : ""),
     Started: <Time at={created_at} />,
     Time: timeOf(workflow),
     "Pull request": pullRequest && <a href={pullRequest}>{pullRequest}</a>,

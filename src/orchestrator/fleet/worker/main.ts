@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { DRIVER, describeCommands, type Engine, makeHome } from "../../../engine/index.ts";
+import { DRIVER, describeCommands, type Engine, installedDrivers, makeHome } from "../../../engine/index.ts";
 import { writeAtomically } from "../../../host/files.ts";
 import { type Lock, tryLock } from "../../../host/flock.ts";
 import { cosawHome } from "../../../host/folders.ts";
@@ -63,7 +63,7 @@ export async function workUntilSignalled(env: Environment): Promise<void> {
   const log = jsonLog([settings.password, settings.token].filter((secret) => secret !== undefined));
   const signals = onSignals(settings.drainSeconds, log);
   // A worker that can start no agent would only take work from those that can.
-  DRIVER.installation.locate(env);
+  if (installedDrivers(env).length === 0) DRIVER.installation.locate(env);
   // A home of its own, so that an orchestrator on the same host does not take these workflows for local ones.
   const home = join(cosawHome(env), "worker");
   using _lock = claimHome(home);

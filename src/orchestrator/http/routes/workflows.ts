@@ -15,7 +15,7 @@ import { paged, untilVerdict } from "./fields.ts";
 
 const byId = { id: WorkflowId };
 
-const { phase, brief, after, checks, may_change } = COMMANDS.phase_edit.input.properties;
+const { phase, brief, after, checks, may_change, agent, model } = COMMANDS.phase_edit.input.properties;
 
 export const WORKFLOW_ROUTES = [
   route({
@@ -113,7 +113,7 @@ export const WORKFLOW_ROUTES = [
     method: "POST",
     path: "/api/workflows/:id/phases/:phase/edit",
     description: COMMANDS.phase_edit.description,
-    input: closed({ ...byId, phase, brief, after, checks, may_change }),
+    input: closed({ ...byId, phase, brief, after, checks, may_change, agent, model }),
     output: TrackedWorkflow,
     run: ({ id, ...edit }, { workflows }) => workflows.changePlan("phase_edit", id, edit),
   }),
