@@ -37,7 +37,11 @@ test.each([
   [{}, "gemini", /Gemini CLI \(gemini\) was not found/],
   [{ agents: { a: { kind: "acp" } } }, "a", /Set its command/],
   [{ budget_usd: 5 }, "codex", /Codex reports no cost/],
-  [{ budget_usd: 5, agents: { a: { kind: "opencode", fallback: "codex" } } }, "a", /Codex reports no cost/],
+  [
+    { budget_usd: 5, agents: { a: { kind: "opencode", fallback: "codex" } } },
+    "a",
+    /Codex, a fallback, reports no cost/,
+  ],
 ])("with %j, the agent %s is refused", (file, agent, why) => {
   const env = { PATH: "/nowhere", COSAW_CODEX_BIN: process.execPath, COSAW_OPENCODE_BIN: process.execPath };
   expect(() => checkAgents({ config: configWith(file), options: {} }, [{ agent }], env)).toThrow(why);
@@ -66,7 +70,7 @@ test("a rate limit holds back that provider's launches, and no other's", () => {
   const clock = { now: 1, gaps: [] };
   const seen = new Map([["s", { signals, pane: { dead: false }, agent: traitsOf(DRIVER) }]]);
   const situation = situationOf(record, seen, { clock, thresholds: DEFAULT_THRESHOLDS });
-  const actions = decide({ situations: [situation], clock, tasksOnHost: 1 });
+  const actions = decide({ situations: [situation], clock });
   expect(actions.filter((action) => action.phase).map((action) => action.phase)).toEqual(["3"]);
 });
 

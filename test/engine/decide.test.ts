@@ -162,7 +162,7 @@ class Simulation {
       }
     }
     const before = structuredClone(this.records);
-    const actions = decide({ situations, clock, tasksOnHost: 0 });
+    const actions = decide({ situations, clock });
     expect(this.records).toEqual(before);
     for (const action of actions) if (this.roll(5) > 0) this.perform(action);
     expect(
@@ -225,6 +225,7 @@ test("time that the host slept counts toward neither a stall nor a deadline", ()
   const record = {
     id: "w",
     state: { is: "running" },
+    options: { land: true },
     iteration: 1,
     created_at: new Date(0).toISOString(),
     config: { ...DEFAULT_CONFIG, timeouts: { ...DEFAULT_CONFIG.timeouts, workflow: 7200 } },
@@ -237,7 +238,7 @@ test("time that the host slept counts toward neither a stall nor a deadline", ()
       new Map([[task.session, { agent: TRAITS, signals, pane: { dead: false }, unread: false }]]),
       { clock, thresholds: DEFAULT_THRESHOLDS },
     );
-    return decide({ situations: [situation], clock, tasksOnHost: 0 }).map((action) => action.step ?? action.type);
+    return decide({ situations: [situation], clock }).map((action) => action.step ?? action.type);
   };
   expect(actionsAt({ now: hour, gaps: [] })).toEqual(["unstall"]);
   expect(actionsAt({ now: 9 * hour, gaps: [] })).toEqual(["end"]);

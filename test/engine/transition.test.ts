@@ -71,12 +71,17 @@ function eventsFor(record) {
     { type: "observed", standings: {} },
     { type: "observed", standings: {}, notice: { is: "no_room" } },
     { type: "moved_here", sessions: {} },
+    { type: "queued", entry: { holds: "plan", rank: 1 } },
+    { type: "backlog_left", base: "b" },
+    { type: "paused", kind: "paused", cause: "It was paused." },
+    { type: "unpaused" },
+    { type: "budget_neared", warning: { of: "budget", text: "Near." } },
   ];
 }
 
 /** Events that stop work are most of those above, so a walk that took them at their share would seldom get far. */
 const FORWARD =
-  /^(phase_added|task_admitted|agent_started|task_queued|task_noted|task_merged|task_closed|gated|ended)$/;
+  /^(phase_added|task_admitted|agent_started|task_queued|task_noted|task_merged|task_closed|gated|ended|backlog_left|unpaused)$/;
 
 function checkPromises(before, event, after) {
   for (const [index, was] of before.phases.entries()) {
@@ -91,6 +96,10 @@ function checkPromises(before, event, after) {
     expect(phase.task?.attempts ?? 1).toBeLessThanOrEqual(after.config.max_attempts);
   }
   const { state } = after;
+  if (before.pause || before.backlog) {
+    const agents = (record) => record.phases.filter(({ task }) => task).length;
+    expect(agents(after), "no task begins while it is paused or queued").toBeLessThanOrEqual(agents(before));
+  }
   if (state.is === "ending") expect(tasksOf(after).some(isUnderway), "nothing starts while it ends").toBe(false);
   if (state.is === "ended") expect(tasksOf(after).some(isOpen), "an ended workflow has no process").toBe(false);
   if (statusOf(after) === "merged") expect(after.gated, "only gated work has merged").toBeDefined();

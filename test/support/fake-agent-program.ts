@@ -2,7 +2,7 @@
  * A stand-in for Claude Code, for load and for faults that the real one cannot be made to show. It draws a composer,
  * takes pastes, and calls the real hooks and MCP server. Each `RUN: <shell line>` of its brief is a tool call, which it
  * repeats whenever it is told anything. Each `TOOL: <name> <JSON>` then calls a cosaw tool. It ends with the sentinel,
- * unless the brief says `STAY` or `BLOCK`.
+ * unless the brief says `STAY` or `BLOCK`. With `LIMIT`, its first turn meets a usage limit that is about to reset.
  */
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -73,6 +73,12 @@ async function submit(prompt: string) {
   const isBrief = brief === undefined;
   brief ??= prompt;
   record({ type: "user", message: { content: prompt } });
+  if (isBrief && /^LIMIT$/m.test(brief)) {
+    const rate_limits = { five_hour: { used_percentage: 100, resets_at: Math.floor(Date.now() / 1000) } };
+    await pipe(["sh", "-c", settings.statusLine.command], { rate_limits });
+    await hook("StopFailure", { error: "rate_limit", last_assistant_message: "You've hit your session limit" });
+    return;
+  }
   working = true;
   draw();
   for (const [, line] of brief.matchAll(/^RUN: (.*)$/gm)) {

@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import type { InputOf } from "../../engine/contract/commands/index.ts";
 import { checkSize } from "../../engine/contract/fields.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
@@ -65,10 +66,10 @@ async function watch(run: PreparedRun, id: string): Promise<Workflow> {
 }
 
 export async function runGoal(
-  { prompt, plan: planPath, detach, plan_only, gate = true, ...options }: RunInput,
+  { prompt, file, issue, plan: planPath, detach, plan_only, gate = true, ...options }: RunInput,
   caller: Caller,
 ): Promise<Workflow> {
-  if ((prompt === undefined) === (planPath === undefined) || (planPath && plan_only)) {
+  if (((prompt ?? file ?? issue) === undefined) === (planPath === undefined) || (planPath && plan_only)) {
     throw new Refusal(
       "invalid",
       'Give either a goal, as in run "add rate limiting", or a plan, as in run --plan plan.yaml.',
@@ -78,6 +79,7 @@ export async function runGoal(
   checkSize("prompt", prompt ?? "");
   // Bad input gets its one line before anything is asked or stated.
   const run = await PreparedRun.from(options, caller);
+  const work = plan ?? { goal: await run.readGoal({ prompt, issue, file: file && resolve(file) }), plan_only };
   const canAsk = process.stdin.isTTY && process.stderr.isTTY;
   if (gate && (await run.lacksConfig())) {
     if (canAsk) await askAboutTerms(run);
@@ -90,8 +92,8 @@ export async function runGoal(
   }
   stateTerms(run, await run.terms(), options.land);
 
-  const started = await run.start(plan ?? { prompt: prompt ?? "", plan_only }, options.trust);
-  if (detach) return reworded(started, shellSurface(caller.env));
+  const started = await run.start(work, options.trust);
+  if (detach || options.queue || options.after) return reworded(started, shellSurface(caller.env));
   const workflow = await watch(run, started.id);
   if (run.endedAsAsked(workflow)) return workflow;
   throw new FailedWith(

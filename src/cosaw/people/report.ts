@@ -3,10 +3,10 @@ import type { Evidence } from "../../engine/contract/evidence.ts";
 import { repoNames } from "../../engine/contract/names.ts";
 import { wordNeed } from "../../engine/contract/remedies.ts";
 import { lineToAllow } from "../../engine/contract/sandbox.ts";
-import type { Phase } from "../../engine/contract/shapes.ts";
+import type { Phase, Workflow } from "../../engine/contract/shapes.ts";
 import type { Account } from "../../engine/index.ts";
 import type { Surface } from "../../host/advice.ts";
-import { costText, dollars, duration, printable, printableLines } from "../cli/style.ts";
+import { costText, duration, printable, printableLines } from "../cli/style.ts";
 
 /** A workflow's story in Markdown. What people and agents wrote is quoted or escaped, so it cannot pass for ours. */
 
@@ -127,11 +127,18 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
       `Workflow ${code(id)} in ${code(repoName ?? basename(repo))}`,
       `Began ${new Date(created_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" })}`,
       `Time: ${duration(created_at, ended_at)}. Cost: ${costText(workflow)}`,
+      ...account.tasks
+        .filter(({ role, agent = "claude" }) => role !== "task" && agent !== "claude")
+        .map(({ role, agent = "" }) => `${role === "main" ? "Planned" : "Reviewed"} by ${inline(agent)}`),
       workflow.unpriced && "That leaves out the agents that report no cost",
       workflow.sandboxed ? "Its agents and gates ran in the sandbox" : "It was not sandboxed",
       ...(workflow.refused_hosts ?? []).map(
         (host) => `The sandbox refused ${code(host)}. To allow it: ${code(lineToAllow(host))}`,
       ),
+      workflow.undone_by && `**It has since been undone**, by ${code(workflow.undone_by)}`,
+      workflow.undoes && `It undoes ${code(workflow.undoes)}`,
+      workflow.after && `It came after ${code(workflow.after)}`,
+      workflow.issue_url && `Issue: ${inline(workflow.issue_url)}`,
       pr_url && `Pull request: ${inline(pr_url)}`,
     ]),
     "## Goal",
@@ -159,17 +166,33 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
     .replace(/^#+ /gm, (marks) => "#".repeat(level - 1) + marks);
 }
 
-export function reportOfDay(accounts: readonly Account[], surface: Surface): string {
+function lineAbout({ id, purpose, status, queued, need, reason }: Workflow, surface: Surface): string {
+  const why = need ? wordNeed(need, surface) : reason;
+  return `${inline(purpose)} (${code(id)}): **${queued ? "not begun" : status.replace("_", " ")}.** ${inline(why ?? "")}`.trim();
+}
+
+/** `unfinished` are those that have not ended, without which a night's story would look better than it was. */
+export function reportOfDay(
+  accounts: readonly Account[],
+  surface: Surface,
+  unfinished: readonly Workflow[] = [],
+): string {
   const workflows = accounts.map(({ workflow }) => workflow);
   const repos = repoNames(workflows.map(({ repo }) => repo));
   const counts = [...Map.groupBy(workflows, ({ status }) => status)].map(
     ([status, some]) => `${some.length} ${status}`,
   );
-  const cost = dollars(workflows.reduce((sum, { cost_usd }) => sum + cost_usd, 0));
+  const cost = costText({
+    cost_usd: workflows.reduce((sum, { cost_usd }) => sum + cost_usd, 0),
+    unpriced: workflows.some(({ unpriced }) => unpriced),
+  });
   const summary = counts.length > 0 ? `${counts.join(", ")}. Cost: ${cost}.` : "No workflow has ended.";
   return [
     "# The last day",
     summary,
+    ...(unfinished.length > 0
+      ? ["## Not ended", bullets(unfinished.map((workflow) => lineAbout(workflow, surface)))]
+      : []),
     ...accounts.map((account) => reportOf(account, surface, 2, repos.get(account.workflow.repo))),
   ].join("\n\n");
 }

@@ -1,3 +1,4 @@
+import { hasEnded } from "../../engine/contract/statuses.ts";
 import { shellSurface } from "../../engine/contract/surfaces.ts";
 import { accountOf, type Caller, diffCommand, findByPrefix, HANDLERS } from "../../engine/index.ts";
 import { runAsWrapper } from "../../host/program.ts";
@@ -37,7 +38,10 @@ export async function showReport(
   if (workflow_id) return reportOf(await tell(workflow_id, repo), surface);
   const reports = await HANDLERS.workflow_changes({ repo }, caller, UNATTENDED);
   const ended = reports.map(({ workflow }) => workflow).filter((workflow) => endedInLastDay(workflow));
-  return reportOfDay(await Array.fromAsync(ended, (workflow) => tell(workflow.id, workflow.repo)), surface);
+  const unfinished = reports
+    .map(({ workflow }) => workflow)
+    .filter(({ status, queued }) => queued || !(hasEnded(status) || status === "open"));
+  return reportOfDay(await Array.fromAsync(ended, (workflow) => tell(workflow.id, workflow.repo)), surface, unfinished);
 }
 
 export async function showDiff(

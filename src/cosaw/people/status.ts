@@ -59,12 +59,10 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
   function workflowRow(workflow: Workflow): Row {
     const { id, status, repo, target, purpose, phases, created_at, ended_at, gated } = workflow;
     const merged = phases.filter((phase) => phase.status === "merged").length;
-    const facts = [
-      `${repos.get(repo)} → ${target}`,
-      `${merged}/${phases.length} merged`,
-      costText(workflow),
-      duration(created_at, ended_at),
-    ];
+    const progress = workflow.queued
+      ? [`queued${workflow.position ? `, number ${workflow.position}` : ""}`]
+      : [`${merged}/${phases.length} merged`, costText(workflow), duration(created_at, ended_at)];
+    const facts = [`${repos.get(repo)} → ${target}`, ...progress, ...(workflow.undone_by ? ["undone"] : [])];
     const summary = printable(
       [...facts, ...(gated ? [] : ["ungated"]), workflow.sandboxed ? "sandboxed" : "no sandbox", purpose].join(" · "),
     );
@@ -72,7 +70,13 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
   }
 
   function taskRow(workflow: Workflow, task: Task, indent: string, note: string | undefined): Row {
-    const facts = [duration(task.started_at, task.ended_at), costText(task), ...(note ? [printable(note)] : [])];
+    const facts = [
+      duration(task.started_at, task.ended_at),
+      costText(task),
+      ...(task.agent && task.agent !== "claude" ? [task.agent] : []),
+      ...(task.parked ? ["parked"] : []),
+      ...(note ? [printable(note)] : []),
+    ];
     return {
       text: `${indent}${badge(paint, task.status)}${task.session}  ${paint("dim", facts.join(" · "))}`,
       item: { workflow, task },
@@ -119,6 +123,7 @@ export function statusLine({ needs, underway, ended }: Board): string {
   const counts = [
     [needs.length, needs.length === 1 ? "needs you" : "need you"],
     [running.length, "running"],
+    [underway.filter(({ workflow }) => workflow.queued).length, "queued"],
     [merged.length, "merged"],
   ].filter(([count]) => count);
   return counts.map((each) => each.join(" ")).join(" · ") || "idle";

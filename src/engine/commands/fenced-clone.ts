@@ -41,6 +41,7 @@ function progressOf(record: WorkflowRecord): string {
   return JSON.stringify([
     record.iteration,
     isSupervised(record),
+    record.pause?.kind,
     record.phases.map(isMerged),
     record.reviews?.map(({ verdict }) => verdict),
   ]);

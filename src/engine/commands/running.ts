@@ -19,6 +19,8 @@ import { type Current, viewWorkflow } from "../supervisor/views.ts";
 import type { Caller } from "./handler.ts";
 import { startGoal, submitPlan } from "./starting.ts";
 import { checkCanLaunch, defaultTarget } from "./workflow/create.ts";
+import { type Goal, type GoalSource, readGoal } from "./workflow/goal-source.ts";
+import { checkAfter } from "./workflow/queue.ts";
 import { tryGate } from "./workflow/trial.ts";
 import { follow, progressOf } from "./workflow/wait.ts";
 
@@ -29,6 +31,7 @@ function isMoving(record: WorkflowRecord): boolean {
   const open = tasksOf(record).filter(
     (task) => isOpen(task) && !(task.role === "main" && standingOf(task).status === "idle"),
   );
+  if (record.pause) return false;
   const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
   const mayLaunch = isSupervised(record) && hasRoom && startablePhases(record).length > 0;
   return mayLaunch || open.some((task) => standingOf(task).status !== "needs_input");
@@ -51,6 +54,7 @@ export class PreparedRun {
   /** Refuses whatever could only fail. */
   static async from(request: Request, caller: Caller): Promise<PreparedRun> {
     const repo = await openRepo(request.repo, caller.env);
+    checkAfter(repo, request);
     const target = request.target || (await defaultTarget(repo));
     const config = withOptions(await loadConfigFor(repo, target), request);
     const base = await targetTip(new Git(repo.root, repo.env), { target, config });
@@ -104,9 +108,15 @@ export class PreparedRun {
     return withOptions(config, this.request);
   }
 
-  start(work: Plan | { prompt: string; plan_only?: boolean }, trust: boolean | undefined): Promise<Workflow> {
+  readGoal(source: GoalSource): Promise<Goal> {
+    return readGoal(this.caller, this.repo, source);
+  }
+
+  start(work: Plan | { goal: Goal; plan_only?: boolean }, trust: boolean | undefined): Promise<Workflow> {
     const options = { ...this.request, trust, proposal: this.proposal };
-    return "prompt" in work ? startGoal(this.caller, { ...options, ...work }) : submitPlan(this.caller, work, options);
+    return "goal" in work
+      ? startGoal(this.caller, work.goal, { ...options, plan_only: work.plan_only })
+      : submitPlan(this.caller, work, options);
   }
 
   /** Returns at its end or, unless somebody is there to answer, once only a person can move it on. */

@@ -1,7 +1,6 @@
 import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { InputOf } from "../contract/commands/index.ts";
 import { checkSize } from "../contract/fields.ts";
-import { purposeOf } from "../contract/names.ts";
 import { type Plan, parsePlan } from "../contract/plan.ts";
 import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
@@ -13,6 +12,7 @@ import { isConcluded, statusOf } from "../model/workflow.ts";
 import { feedbackName } from "../session/goal.ts";
 import { claimName } from "../session/names.ts";
 import { Runtime } from "../session/runtime.ts";
+import { openRepo } from "../store/repo.ts";
 import { releaseSessionName } from "../store/sessions.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { reviveSupervisors } from "../supervisor/presence.ts";
@@ -21,8 +21,10 @@ import type { Caller, Handlers } from "./handler.ts";
 import { markDriven } from "./user-session/driven.ts";
 import { warnOfSurroundings, warnOfUnseenFiles } from "./workflow/cautions.ts";
 import { type Creation, createWorkflow, discardWorkflow } from "./workflow/create.ts";
+import { type Goal, type GoalSource, readGoal } from "./workflow/goal-source.ts";
 import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
 import { newPhase } from "./workflow/new-phase.ts";
+import { checkAfter, enqueueWorkflow, notePlace, waitsToBegin } from "./workflow/queue.ts";
 import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
 
@@ -40,15 +42,17 @@ export async function handToSupervisor(caller: Caller, store: WorkflowStore): Pr
 async function launchWorkflow(
   caller: Caller,
   options: LaunchRequest,
-  creation: Pick<Creation, "purpose" | "prepare" | "phases"> & { text: string },
+  creation: Pick<Creation, "purpose" | "prepare" | "phases" | "origin"> & { text: string },
 ): Promise<Workflow> {
   const repo = await locateRepo(caller, options.repo);
+  checkAfter(repo, options);
   let isNew = false;
   const store = await createWorkflow(repo, {
     ...options,
     purpose: creation.purpose,
     launches: true,
     phases: creation.phases,
+    origin: creation.origin,
     async prepare(record, created) {
       await warnOfSurroundings(caller, repo, record);
       await warnOfUnseenFiles(caller, repo, record.base, creation.text);
@@ -58,6 +62,7 @@ async function launchWorkflow(
       return events;
     },
   });
+  notePlace(store);
   // If tmux cannot even start the supervisor, the workflow would only wait for ever.
   await reviveSupervisors(repo).catch(async (error) => {
     const { main } = store.read();
@@ -75,10 +80,10 @@ export function submitPlan(caller: Caller, { purpose, phases }: Plan, options: L
     purpose,
     phases,
     text: phases.map(({ brief }) => brief).join("\n"),
-    prepare(_, store) {
+    prepare(record, store) {
       for (const planned of phases) store.writeDocument("briefs", phaseKey(planned), planned.brief);
       const added = phases.map((planned): Event => ({ type: "phase_added", phase: newPhase(planned) }));
-      return [...added, { type: "run_began" }];
+      return [...added, waitsToBegin(options) ? enqueueWorkflow(store, record, "plan") : { type: "run_began" }];
     },
   });
 }
@@ -89,14 +94,16 @@ async function mainSessionName(runtime: Runtime, record: WorkflowRecord): Promis
 
 export async function startGoal(
   caller: Caller,
-  { prompt, plan_only = false, title, ...options }: InputOf<"workflow_start"> & LaunchRequest,
+  { text: prompt, purpose, issue_url }: Goal,
+  { plan_only = false, title, ...options }: Omit<InputOf<"workflow_start">, keyof GoalSource> & LaunchRequest,
 ): Promise<Workflow> {
-  checkSize("prompt", prompt);
   return launchWorkflow(caller, options, {
-    purpose: title ?? purposeOf(prompt),
+    purpose: title ?? purpose,
+    origin: { issue_url },
     text: prompt,
     async prepare(record, store) {
       store.writeDocument("prompts", "goal", prompt);
+      if (waitsToBegin(options)) return [enqueueWorkflow(store, record, plan_only ? "goal_to_plan_only" : "goal")];
       return [
         { type: "planning_began", session: await mainSessionName(new Runtime(caller, store), record), plan_only },
       ];
@@ -113,7 +120,11 @@ export const startingHandlers: Handlers<
     return handToSupervisor(caller, store);
   },
 
-  workflow_start: (input, caller) => startGoal(caller, input),
+  async workflow_start({ prompt, file, issue, ...options }, caller) {
+    if (prompt !== undefined) checkSize("prompt", prompt);
+    const goal = await readGoal(caller, await openRepo(options.repo, caller.env), { prompt, file, issue });
+    return startGoal(caller, goal, options);
+  },
 
   async workflow_submit({ plan, ...options }, caller) {
     return submitPlan(caller, parsePlan(plan), options);
@@ -125,6 +136,11 @@ export const startingHandlers: Handlers<
     const store = found.isSnapshot ? await importWorkflow(caller, found.repo, found.id) : found;
     const before = store.read();
     if (input.iteration !== undefined && before.iteration >= input.iteration) return handToSupervisor(caller, store);
+    if (before.backlog) {
+      throw new Refusal("conflict", `Workflow ${store.id} has not begun, so there is nothing to give feedback on.`, [
+        step("To begin it,", "workflow_run", store.id),
+      ]);
+    }
     if (!isConcluded(before)) {
       throw new Refusal(
         "conflict",

@@ -15,7 +15,7 @@ import { reviewsOf } from "../model/review.ts";
 import { holdOf, isLost, isOver, standingOf } from "../model/task.ts";
 import type { Event } from "../model/transition.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
-import { currentPhases, isHeld, isPlanOnly, needsSupervisor, statusOf } from "../model/workflow.ts";
+import { currentPhases, isHeld, isPlanOnly, isUndo, needsSupervisor, statusOf } from "../model/workflow.ts";
 import { Runtime } from "../session/runtime.ts";
 import { environmentOf, localOwner, ownerOf, requireOwner } from "../store/owner.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
@@ -23,6 +23,7 @@ import { reportUp } from "../supervisor/announce.ts";
 import { supervisorFiles } from "../supervisor/presence.ts";
 import { type Current, readCurrent, viewReport, viewWorkflow } from "../supervisor/views.ts";
 import type { Caller, Handlers } from "./handler.ts";
+import { changeBudget, letGoOn } from "./scheduling.ts";
 import { handToSupervisor } from "./starting.ts";
 import { workflowEnvironment } from "./workflow/create.ts";
 import { locateRepo, locateWorkflow, requireWorkflowId } from "./workflow/locate.ts";
@@ -31,7 +32,7 @@ import { adoptWorkflow, importWorkflow } from "./workflow/resume.ts";
 import { retryTask } from "./workflow/retry.ts";
 import { follow, followToRest, progressOf, type WaitOptions } from "./workflow/wait.ts";
 
-async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
+export async function awaitOutcome(caller: Caller, store: WorkflowStore, options: WaitOptions): Promise<Workflow> {
   const hasStopped = ({ record }: Current): boolean =>
     record.state.is === "ended" || statusOf(record) === "needs_input";
   return viewWorkflow(await follow(caller, store, hasStopped, { ...options, onUpdate: progressOf(caller) }));
@@ -52,6 +53,17 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
   const before = store.read();
   const status = statusOf(before);
   if (status === "merged") return handToSupervisor(caller, store);
+  // A main session's call only says that its plan is whole. That runs once a person has lifted the pause.
+  const isPlannersCall = caller.env.COSAW_SESSION !== undefined && before.state.is === "planning";
+  if ((before.pause || before.backlog) && !isPlannersCall) {
+    await letGoOn(caller, store);
+    return handToSupervisor(caller, store);
+  }
+  if (isUndo(before)) {
+    await prepareToContinue(caller, store, { refresh: true });
+    store.apply({ type: "landing_requested" });
+    return handToSupervisor(caller, store);
+  }
   if (currentPhases(before).length === 0 && stuckSessions(before).length === 0) {
     throw new Refusal("conflict", `Workflow ${store.id} has no phases to run.`, [
       step("To add one,", "phase_add", store.id),
@@ -72,6 +84,11 @@ async function release(caller: Caller, store: WorkflowStore): Promise<Workflow> 
 }
 
 function checkCanLand(record: WorkflowRecord): void {
+  if (record.pause) {
+    throw new Refusal("conflict", `Workflow ${record.id} is paused. Nothing was landed.`, [
+      step("To continue,", "workflow_run", record.id),
+    ]);
+  }
   const open = currentPhases(record).filter(({ task }) => !task || !isOver(task));
   if (!allSettled(record)) {
     const names = open.map(({ phase, task }) => `${phase} (${task ? standingOf(task).status : "pending"})`).join(", ");
@@ -80,7 +97,7 @@ function checkCanLand(record: WorkflowRecord): void {
       step("To have the supervisor finish them,", "workflow_run", record.id),
     ]);
   }
-  if (!record.phases.some(isMerged)) {
+  if (!record.phases.some(isMerged) && !isUndo(record)) {
     throw new Refusal("conflict", `No phase of ${record.id} has merged, so there is nothing to land.`);
   }
 }
@@ -106,7 +123,9 @@ type Names =
 
 export const steeringHandlers: Handlers<Names> = {
   async workflow_run(input, caller) {
-    return release(caller, await locateWorkflow(caller, input));
+    const store = await locateWorkflow(caller, input);
+    if (input.budget !== undefined) changeBudget(caller, store, input.budget);
+    return release(caller, store);
   },
 
   async workflow_wait(input, caller, { signal }) {

@@ -17,12 +17,16 @@ function waitsForMerge({ role, status, auto_merge }: Task): boolean {
 }
 
 /** The tasks that wait, after `undefined` if the workflow itself does. */
-export function waitingIn({ status }: Workflow, tasks: readonly Task[]): (Task | undefined)[] {
+export function waitingIn({ status, paused }: Workflow, tasks: readonly Task[]): (Task | undefined)[] {
   if (status === "failed" || status === "ready") return [undefined];
   // While the workflow runs on, its main session is still trying to answer.
   const asking = status === "needs_input" ? tasks.filter((task) => task.status === "needs_input") : [];
   const isHalted = status === "needs_input" && asking.length === 0;
-  return [...(isHalted ? [undefined] : asking), ...tasks.filter(waitsForMerge)];
+  return [
+    ...(isHalted || (paused && status === "needs_input") ? [undefined] : []),
+    ...asking,
+    ...tasks.filter(waitsForMerge),
+  ];
 }
 
 function isElsewhere({ status, pr_url, plan_file }: Workflow): boolean {

@@ -38,6 +38,7 @@ const Timeouts = closed({
   setup: positive("Seconds for setup, and for teardown. Default 900."),
   commit: positive("Seconds for a commit, with its hooks and signing. Default 120."),
   stall: positive("Seconds in which a working agent shows no sign of life. Default 1800."),
+  park: positive("Seconds that an agent waits for a person before its process is ended. Default 600."),
   workflow: positive("Seconds for the whole workflow. No limit by default."),
 });
 
@@ -84,10 +85,18 @@ export const ConfigFile = closed({
   teardown: commands("Runs in each worktree before it is removed."),
   notify: commands("Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input."),
   max_parallel: count("Task agents at once in this repo. Default 4."),
-  max_agents: count("Task agents at once on this host, across repos. No limit by default."),
+  max_agents: count("Agents of every role at once on this host, across repos. No limit by default."),
   max_attempts: count("Tries that a task has at the merge queue. Default 3."),
   timeouts: Type.Optional(Timeouts),
   budget_usd: positive("Stop a workflow whose estimated cost passes this."),
+  daily_budget_usd: positive("Pause once all of your workflows on this host have cost this much in 24 hours."),
+  notify_url: Type.Optional(
+    Type.String({
+      description: "A webhook that is told when a workflow needs input or ends. Keep it in a config of your own.",
+      pattern: "^https?://\\S+$",
+      expected: "an http or https URL",
+    }),
+  ),
   land: Type.Optional(
     Type.Enum(["merge", "branch", "pr"], {
       description: "Move the target, stop at the gated branch, or open a pull request.",

@@ -65,3 +65,23 @@ export function agentName(description: string): TString {
 export function modelName(description: string): TString {
   return Type.String({ description, pattern: "^[^-\\s]\\S*$", maxLength: 200, expected: "a model's name" });
 }
+
+export const Budget = Type.Number({
+  description: "Pause once the workflow's estimated cost reaches this many dollars.",
+  exclusiveMinimum: 0,
+  expected: "a number of dollars, above 0",
+});
+
+/** Where a goal is written, if not in the request itself. A prompt beside either is added to it. */
+export const goalSources = {
+  file: Type.Optional(
+    Type.String({ description: "A Markdown file that holds the goal.", pattern: "^[^\\x00]+$", maxLength: 4096 }),
+  ),
+  issue: Type.Optional(
+    Type.String({
+      description: "A GitHub issue that holds the goal, by its number or URL.",
+      pattern: "^(#?\\d+|https?://[^\\s/]+/[\\w.-]+/[\\w.-]+/issues/\\d+([/?#]\\S*)?)$",
+      expected: "an issue's number or URL",
+    }),
+  ),
+};

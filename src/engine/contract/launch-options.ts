@@ -1,7 +1,7 @@
 import { type Static, Type } from "typebox";
 import { closed } from "../../operation/closed.ts";
 import { onByDefault } from "../../operation/switch.ts";
-import { agentName, modelName, revision } from "./fields.ts";
+import { agentName, Budget, identifier, modelName, revision } from "./fields.ts";
 
 /**
  * How a workflow is to run. An option that is added here becomes a flag, a tool parameter, a REST field and a field of
@@ -15,6 +15,11 @@ export const LaunchOptions = closed({
   }),
   agent: Type.Optional(agentName("The agent for whatever names no other: a kind, or one of the config's agents.")),
   model: Type.Optional(modelName("That agent's model.")),
+  budget: Type.Optional(Budget),
+  queue: Type.Optional(
+    Type.Boolean({ description: "Put it in the backlog: it begins once those before it on its target have ended." }),
+  ),
+  after: Type.Optional(identifier("Begin only once this workflow has landed.")),
   sandbox: Type.Optional(Type.Boolean({ description: "Confine its agents and gates, even if the config does not." })),
 });
 export type LaunchOptions = Static<typeof LaunchOptions>;

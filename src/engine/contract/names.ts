@@ -48,3 +48,15 @@ export function newId(text: string, fallback: string): string {
   const stem = `${words.join("-")}-`.slice(0, LONGEST_ID_STEM + 1).replace(/-[^-]*$/, "");
   return `${stem || fallback}-${crypto.randomUUID().slice(0, 6)}`;
 }
+
+export interface AskedGoal {
+  prompt?: string;
+  file?: string;
+  issue?: string;
+  title?: string;
+}
+
+/** What a goal is called until its file or its issue has been read. */
+export function titleOf({ prompt = "", file, issue, title }: AskedGoal): string {
+  return title ?? file ?? (issue ? `Issue ${issue.match(/(\d+)([/?#]\S*)?$/)?.[1]}` : purposeOf(prompt));
+}

@@ -42,6 +42,9 @@ export function stepsFor({ kind, workflow_id: id, session, plan_file }: Omit<Nee
     failed: [retry("To retry,")],
     unrepaired: [step("To say what should change,", "workflow_feedback", id)],
     no_plan: [],
+    paused: [step("To continue,", "workflow_run", id)],
+    budget: [step("To continue, with a larger budget as its option,", "workflow_run", id)],
+    daily_budget: [step("To continue sooner, raise daily_budget_usd in the config, and then", "workflow_run", id)],
   };
   // A newer engine may report a kind that this program does not know.
   return steps[kind] ?? [];

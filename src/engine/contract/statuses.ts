@@ -54,5 +54,8 @@ export const NEED_KINDS = [
   "failed",
   "unrepaired",
   "no_plan",
+  "paused",
+  "budget",
+  "daily_budget",
 ] as const;
 export type NeedKind = (typeof NEED_KINDS)[number];

@@ -4,6 +4,7 @@ import { allSettled, isMerged } from "../model/phases.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
 import { tasksOf } from "../model/workflow.ts";
 import type { Runtime } from "../session/runtime.ts";
+import { WorkflowStore } from "../store/workflow-store.ts";
 import { destinationOf } from "./destinations/index.ts";
 import { undoInterruptedMove } from "./destinations/move-target.ts";
 import { describeOutcome } from "./outcome.ts";
@@ -46,5 +47,7 @@ export async function finish(runtime: Runtime): Promise<void> {
   if (isLate) store.apply({ type: "ending_began", outcome });
   const described = await describeOutcome(git, record, outcome);
   if (outcome.status === "merged") await deleteLandedBranches(runtime, record);
+  const undone = record.undoes === undefined ? undefined : new WorkflowStore(store.repo, record.undoes);
+  if (outcome.status === "merged" && undone?.exists()) undone.apply({ type: "undone", by: record.id });
   store.apply({ type: "ended", outcome: described });
 }

@@ -12,7 +12,7 @@ export interface Agent extends AgentConfig {
 /** What decides it, for a workflow that may not exist yet. */
 export interface Staffing {
   config: Config;
-  options: { agent?: string; model?: string };
+  options: { agent?: string; model?: string; budget?: number };
 }
 
 const KINDS: readonly AgentKind[] = ["claude", "codex", "gemini", "opencode", "acp"];

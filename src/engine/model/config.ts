@@ -58,8 +58,9 @@ export interface Config {
   max_parallel: number;
   max_agents?: number;
   max_attempts: number;
-  timeouts: { gate: number; setup: number; commit: number; stall: number; workflow?: number };
+  timeouts: { gate: number; setup: number; commit: number; stall: number; park?: number; workflow?: number };
   budget_usd?: number;
+  daily_budget_usd?: number;
   land: "merge" | "branch" | "pr";
   squash: boolean;
   record: "commit" | "branch";
@@ -122,11 +123,21 @@ export function withSandbox(config: Config): Config {
 }
 
 /** What was asked for at the launch outranks the config, however often that is read again. */
-export function withOptions(config: Config, { sandbox }: LaunchOptions): Config {
-  return sandbox ? withSandbox(config) : config;
+export function withOptions(config: Config, { sandbox, budget }: LaunchOptions): Config {
+  return { ...(sandbox ? withSandbox(config) : config), ...(budget !== undefined && { budget_usd: undefined }) };
 }
 
-export function overlay(base: Config, { $schema: _, ...file }: ConfigFile, isPrivate = false): Config {
+/** Something depends on what its agents cost. */
+export function isMetered(config: Config, { budget }: Pick<LaunchOptions, "budget">): boolean {
+  return (budget ?? config.budget_usd ?? config.daily_budget_usd) !== undefined;
+}
+
+/** A webhook's address is a secret, so it is never part of a config that a workflow keeps. */
+export function overlay(
+  base: Config,
+  { $schema: _, notify_url: _url, ...file }: ConfigFile,
+  isPrivate = false,
+): Config {
   const given = keysSetIn(file);
   const stillPrivate = (base.private ?? []).filter((key) => !given.includes(key));
   return {

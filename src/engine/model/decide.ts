@@ -1,25 +1,31 @@
+import type { Place } from "../contract/backlog.ts";
 import type { NeedKind } from "../contract/statuses.ts";
 import { agentOf, agentOfPhase, providerOf } from "./agents.ts";
 import type { Situation } from "./assess.ts";
+import { placeOf, standingInBacklog } from "./backlog.ts";
+import { budgetEvent, type Day, overBudget } from "./budgets.ts";
 import type { Clock } from "./clock.ts";
 import { awakeSince } from "./clock.ts";
 import { quoted } from "./evidence.ts";
 import type { Step } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
-import { allSettled, isMerged, phasesLeftStanding, startablePhases } from "./phases.ts";
+import { allSettled, isMerged, isPending, phasesLeftStanding, startablePhases } from "./phases.ts";
 import { awaitsPlanner, phasesToReplan } from "./replanning.ts";
 import { describeVerdict, nextPhaseReviewStep, reviewsOf } from "./review.ts";
+import type { ScheduleEvent } from "./schedule-transitions.ts";
 import type { TaskRecord } from "./task.ts";
 import { isLost, isOpen, isOutstanding, isUnderway, standingOf } from "./task.ts";
-import type { Outcome, PhaseRecord, WorkflowRecord } from "./workflow.ts";
+import type { Outcome, WorkflowRecord } from "./workflow.ts";
 import {
   costOf,
   currentPhases,
   followsLanding,
   isConcluded,
   isPlanOnly,
+  isQueued,
   isSupervised,
   needsSupervisor,
+  phaseOf,
   tasksOf,
 } from "./workflow.ts";
 
@@ -34,7 +40,12 @@ export type Move =
   | { type: "land" }
   | { type: "end"; outcome: Outcome }
   | { type: "finish" }
-  | { type: "retire" };
+  | { type: "retire" }
+  /** Its turn in the backlog has come. */
+  | { type: "begin" }
+  | { type: "schedule"; event: ScheduleEvent }
+  /** `max_parallel` holds it back, so agents that only wait should make way. */
+  | { type: "want_room" };
 
 export type Action = Move & { workflow: string };
 
@@ -42,9 +53,13 @@ export type Action = Move & { workflow: string };
 export interface World {
   situations: readonly Situation[];
   /** Across all of this user's repos. */
-  tasksOnHost: number;
+  day?: Day;
+  /** The workflows that queued ones come after, where they are not among the situations. */
+  named?: readonly Place[];
   clock: Clock;
 }
+
+const NO_SPEND: Day = { spent: 0 };
 
 function fail(reason: string, need: NeedKind = "failed"): Move {
   return { type: "end", outcome: { status: "failed", reason, need } };
@@ -156,20 +171,56 @@ function phaseReview(record: WorkflowRecord): Move | undefined {
   return is === "review" || is === "fix" ? { type: "review" } : undefined;
 }
 
-function movesOf(situation: Situation, clock: Clock): Move[] {
+function isFinished({ session }: TaskRecord, { verdicts }: Situation): boolean {
+  const { status, step } = verdicts.get(session) ?? {};
+  return status === "complete" || status === "merging" || step === "take_verdict" || step === "confirm";
+}
+
+function hasPhasesLeft(record: WorkflowRecord): boolean {
+  return currentPhases(record).some(isPending) && !allSettled(record);
+}
+
+function backlogMove(record: WorkflowRecord, { situations, named = [], day = NO_SPEND }: World): Move | undefined {
+  const records = situations.map((situation) => situation.record);
+  const places = [...records.map(placeOf), ...named];
+  const standing = standingInBacklog(record, records, (id) => places.find((place) => place.id === id));
+  const held_by = standing.held_by ?? (overBudget(record, day) && "It waits, since the daily budget is used up.");
+  if (!held_by && !record.pause) return { type: "begin" };
+  const isKnown = record.backlog?.held_by === held_by && record.backlog?.position === standing.position;
+  return isKnown ? undefined : { type: "schedule", event: { type: "backlog_noted", change: { ...standing, held_by } } };
+}
+
+/** A paused workflow's sessions are only seen to their rest. */
+function whilePaused(steps: readonly Move[]): Move[] {
+  return steps.filter((move) => move.type === "step" && move.step !== "launch");
+}
+
+function movesOf(situation: Situation, world: World): Move[] {
   const { record, verdicts } = situation;
+  const { clock, day = NO_SPEND } = world;
+  if (isQueued(record)) return [backlogMove(record, world)].filter((move) => move !== undefined);
   const { state, main } = record;
   const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
   if (state.is === "ending") return verdicts.size === 0 ? [{ type: "finish" }] : steps;
   if (!needsSupervisor(record)) return [conclusion(record) ?? { type: "retire" }];
   if (state.is === "ended") return steps;
 
+  const event = budgetEvent(record, day);
+  const budgeting: Move[] = event ? [{ type: "schedule", event }] : [];
+  if (record.pause) return [...whilePaused(steps), ...budgeting];
+
   const planning = state.is === "planning" && main ? planningMove(situation, main, clock) : undefined;
   const replan: Move | undefined = phasesToReplan(record).length > 0 ? { type: "replan" } : undefined;
   const concluding = replan || isReplanning(situation) || awaitsPlanner(record) ? undefined : conclusion(record);
   const turningPoint = concluding ?? overLimit(record, clock) ?? planning ?? replan ?? phaseReview(record);
   if (turningPoint?.type === "end") return [turningPoint];
-  return [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
+  const moves = [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
+  if (event?.type !== "paused") return [...moves, ...budgeting];
+  // The gate costs nothing, so work that is done still lands. An agent that this needs is paused before it starts.
+  const isDone = tasksOf(record).every(
+    (task) => task.role === "main" || !isUnderway(task) || isFinished(task, situation),
+  );
+  return isDone && state.is !== "planning" && !hasPhasesLeft(record) ? moves : budgeting;
 }
 
 /** The providers whose API an agent is waiting out. One that has finished, or has been given up on, holds up nobody. */
@@ -182,28 +233,46 @@ function refusingProviders({ record, observations, verdicts }: Situation): strin
 }
 
 /** Finished work that waits for a person's `task-merge` could otherwise keep every other workflow out for ever. */
-function takesRoom({ task }: PhaseRecord): boolean {
-  return task !== undefined && isOpen(task) && (task.auto_merge || standingOf(task).status !== "complete");
+function tasksTakingRoom({ record, observations }: Situation): number {
+  return record.phases.filter(
+    ({ task }) =>
+      task &&
+      isOpen(task) &&
+      observations.get(task.session)?.signals.parking !== "done" &&
+      (task.auto_merge || standingOf(task).status !== "complete"),
+  ).length;
 }
 
-/** Oldest workflow first. A task holds its place until it is closed, so the cap bounds real processes. */
-function launches({ situations, tasksOnHost }: World, ending: ReadonlySet<string>): Action[] {
+/**
+ * Keeps to `max_parallel`: parked tasks first, then the oldest workflow's. A task holds its place until it is closed or
+ * parked, so the cap bounds real processes. `max_agents` is kept to as each is performed, under the host's lock.
+ */
+function withLaunches(actions: readonly Action[], { situations }: World): Action[] {
   const refusing = situations.flatMap(refusingProviders);
-  const replanning = situations.filter(isReplanning).map(({ record }) => record);
-  const records = situations.map(({ record }) => record).toSorted((a, b) => a.created_at.localeCompare(b.created_at));
-  const open = records.flatMap(({ phases }) => phases).filter(takesRoom).length;
-  const actions: Action[] = [];
-  for (const record of records) {
-    if (isConcluded(record) || ending.has(record.id) || replanning.includes(record)) continue;
-    const { max_parallel, max_agents = Infinity } = record.config;
-    const room = Math.min(max_parallel - open, max_agents - tasksOnHost) - actions.length;
-    const wanted = startablePhases(record).filter(
-      (phase) => (phase.task || isSupervised(record)) && !refusing.includes(providerOf(agentOfPhase(record, phase))),
-    );
-    const phases = wanted.slice(0, Math.max(0, room));
-    actions.push(...phases.map(({ phase }): Action => ({ type: "start", phase, workflow: record.id })));
-  }
-  return actions;
+  const stops = (action: Action): boolean =>
+    action.type === "end" || (action.type === "schedule" && action.event.type === "paused");
+  const records = situations
+    .filter((situation) => !isReplanning(situation))
+    .map(({ record }) => record)
+    .filter((record) => !isConcluded(record) && !record.pause && !record.backlog)
+    .filter(({ id }) => !actions.some((action) => action.workflow === id && stops(action)))
+    .toSorted((a, b) => a.created_at.localeCompare(b.created_at));
+  const starts = records.flatMap((record) =>
+    startablePhases(record)
+      .filter(
+        (phase) => (phase.task || isSupervised(record)) && !refusing.includes(providerOf(agentOfPhase(record, phase))),
+      )
+      .map(({ phase }): Action => ({ type: "start", phase, workflow: record.id })),
+  );
+  let open = situations.reduce((sum, situation) => sum + tasksTakingRoom(situation), 0);
+  return [...actions, ...starts].map((action) => {
+    const record = situations.find((situation) => situation.record.id === action.workflow)?.record;
+    const resumesTask = action.type === "step" && action.step === "unpark" && record && phaseOf(record, action.session);
+    if (!record || !(action.type === "start" || resumesTask)) return action;
+    if (open >= record.config.max_parallel) return { type: "want_room", workflow: action.workflow };
+    open++;
+    return action;
+  });
 }
 
 /** Agents that an outage stopped together continue one at a time, so as not to bring it on again. */
@@ -220,8 +289,7 @@ function staggered(actions: Action[], { situations, clock }: World): Action[] {
 /** Pure: the record and the observations in, the next actions out. Performing any of them twice is harmless. */
 export function decide(world: World): Action[] {
   const actions = world.situations.flatMap((situation) =>
-    movesOf(situation, world.clock).map((move): Action => ({ ...move, workflow: situation.record.id })),
+    movesOf(situation, world).map((move): Action => ({ ...move, workflow: situation.record.id })),
   );
-  const ending = new Set(actions.filter(({ type }) => type === "end").map(({ workflow }) => workflow));
-  return [...staggered(actions, world), ...launches(world, ending)];
+  return withLaunches(staggered(actions, world), world);
 }

@@ -3,6 +3,7 @@ import { LIMITS } from "./limits.ts";
 import { isMerged } from "./phases.ts";
 import { reviewsOf } from "./review.ts";
 import type { PhaseRecord, WorkflowRecord } from "./workflow.ts";
+import { tasksOf } from "./workflow.ts";
 
 /** One command, or the gate, run on one tree. */
 export interface Run {
@@ -57,9 +58,12 @@ export function remarksOnWorkflow(record: WorkflowRecord): string[] {
       phase.dropped === undefined ? isMerged(phase) && remarksOn(phase) : [`was dropped: ${quoted(phase.dropped)}`];
     return (remarks || []).map((remark) => `Phase ${phase.phase} ${remark}`);
   });
+  const handovers = tasksOf(record).flatMap(({ session, handed_to = [] }) =>
+    handed_to.map((agent) => `${session} went on with ${agent}, at a usage limit.`),
+  );
   const approval = reviewsOf(record).at(-1)?.verdict;
   const needsSaying = approval?.verdict === "approve" && phases.some(({ task }) => task?.test_changes?.disputed);
-  return needsSaying ? [...ofPhases, `The reviewer approved: ${quoted(approval.summary)}`] : ofPhases;
+  return [...ofPhases, ...handovers, ...(needsSaying ? [`The reviewer approved: ${quoted(approval.summary)}`] : [])];
 }
 
 export function evidenceOf(record: WorkflowRecord): Evidence {

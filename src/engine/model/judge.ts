@@ -6,6 +6,7 @@ import type { Config } from "./config.ts";
 import { quoted } from "./evidence.ts";
 import { LIMITS } from "./limits.ts";
 import type { Observation } from "./observation.ts";
+import { judgeWithParking } from "./parking.ts";
 import type { Signals } from "./signals.ts";
 import { hasFinished, isReady } from "./signals.ts";
 import type { Standing, TaskRecord } from "./task.ts";
@@ -28,6 +29,8 @@ export type Step =
   | "compact"
   | "ask_handoff"
   | "migrate"
+  | "park"
+  | "unpark"
   | "enqueue"
   | "take_verdict"
   | "fail"
@@ -43,6 +46,11 @@ export interface Case extends Observation {
   config: Config;
   /** Another agent is to take over at a usage limit. */
   hasSuccessor?: boolean;
+  /** Its workflow is paused, or its plan is still being made. */
+  isPaused?: boolean;
+  isPlanning?: boolean;
+  /** Another agent waits for room. */
+  wanted?: { onHost: boolean; inRepo: boolean };
   thresholds: Thresholds;
   clock: Clock;
 }
@@ -76,9 +84,12 @@ function judgeUsageLimit({ signals, clock, agent, hasSuccessor }: Case): Verdict
       step: "hand_over",
     };
   }
-  const resets = signals.limit_resets_at ?? signals.failure?.resets_at ?? signals.active_at + LIMITS.limitProbeMs;
-  const due = Math.max(resets, signals.active_at + backoffMs(signals));
-  const reason = `Paused by the subscription's usage limit until ${timeOf(due)}; it then continues by itself.`;
+  const resets = signals.limit_resets_at ?? signals.failure?.resets_at;
+  const due = Math.max(resets ?? signals.active_at + LIMITS.limitProbeMs, signals.active_at + backoffMs(signals));
+  const reason =
+    resets === undefined
+      ? `Paused by ${agent.name}'s usage limit, which gave no reset time. It tries again at ${timeOf(due)}.`
+      : `Paused by ${agent.name}'s usage limit until ${timeOf(due)}; it then continues by itself.`;
   return { status: "idle", reason, step: clock.now >= due ? "resume_after_limit" : undefined };
 }
 
@@ -260,7 +271,7 @@ function judgeState(subject: Case): Verdict {
 /** Pure: what an open session's state amounts to, and what should be done about it. */
 export function judge(subject: Case): Verdict {
   const { task } = subject;
-  const verdict = judgeState(subject);
+  const verdict = judgeWithParking(subject, judgeState);
   const isReworking = verdict.status === "running" && task.setback !== undefined;
   const reason = verdict.reason ?? (isReworking ? `Attempt ${task.attempts}. ${task.setback}` : undefined);
   return { ...verdict, reason };

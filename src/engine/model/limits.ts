@@ -25,6 +25,10 @@ export const LIMITS = {
   nudgeAfterMs: { supervised: 3 * SECOND, byHand: 15 * SECOND, watched: 5 * MINUTE },
   /** How long a question may stay with a busy main session before the person hears of it. */
   mainAnswersMs: 3 * MINUTE,
+  /** An agent that waits for a person is parked after `timeouts.park`, or sooner if another needs its room. */
+  parkAfterMs: { byDefault: 10 * MINUTE, ifWanted: 15 * SECOND },
+  /** The share of a budget at which a person is warned. */
+  budgetWarning: 0.8,
   backgroundMs: 5 * MINUTE,
   firstBackoffMs: 5 * SECOND,
   longestBackoffMs: 5 * MINUTE,

@@ -10,6 +10,8 @@ export interface ProcessSignals {
   agent?: { name: string; kind: AgentKind };
   /** This process continues an earlier one's conversation. */
   resumed: boolean;
+  /** Its process is being ended, or has been, so that it takes no room while it waits. */
+  parking?: "begun" | "done";
   /** When it last gave a reading. The first one shows that it takes input. */
   read_at?: number;
   tools_listed: boolean;

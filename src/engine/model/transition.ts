@@ -2,6 +2,7 @@ import type { NeedKind } from "../contract/statuses.ts";
 import type { Config } from "./config.ts";
 import { allSettled, isPending, phasesLeftStanding, unmetDependencies } from "./phases.ts";
 import { nextPlan, type PlanEvent } from "./plan-transitions.ts";
+import { nextSchedule, type ScheduleEvent } from "./schedule-transitions.ts";
 import { isLost, isOpen, isUnderway, newTask, type Standing, standingOf, type TaskRecord } from "./task.ts";
 import { ended, nextTask, queued, reopened, type TaskEvent } from "./task-transitions.ts";
 import {
@@ -10,6 +11,7 @@ import {
   type Gated,
   isConcluded,
   isPlanOnly,
+  isQueued,
   landingOf,
   landingsOf,
   type Mode,
@@ -50,10 +52,11 @@ export type WorkflowEvent =
   | { type: "ending_began"; outcome: Outcome }
   /** Its last session has closed. */
   | { type: "ended"; outcome: Outcome }
+  | { type: "undone"; by: string }
   /** Another host has it now, where its sessions have these names and no agents. */
   | { type: "moved_here"; sessions: Record<string, string> };
 
-export type Event = WorkflowEvent | PlanEvent | TaskEvent;
+export type Event = WorkflowEvent | PlanEvent | ScheduleEvent | TaskEvent;
 
 function withTasks(record: WorkflowRecord, change: (task: TaskRecord) => TaskRecord): WorkflowRecord {
   const phases = record.phases.map((phase) => (phase.task ? { ...phase, task: change(phase.task) } : phase));
@@ -80,6 +83,7 @@ function phaseAdded(record: WorkflowRecord, added: NewPhase): WorkflowRecord {
 
 function planningBegan(record: WorkflowRecord, session: string, planOnly: boolean, at: string): WorkflowRecord {
   const isFeedback = record.state.is === "ended";
+  if (record.backlog) return record;
   if (!isFeedback && (record.state.is !== "by_hand" || tasksOf(record).length > 0)) return record;
   return {
     ...record,
@@ -101,7 +105,7 @@ function withMode(record: WorkflowRecord, mode: Mode): WorkflowRecord {
 
 function runBegan(stopped: WorkflowRecord, at: string): WorkflowRecord {
   const record = underway(stopped, at);
-  if (currentPhases(record).length === 0) return record;
+  if (currentPhases(record).length === 0 || isQueued(record)) return record;
   return withTasks(withMode(record, { is: "running" }), (task) => {
     if (task.role !== "task") return task;
     return task.state.is === "complete" ? queued(task, at) : { ...task, auto_merge: true };
@@ -114,6 +118,8 @@ function taskAdmitted(record: WorkflowRecord, id: string, session: string, at: s
     !phase ||
     phase.dropped !== undefined ||
     isConcluded(record) ||
+    record.pause ||
+    record.backlog ||
     !isPending(phase) ||
     unmetDependencies(record, phase).length > 0
   )
@@ -126,6 +132,8 @@ function taskAdmitted(record: WorkflowRecord, id: string, session: string, at: s
 export function obstacleToLaunch(record: WorkflowRecord, phase: PhaseRecord): string | undefined {
   const { task } = phase;
   if (isPlanOnly(record)) return "is only being planned";
+  if (record.backlog) return "belongs to a workflow that has not left the backlog";
+  if (record.pause) return "belongs to a workflow that is paused";
   if (phase.dropped !== undefined) return "has been dropped";
   if (record.state.is === "ending") return "belongs to a workflow that is just ending";
   if (task && (isOpen(task) || task.state.is === "merging" || task.state.is === "merged")) {
@@ -168,7 +176,7 @@ function observed(record: WorkflowRecord, { standings, notice }: Event & { type:
 
 function landingRequested(record: WorkflowRecord, at: string): WorkflowRecord {
   const { state } = record;
-  if (statusOf(record) === "merged" || !allSettled(record)) return record;
+  if (statusOf(record) === "merged" || record.backlog || !allSettled(record)) return record;
   const earlier = landingOf(state);
   const wasTold = state.is === "ended" && state.outcome.need === "rewritten";
   const landing = earlier ?? { is: "landing", from: modeOf(state), repaired: false, accepts_rewrite: wasTold };
@@ -199,7 +207,7 @@ function endingBegan(record: WorkflowRecord, outcome: Outcome, at: string): Work
     standing.includes(phase) ? { ...phase, iteration: record.iteration } : phase,
   );
   return withTasks(
-    { ...record, phases, state: { is: "ending", from: modeOf(state), outcome }, notice: undefined },
+    { ...record, phases, state: { is: "ending", from: modeOf(state), outcome }, notice: undefined, pause: undefined },
     (task) => {
       if (!isUnderway(task)) return task;
       if (task.role === "main" && succeeded) return { ...task, state: { is: "complete", open: isOpen(task), at } };
@@ -249,10 +257,6 @@ const TOO_LATE_ONCE_CONCLUDED: ReadonlySet<Event["type"]> = new Set([
   "halted",
 ]);
 
-/**
- * The only way in which a workflow's record changes. It is pure, and an event that does not apply changes nothing, so
- * events may come late, twice or from several processes.
- */
 function reconfigured(record: WorkflowRecord, { config, restart }: Event & { type: "reconfigured" }): WorkflowRecord {
   const comesLate = config.sandbox && !record.config.sandbox && tasksOf(record).length > 0;
   return {
@@ -263,6 +267,10 @@ function reconfigured(record: WorkflowRecord, { config, restart }: Event & { typ
   };
 }
 
+/**
+ * The only way in which a workflow's record changes. It is pure, and an event that does not apply changes nothing, so
+ * events may come late, twice or from several processes.
+ */
 export function transition(record: WorkflowRecord, event: Event, at: string): WorkflowRecord {
   const { state } = record;
   if (state.is === "ending" && TOO_LATE_WHILE_ENDING.has(event.type)) return record;
@@ -306,6 +314,16 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
     }
     case "moved_here":
       return movedHere(record, event.sessions, at);
+    case "undone":
+      return { ...record, undone_by: event.by };
+    case "queued":
+    case "backlog_noted":
+    case "backlog_left":
+    case "paused":
+    case "unpaused":
+    case "budget_changed":
+    case "budget_neared":
+      return nextSchedule(record, event, at);
     case "replan_asked":
     case "phase_edited":
     case "phase_dropped":

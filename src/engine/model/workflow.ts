@@ -69,9 +69,23 @@ export type WorkflowState =
 /** What the supervisor last saw that the states alone do not tell. */
 export type Notice =
   /** A session waits for a person. */
-  { is: "session_waits"; session: string; wait: Wait } | { is: "no_room" } | { is: "paused"; reason: string };
+  | { is: "session_waits"; session: string; wait: Wait }
+  | { is: "no_room"; taken?: { limit: string; by: string[] } }
+  | { is: "paused"; reason: string };
 
-/** The last commit that passed the landing gate. */
+/** Its place in line, until it has begun. */
+export interface BacklogEntry {
+  /** A goal is still to be planned. */
+  holds: "goal" | "goal_to_plan_only" | "plan";
+  /** Lower goes first. */
+  rank: number;
+  /** A person has told it not to wait. */
+  is_due?: boolean;
+  /** What the supervisor last made of it. */
+  position?: number;
+  held_by?: string;
+}
+
 /** The target's commits before and after. */
 export interface Landed {
   iteration: number;
@@ -79,6 +93,7 @@ export interface Landed {
   to: string;
 }
 
+/** The last commit that passed the landing gate. */
 export interface Gated {
   commit: string;
   /** The target's tip that it was built on. */
@@ -104,6 +119,14 @@ export interface WorkflowRecord {
   purpose: string;
   state: WorkflowState;
   notice?: Notice;
+  backlog?: BacklogEntry;
+  /** Nothing new starts, and its agents are parked. */
+  pause?: Wait;
+  /** It has come near a budget. `of` tells one warning from the next. */
+  warning?: { of: string; text: string };
+  undoes?: string;
+  undone_by?: string;
+  issue_url?: string;
   target: string;
   /** The commit that the integration branch began at. */
   base: string;
@@ -220,17 +243,31 @@ export function wayOf(record: WorkflowRecord): Config["land"] {
   return landing.repaired && isHeld(record) ? "branch" : "merge";
 }
 
+export function isQueued({ backlog, state }: WorkflowRecord): boolean {
+  return backlog !== undefined && state.is === "by_hand";
+}
+
+/** All that it has to land is a revert, which no agent wrote. */
+export function isUndo({ undoes, iteration }: WorkflowRecord): boolean {
+  return undoes !== undefined && iteration === 1;
+}
+
 export function statusOf(record: WorkflowRecord): WorkflowStatus {
-  const { state, notice } = record;
+  const { state, notice, pause } = record;
   if (state.is === "ended") return state.outcome.status;
-  if (state.is === "halted" || notice?.is === "session_waits") return "needs_input";
+  if (isQueued(record)) return "open";
+  if (pause || state.is === "halted" || notice?.is === "session_waits") return "needs_input";
   if (state.is === "by_hand") return tasksOf(record).some(isOutstanding) ? "running" : "open";
   const isPlanning = modeOf(state).is === "planning" && state.is !== "landing";
   return isPlanning && !currentPhases(record).some(({ task }) => task) ? "planning" : "running";
 }
 
 export function needsSupervisor(record: WorkflowRecord): boolean {
-  return tasksOf(record).some(isOutstanding) || (record.state.is !== "ended" && statusOf(record) !== "open");
+  return (
+    isQueued(record) ||
+    tasksOf(record).some(isOutstanding) ||
+    (record.state.is !== "ended" && statusOf(record) !== "open")
+  );
 }
 
 /** Each time that it has moved its target, oldest first. */

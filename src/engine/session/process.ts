@@ -6,12 +6,14 @@ import type { LaunchRequest } from "../drivers/driver.ts";
 import { blockPushes } from "../drivers/guard/push-block.ts";
 import { trustsAgents } from "../drivers/index.ts";
 import { agentOf } from "../model/agents.ts";
+import { isMetered } from "../model/config.ts";
 import { isReady } from "../model/signals.ts";
 import { compactWindowFor } from "../model/thresholds.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
 import { countCost, startMeter } from "../store/cost.ts";
 import { serverLockOf } from "../store/outbox.ts";
 import { resetSignals } from "../store/signals.ts";
+import { claimSlot } from "../store/slots.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import { discardLaunch, leaveLaunch } from "./exec.ts";
 import { changeSignals, currentSignals, keepTranscript } from "./intake.ts";
@@ -38,6 +40,8 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
   if (!driver.reportsCost && !unpriced) store.note(session, { unpriced: true });
   startMeter(folder, cost_usd, conversation);
   const worktree = runtime.worktreeOf(session);
+  // What a person starts by hand does not wait for room, but counts.
+  claimSlot(store.repo.home, worktree, true);
   const env = { ...environmentIn(runtime, session), COSAW_SESSION: session, COSAW_HOME: store.repo.home };
   const checkout = runtime.checkoutOf(session);
   // A sandboxed checkout has no remotes.
@@ -55,7 +59,7 @@ export async function startProcess(runtime: Runtime, session: string, resume = f
     env: mayPush ? env : { ...env, ...(await blockPushes(checkout.git, folder, env)) },
     caveman: phase?.caveman ?? false,
     compactWindow,
-    metered: record.config.budget_usd !== undefined,
+    metered: isMetered(record.config, record.options),
     resume: conversation,
   };
   if (checkout.isConfined) writeAtomically(serverLockOf(folder), "");

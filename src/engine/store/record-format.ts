@@ -162,10 +162,11 @@ function decodeState(stored: StoredRecord): WorkflowState {
 }
 
 function decodeNotice(
-  { status, reason, notice, notice_reason }: StoredRecord,
+  { status, reason, notice, notice_reason, backlog, pause, warning }: StoredRecord,
   tasks: TaskRecord[],
 ): Notice | undefined {
   if (notice && notice_reason === reason) return notice;
+  if (backlog || pause || (warning && reason === warning.text)) return undefined;
   if (status !== "needs_input") return reason ? { is: "paused", reason } : undefined;
   const task = tasks.find((each) => isUnderway(each) && standingOf(each).status === "needs_input");
   const wait = task && standingOf(task).wait;

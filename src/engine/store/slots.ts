@@ -11,6 +11,7 @@ const PORTS_PER_SLOT = 100;
 interface Slot {
   slot: number;
   worktree: string;
+  /** It has an agent, of any role. */
   isTask: boolean;
 }
 
@@ -22,26 +23,37 @@ function heldSlots(home: string): Slot[] {
   return (readJsonIfWhole<Slot[]>(pathOf(home)) ?? []).filter(({ worktree }) => existsSync(worktree));
 }
 
-export function tasksOnHost(home: string): number {
-  return heldSlots(home).filter(({ isTask }) => isTask).length;
+/** The worktrees whose agents count against `max_agents`. */
+export function agentsOnHost(home: string): string[] {
+  return heldSlots(home).flatMap(({ isTask, worktree }) => (isTask ? worktree : []));
 }
 
-/** Supervisors of different repos admit tasks through this one lock, which is what makes the host's cap exact. */
-export function claimSlot(home: string, worktree: string, isTask: boolean, cap = Infinity): number | undefined {
+/**
+ * Supervisors of different repos admit agents through this one lock, which is what makes the host's cap exact.
+ * `admits` is asked under it, with the number that there are, unless this one counts already.
+ */
+export function claimSlot(
+  home: string,
+  worktree: string,
+  forAgent: boolean,
+  admits?: (agents: number) => boolean,
+): number | undefined {
   return withLock(`${pathOf(home)}.lock`, () => {
     const held = heldSlots(home);
     const own = held.find((each) => each.worktree === worktree);
-    if (own) return own.slot;
-    if (held.filter((each) => each.isTask).length >= cap) return undefined;
-    let slot = 1;
-    while (held.some((each) => each.slot === slot)) slot++;
+    if (own && (own.isTask || !forAgent)) return own.slot;
+    if (admits?.(held.filter((each) => each.isTask).length) === false) return undefined;
+    let slot = own?.slot ?? 1;
+    while (held.some((each) => each !== own && each.slot === slot)) slot++;
     mkdirSync(worktree, { recursive: true });
-    writeJson(pathOf(home), [...held, { slot, worktree, isTask }], { durable: true });
+    writeJson(pathOf(home), [...held.filter((each) => each !== own), { slot, worktree, isTask: forAgent }], {
+      durable: true,
+    });
     return slot;
   });
 }
 
-/** For a worktree that is kept after its agent has gone: it keeps its slot, but no longer counts against the cap. */
+/** For a worktree that is kept while its agent is parked or gone: it keeps its slot, but no longer counts against the cap. */
 export function releaseAgent(home: string, worktree: string): void {
   withLock(`${pathOf(home)}.lock`, () => {
     writeJson(

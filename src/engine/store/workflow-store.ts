@@ -11,10 +11,11 @@ import type { TaskFacts } from "../model/task.ts";
 import { standingOf } from "../model/task.ts";
 import { type Event, transition } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
-import { needsSupervisor, statusOf, tasksOf } from "../model/workflow.ts";
+import { costOf, needsSupervisor, statusOf, tasksOf } from "../model/workflow.ts";
 import { now } from "./clock.ts";
 import { decodeRecord, encodeRecord, parseStoredRecord } from "./record-format.ts";
-import { type Repo, wake } from "./repo.ts";
+import { knownRepos, type Repo, wake } from "./repo.ts";
+import { noteSpending } from "./spending.ts";
 
 export const RECORD_FILE = "workflow.json";
 
@@ -87,6 +88,8 @@ export class WorkflowStore {
       const after = events.reduce((record, event) => transition(record, event, at), before);
       if (Bun.deepEquals(before, after)) return before;
       const record = { ...after, updated_at: at };
+      const spent = costOf(record) - costOf(before);
+      if (spent > 0) noteSpending(this.repo.home, spent);
       this.logChanges(before, record);
       this.save(record);
       return record;
@@ -112,6 +115,10 @@ export class WorkflowStore {
       if (known.get(session) === status) continue;
       this.log({ type: "task_status", session, status, detail: explainTask(after, task).reason });
     }
+    if (after.warning && after.warning.text !== before.warning?.text)
+      this.log({ type: "budget_warning", detail: after.warning.text });
+    if (after.pause?.kind !== before.pause?.kind)
+      this.log({ type: after.pause ? "paused" : "unpaused", detail: after.pause?.cause });
     const status = statusOf(after);
     if (statusOf(before) !== status)
       this.log({ type: "workflow_status", status, detail: explainWorkflow(after).reason });
@@ -178,4 +185,16 @@ export function allStores(repo: Repo): WorkflowStore[] {
   const ids = new Set(live.map(({ id }) => id));
   const committed = listFolder(join(repo.root, ".cosaw")).filter((id) => !ids.has(id));
   return [...live, ...committed.map((id) => new WorkflowStore(repo, id, true)).filter((store) => store.exists())];
+}
+
+/** In this repo, or else in another of this user's. */
+export function findRecord(repo: Repo, id: string): WorkflowRecord | undefined {
+  const here = new WorkflowStore(repo, id).readIfAble() ?? new WorkflowStore(repo, id, true).readIfAble();
+  return (
+    here ??
+    knownRepos(repo.env)
+      .values()
+      .map((other) => new WorkflowStore(other, id).readIfAble())
+      .find(Boolean)
+  );
 }

@@ -1,3 +1,5 @@
+import { statSync } from "node:fs";
+import { basename, join } from "node:path";
 import { readJsonIfWhole, readText, writeAtomically } from "../../host/files.ts";
 import { type Environment, run } from "../../host/program.ts";
 import { messageOf } from "../../host/refusal.ts";
@@ -6,9 +8,13 @@ import type { Workflow, WorkflowReport } from "../contract/shapes.ts";
 import { hasEnded } from "../contract/statuses.ts";
 import type { Commands } from "../model/config.ts";
 import type { Runtime } from "../session/runtime.ts";
+import type { WorkflowStore } from "../store/workflow-store.ts";
+import { sendDigestIfDrained } from "./digest.ts";
+import { type News, post } from "./webhook.ts";
 
 const REPORT_TIMEOUT_MS = 10_000;
 const NOTIFY_TIMEOUT_MS = 30_000;
+const DAY_MS = 24 * 60 * 60_000;
 
 export interface ReportOutcome {
   reported: boolean;
@@ -49,7 +55,22 @@ function occasionOf({ status, reason, iteration }: Workflow): string {
 }
 
 export function isNewsworthy({ store }: Runtime, workflow: Workflow): boolean {
-  return occasionOf(workflow) !== (readText(store.localPath("notified")) ?? "");
+  return occasionOf(workflow) !== (readText(store.localPath("notified")) ?? "") || untoldWarning(store) !== undefined;
+}
+
+/** The daily budget is all workflows', so the first to see it near tells of it, once a day. */
+function untoldWarning(store: WorkflowStore): { text: string; note: string } | undefined {
+  const { warning } = store.read();
+  if (!warning) return undefined;
+  const note = warning.of === "daily_budget" ? join(store.repo.home, "warned") : store.localPath("warned");
+  const age = Date.now() - (statSync(note, { throwIfNoEntry: false })?.mtimeMs ?? 0);
+  return readText(note) === warning.text && age < DAY_MS ? undefined : { text: warning.text, note };
+}
+
+function newsOf({ id, status, purpose, repo }: Workflow, event: News["event"], words: string | undefined): News {
+  const what = event === "status" ? status.replace("_", " ") : "near a budget";
+  const message = [`${id} in ${basename(repo)}.`, words].filter(Boolean).join(" ");
+  return { event, title: `${purpose}: ${what}`, message, path: `/workflows/${id}`, workflows: [{ id, status }] };
 }
 
 /** Runs notify commands about a workflow, and logs how each went. */
@@ -71,10 +92,19 @@ async function runNotifyCommands({ store, env }: Runtime, commands: Commands, wo
   }
 }
 
-/** Runs the notify command once for each time that the workflow needs input or ends. */
+/** Runs the notify command and posts to the webhook, once for each time that the workflow needs input or ends. */
 export async function notify(runtime: Runtime, workflow: Workflow): Promise<void> {
   const { store } = runtime;
   const occasion = occasionOf(workflow);
-  if (occasion) await runNotifyCommands(runtime, store.read().config.notify, workflow);
+  const warning = untoldWarning(store);
+  if (warning) {
+    writeAtomically(warning.note, warning.text);
+    await post(runtime, newsOf(workflow, "budget_warning", warning.text));
+  }
+  if (occasion && occasion !== readText(store.localPath("notified"))) {
+    await runNotifyCommands(runtime, store.read().config.notify, workflow);
+    await post(runtime, newsOf(workflow, "status", workflow.reason));
+    await sendDigestIfDrained(runtime);
+  }
   writeAtomically(store.localPath("notified"), occasion);
 }

@@ -17,8 +17,10 @@ import { claimName } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
 import type { Runtime } from "../session/runtime.ts";
 import { forgetEnvironment } from "../store/owner.ts";
+import { admitAgent, wantRoomInRepo } from "../store/room.ts";
 import { releaseSessionName } from "../store/sessions.ts";
-import { claimSlot } from "../store/slots.ts";
+import { releaseAgent } from "../store/slots.ts";
+import { begin } from "./begin.ts";
 import { writePlan } from "./plan-file.ts";
 import { askToReplan } from "./replan.ts";
 import { performStep } from "./steps.ts";
@@ -36,9 +38,10 @@ function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boo
   const planned = record.phases.find(({ phase }) => phase === id);
   const session = planned?.task?.session ?? claimName(runtime, panes, planned);
   const worktree = runtime.worktreeOf(session);
-  const admitted = claimSlot(store.repo.home, worktree, true, record.config.max_agents) !== undefined;
+  const admitted = admitAgent(store.repo, worktree, record.config.max_agents);
   const after = admitted ? store.apply({ type: "task_admitted", phase: id, session }) : record;
   if (tasksOf(after).some((task) => task.session === session && isOpen(task))) return true;
+  if (admitted && planned?.task) releaseAgent(store.repo.home, worktree);
   if (planned?.task) return false;
   if (admitted) rmdirSync(worktree);
   releaseSessionName(store.repo.home, session);
@@ -49,12 +52,17 @@ function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boo
 async function actOnSession(
   runtime: Runtime,
   action: Action & { session: string },
-  { panes }: Basis,
+  { record, panes }: Basis,
   signal: AbortSignal,
 ): Promise<boolean> {
   const { session } = action;
   using lock = tryLock(runtime.lockPathOf(session));
   if (!lock) return false;
+  // Before anything is awaited, so that it comes before the new tasks of the same decision.
+  const startsAgent = action.type === "step" && (action.step === "launch" || action.step === "unpark");
+  const isAdmitted = action.type === "step" && action.step === "launch" && taskOf(record, session).role === "task";
+  const takesRoom = startsAgent && !isAdmitted;
+  if (takesRoom && !admitAgent(runtime.store.repo, runtime.worktreeOf(session), record.config.max_agents)) return false;
   if (action.type !== "step") {
     const { state } = taskOf(runtime.store.read(), session);
     if (state.is === "merging" && !state.hold) await mergeTask(runtime, session, signal);
@@ -66,7 +74,11 @@ async function actOnSession(
   const situation = await currentSituation(runtime);
   const { step, status } = situation.verdicts.get(session) ?? {};
   // The main session's nudge is the workflow's decision, not its own verdict's.
-  if (step !== action.step && !(action.step === "nudge" && status === "idle")) return true;
+  if (step !== action.step && !(action.step === "nudge" && status === "idle")) {
+    const isStillParked = situation.observations.get(session)?.signals.parking === "done";
+    if (takesRoom && isStillParked) releaseAgent(runtime.store.repo.home, runtime.worktreeOf(session));
+    return true;
+  }
   try {
     await performStep(runtime, situation, session, action.step, signal);
   } catch (error) {
@@ -91,6 +103,16 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
       return actOnSession(runtime, action, basis, signal);
     case "start":
       return startPhase(runtime, action.phase, basis);
+    case "begin":
+      await begin(runtime);
+      break;
+    case "schedule":
+      // Not if somebody has changed a budget or a pause since.
+      store.apply(({ updated_at }) => (updated_at === basis.record.updated_at ? action.event : undefined));
+      break;
+    case "want_room":
+      wantRoomInRepo(store.repo);
+      return false;
     case "release":
       store.apply((record) => (record.state.is === "planning" ? { type: "run_began" } : undefined));
       break;

@@ -10,6 +10,7 @@ import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { changeSignals } from "../session/intake.ts";
 import { close, failTask, handOver, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
+import { park, unpark } from "../session/parking.ts";
 import { INSTRUCTIONS } from "../session/prompts/instructions.ts";
 import { confirmReceipt } from "../session/receipt.ts";
 import { runningAgent } from "../session/running-agent.ts";
@@ -112,6 +113,10 @@ export async function performStep(
       return askForHandoff(runtime, session, isMain);
     case "migrate":
       return migrate(runtime, session, signal);
+    case "park":
+      return park(runtime, session);
+    case "unpark":
+      return unpark(runtime, session, signal);
     case "enqueue":
       return (await hasSettled(runtime, session, pane, signal)) ? enqueue(runtime, session) : undefined;
     case "take_verdict":

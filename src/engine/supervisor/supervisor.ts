@@ -15,9 +15,10 @@ import { type Engine, Runtime } from "../session/runtime.ts";
 import { now, tickClock } from "../store/clock.ts";
 import { localOwner, ownerKey } from "../store/owner.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
-import { tasksOnHost } from "../store/slots.ts";
+import { readRoom } from "../store/room.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import { activeStores } from "../store/workflow-store.ts";
+import { namedPlaces, readDay } from "./across-repos.ts";
 import { Announcer } from "./announcer.ts";
 import { InFlight } from "./in-flight.ts";
 import { OutboxWatch } from "./outbox-watch.ts";
@@ -88,7 +89,11 @@ class Supervisor {
     outboxes.follow(supervised);
     const panes = await first.tmux.listPanes();
     const clock = tickClock(supervisorFiles(this.repo, first.owner).clock);
-    const surroundings = { clock, thresholds: readThresholds(this.repo.home) };
+    const surroundings = {
+      clock,
+      thresholds: readThresholds(this.repo.home),
+      room: readRoom(this.repo, first.owner.worktrees),
+    };
     const current = new Map<string, Supervised>();
     const situations = supervised.map(({ runtime, record }) => {
       const seen = situationOf(record, observe(runtime, record, panes), surroundings);
@@ -99,7 +104,13 @@ class Supervisor {
       this.announcer.announce(runtime, situation);
       return situation;
     });
-    for (const action of decide({ situations, clock, tasksOnHost: tasksOnHost(this.repo.home) })) {
+    const records = situations.map(({ record }) => record);
+    for (const action of decide({
+      situations,
+      clock,
+      day: readDay(first, records),
+      named: namedPlaces(first, records),
+    })) {
       const workflow = current.get(action.workflow);
       const mustWait = action.type === "retire" && this.announcer.isBusyWith(action.workflow);
       if (workflow && !mustWait) this.inFlight.begin(workflow.runtime, action, { record: workflow.record, panes });

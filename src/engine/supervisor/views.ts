@@ -15,6 +15,7 @@ import type { PhaseRecord, WorkflowRecord } from "../model/workflow.ts";
 import {
   costOf,
   isPlanOnly,
+  isQueued,
   isSandboxed,
   landingsOf,
   phaseOf,
@@ -27,6 +28,7 @@ import { type Engine, Runtime } from "../session/runtime.ts";
 import { readClock } from "../store/clock.ts";
 import { localOwner, ownerOf } from "../store/owner.ts";
 import { refusedHosts } from "../store/refused-hosts.ts";
+import { readRoom } from "../store/room.ts";
 import { readThresholds } from "../store/thresholds.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { supervisorFiles } from "./presence.ts";
@@ -51,6 +53,7 @@ export async function currentSituation(
   return situationOf(record, observe(runtime, record, panes), {
     thresholds: readThresholds(store.repo.home),
     clock,
+    room: readRoom(store.repo, owner.worktrees),
   });
 }
 
@@ -114,6 +117,13 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     purpose,
     status,
     ...explainWorkflow(record, planFileOf(store)),
+    ...(isQueued(record) && { queued: true, position: record.backlog?.position }),
+    after: record.options.after,
+    paused: record.pause && true,
+    budget_usd: record.options.budget,
+    undoes: record.undoes,
+    undone_by: record.undone_by,
+    issue_url: record.issue_url,
     repo: store.repo.root,
     target,
     branch: integrationBranch(id),
@@ -154,6 +164,7 @@ export function viewTask({ store, record, observations }: Current, task: TaskRec
     status: standingOf(task).status,
     ...explainTask(record, task),
     alive,
+    parked: observations?.get(session)?.signals.parking && isOpen(task) ? true : undefined,
     pid: alive ? pane?.pid : undefined,
     auto_merge: task.auto_merge,
     branch: branchOf(record, session),

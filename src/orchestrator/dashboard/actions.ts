@@ -41,6 +41,7 @@ function workspaceOf({ settings }: Orchestrator, form: Form): string {
 function goalOf(form: Form): Partial<WorkflowRequest> {
   const source = form.line("source");
   if (source === "plan") return parsePlan(form.text("plan"));
+  if (source === "file" || source === "issue") return { [source]: form.line(source) ?? "" };
   return source === "brief" ? { brief_id: form.line("brief_id") ?? "" } : { prompt: form.text("prompt") };
 }
 
@@ -89,9 +90,26 @@ export const ACTIONS: Record<string, Action> = {
     return { said: "Dismissed. It is still among the workflows." };
   },
 
-  async "/workflows/:id/retry"({ workflows }, { id = "" }) {
-    const { status, target } = await workflows.retry(id);
+  async "/workflows/:id/retry"({ workflows }, { id = "" }, form) {
+    const typed = form.line("budget")?.replace(/^\$/, "");
+    const { budget } = checked(COMMANDS.workflow_run.input, { budget: typed && Number(typed) });
+    const { status, target, queued } = await workflows.retry(id, budget);
+    if (queued) return { said: "It begins as soon as it can." };
     return { said: status === "merged" ? `It has already landed on ${target}.` : "Running what has not merged." };
+  },
+
+  async "/workflows/:id/pause"({ workflows }, { id = "" }) {
+    await workflows.pause(id);
+    return { said: "Paused. An agent that is in the middle of a turn finishes that first." };
+  },
+
+  async "/workflows/:id/move/:position"({ workflows }, { id = "", position }) {
+    const wanted = checked(COMMANDS.workflow_move.input, { position: Number(position) });
+    return { said: `It is number ${(await workflows.move(id, wanted.position)).position} in the backlog.` };
+  },
+
+  async "/workflows/:id/undo"({ workflows }, { id = "" }) {
+    return { goTo: workflowPath((await workflows.undo(id, AT_ONCE)).id) };
   },
 
   async "/workflows/:id/land"({ workflows }, { id = "" }, form) {

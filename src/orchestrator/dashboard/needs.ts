@@ -10,7 +10,7 @@ import { taskPath, workflowPath } from "./text/paths.ts";
 const MOST_PER_STATUS = 1000;
 
 /** What a person can do about it, from the page. */
-export type Remedy = "answer" | "dialog" | "retry" | "merge" | "review" | "look";
+export type Remedy = "answer" | "dialog" | "retry" | "continue" | "merge" | "review" | "look";
 
 /** Something that goes no further until a person acts. */
 export interface Need {
@@ -38,6 +38,9 @@ const REMEDIES: Record<NeedKind, Remedy> = {
   pull_request: "look",
   unrepaired: "look",
   no_plan: "look",
+  paused: "continue",
+  budget: "continue",
+  daily_budget: "continue",
 };
 
 type Explained = Pick<Task, "reason" | "need">;
@@ -63,6 +66,7 @@ function needOf(workflow: TrackedWorkflow, task: Task | undefined): Need {
   }
   if (task) return { workflow, task, cause: causeOf(task), remedy: remedyOf(task, "answer") };
   const { status, pr_url, plan_file } = workflow;
+  if (workflow.paused) return { workflow, cause: causeOf(workflow), remedy: "continue" };
   const forReady = pr_url || plan_file ? "look" : "review";
   const remedy = status === "needs_input" ? "retry" : remedyOf(workflow, status === "ready" ? forReady : "retry");
   return { workflow, cause: causeOf(workflow), remedy };

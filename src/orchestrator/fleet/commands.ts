@@ -5,8 +5,10 @@ import { step } from "../../engine/contract/remedies.ts";
 import type { Task, Workflow } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
 import type { Mirror } from "../service/mirror.ts";
+import { idsInLine, moveInBacklog } from "./backlog.ts";
 import type { Connection } from "./connection.ts";
 import { Dispatch } from "./dispatch.ts";
+import { leftBacklog, withWorkflow } from "./entry.ts";
 import { type Entry, phaseIdOf } from "./protocol.ts";
 import { relay } from "./relay.ts";
 import { checkRepoAllowed, checkRepoUrl } from "./repo-url.ts";
@@ -61,7 +63,15 @@ export class FleetCommands {
       case "workflow_feedback":
         return this.record(await this.feedback(entry, input as InputOf<typeof name>));
       case "workflow_run":
-        return this.record(await this.steer(name, entry));
+        return this.record(await this.steer(name, entry, options));
+      case "workflow_pause":
+        return this.record(await this.pause(entry));
+      case "workflow_move":
+        return this.record(await moveInBacklog(this.parts.streams.ledger, entry, Number(options.position)));
+      case "workflow_undo":
+        throw new Refusal("conflict", `Workflow ${id} ran on the fleet, which has no undo. Nothing was changed.`, [
+          "Use git revert in a clone.",
+        ]);
       case "workflow_land":
         await this.steer(name, entry);
         return this.record(await this.dispatch.outcome(id, Number(options.timeout ?? Infinity)));
@@ -76,16 +86,25 @@ export class FleetCommands {
     }
   }
 
-  private start(input: InputOf<"workflow_start" | "workflow_submit">): Promise<Entry> {
+  private async start(input: InputOf<"workflow_start" | "workflow_submit">): Promise<Entry> {
     const { id = crypto.randomUUID(), repo = "" } = input;
     // The workers have the last word. A list here only brings the refusal forward.
     if (this.parts.repoAllow.length > 0) checkRepoAllowed(repo, this.parts.repoAllow);
     else checkRepoUrl(repo);
+    const { ledger } = this.parts.streams;
+    if (input.after === id)
+      throw new Refusal("invalid", `Workflow ${id} cannot come after itself. Nothing was started.`);
+    if (input.after && !(await ledger.find(input.after)))
+      throw new Refusal("not_found", `The fleet has no workflow ${input.after} to come after. Nothing was started.`);
     return this.dispatch.start({
+      behind: input.queue ? await idsInLine(ledger, repo, input.target) : undefined,
       ...launchOptionsIn(input),
       id,
       repo_url: repo,
-      goal: "plan" in input ? { plan: input.plan } : { prompt: input.prompt, title: input.title },
+      goal:
+        "plan" in input
+          ? { plan: input.plan }
+          : { prompt: input.prompt, file: input.file, issue: input.issue, title: input.title },
       created_at: new Date().toISOString(),
     });
   }
@@ -101,15 +120,32 @@ export class FleetCommands {
     );
   }
 
+  private async pause(entry: Entry): Promise<Entry> {
+    const { ledger } = this.parts.streams;
+    const { id, status } = entry.report.workflow;
+    if (entry.stage === "settled")
+      throw new Refusal("conflict", `Workflow ${id} is ${status}, so there is nothing to pause.`);
+    const paused = await ledger.update(id, (now = entry) => (now.behind ? withWorkflow(now, { paused: true }) : now));
+    if (!paused.behind) await this.forward("workflow_pause", paused, {});
+    return ledger.get(id);
+  }
+
   /** Retries or lands: as a new job if it has ended, and otherwise on the worker that has it. */
-  private async steer(command: "workflow_run" | "workflow_land", entry: Entry): Promise<Entry> {
+  private async steer(command: "workflow_run" | "workflow_land", entry: Entry, options: Input = {}): Promise<Entry> {
     const { id, status, phases } = entry.report.workflow;
     if (status === "merged") return entry;
     if (command === "workflow_land" && !phases.some((phase) => phase.status === "merged")) {
       throw new Refusal("conflict", `No phase of ${id} has merged, so there is nothing to land.`);
     }
+    if (options.budget !== undefined && entry.stage !== "held")
+      throw new Refusal("conflict", `The budget of ${id} can change only while a worker has it. Nothing was changed.`);
     if (entry.stage === "settled") return this.dispatch.order(entry, { command });
-    if (entry.stage === "held") await this.forward(command, entry, {});
+    if (entry.behind) {
+      return this.parts.streams.ledger.update(id, (now = entry) =>
+        now.report.workflow.paused ? withWorkflow(now, { paused: undefined }) : leftBacklog(now),
+      );
+    }
+    if (entry.stage === "held") await this.forward(command, entry, options);
     return this.parts.streams.ledger.get(id);
   }
 

@@ -1,4 +1,4 @@
-import { purposeOf } from "../../engine/contract/names.ts";
+import { titleOf } from "../../engine/contract/names.ts";
 import type { Plan } from "../../engine/contract/plan.ts";
 import type { Workflow, WorkflowReport } from "../../engine/contract/shapes.ts";
 import { endedFromOutside } from "../service/endings.ts";
@@ -17,8 +17,7 @@ export function withReason(entry: Entry, reason: string): Entry {
 
 /** What is known before any worker has seen the repo. */
 function firstReport({ id, repo_url, goal, target = "", created_at }: Launch): WorkflowReport {
-  const { purpose, phases }: Plan =
-    "plan" in goal ? JSON.parse(goal.plan) : { purpose: goal.title ?? purposeOf(goal.prompt), phases: [] };
+  const { purpose, phases }: Plan = "plan" in goal ? JSON.parse(goal.plan) : { purpose: titleOf(goal), phases: [] };
   const workflow: Workflow = {
     id,
     purpose,
@@ -50,6 +49,11 @@ function firstReport({ id, repo_url, goal, target = "", created_at }: Launch): W
 export function queued(entry: Entry | undefined, { turn, order }: Job, launch: Launch): Entry {
   if (entry && entry.turn >= turn) return entry;
   const report = entry?.report ?? firstReport(launch);
+  const { queue, after, behind = [] } = launch;
+  if ((queue || after) && !entry?.checkpoint) {
+    const place = { status: "open", queued: true, after, reason: "It is in the backlog.", need: undefined } as const;
+    return withWorkflow({ turn, stage: "queued", setbacks: 0, behind, report }, place);
+  }
   const feedback = order?.command === "workflow_feedback" ? order : undefined;
   const plans = feedback !== undefined || report.workflow.phases.length === 0;
   return withWorkflow(
@@ -63,9 +67,16 @@ export function queued(entry: Entry | undefined, { turn, order }: Job, launch: L
   );
 }
 
+export function leftBacklog(entry: Entry): Entry {
+  if (!entry.behind) return entry;
+  const status = entry.report.workflow.phases.length === 0 ? "planning" : "running";
+  const place = { status, queued: undefined, position: undefined, paused: undefined, reason: WAITING } as const;
+  return withWorkflow({ ...entry, behind: undefined }, place);
+}
+
 export function held(entry: Entry, lease: string, worker: { id: string; host: string }): Entry {
   return withWorkflow(
-    { ...entry, stage: "held", lease, worker: worker.id },
+    { ...leftBacklog(entry), stage: "held", lease, worker: worker.id },
     { host: worker.host, reason: `${worker.host} is cloning the repo.`, need: undefined },
   );
 }
@@ -84,5 +95,5 @@ export function settled(entry: Entry): Entry {
 }
 
 export function abandoned(entry: Entry, status: "failed" | "cancelled", reason: string): Entry {
-  return settled({ ...entry, report: endedFromOutside(entry.report, status, reason) });
+  return settled({ ...entry, report: endedFromOutside(leftBacklog(entry).report, status, reason), behind: undefined });
 }

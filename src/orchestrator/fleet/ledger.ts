@@ -58,6 +58,12 @@ export class Ledger {
     return (await read<Entry>(this.entries, id)).value;
   }
 
+  /** It reads every entry. */
+  async unsettled(): Promise<Entry[]> {
+    const entries = await Array.fromAsync(await Array.fromAsync(await this.entries.keys()), (id) => this.find(id));
+    return entries.flatMap((entry) => (entry && entry.stage !== "settled" ? entry : []));
+  }
+
   async get(id: string): Promise<Entry> {
     const entry = await this.find(id);
     if (!entry) throw unknownWorkflow(id);

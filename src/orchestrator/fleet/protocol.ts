@@ -1,5 +1,6 @@
 import type { CommandName } from "../../engine/contract/commands/index.ts";
 import type { LaunchOptions } from "../../engine/contract/launch-options.ts";
+import type { AskedGoal } from "../../engine/contract/names.ts";
 import type { Task, WorkflowReport } from "../../engine/contract/shapes.ts";
 import type { Failure } from "../../host/failure.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -24,7 +25,9 @@ export interface Launch extends LaunchOptions {
   id: string;
   repo_url: string;
   /** A plan is its JSON text. */
-  goal: { prompt: string; title?: string } | { plan: string };
+  goal: AskedGoal | { plan: string };
+  /** The workflows that had not ended on its target when it was queued, in order. */
+  behind?: string[];
   created_at: string;
 }
 
@@ -52,6 +55,8 @@ export interface Entry {
   /** The checkpoint that was last pushed. */
   checkpoint?: string;
   cancelling?: boolean;
+  /** While it is in the backlog: the workflows before it. */
+  behind?: string[];
   /** How often in this turn a worker could not get it going. */
   setbacks: number;
   report: WorkflowReport;

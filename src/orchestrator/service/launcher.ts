@@ -1,5 +1,5 @@
 import { launchOptionsIn } from "../../engine/contract/launch-options.ts";
-import { newId, purposeOf } from "../../engine/contract/names.ts";
+import { type AskedGoal, newId, titleOf } from "../../engine/contract/names.ts";
 import { checkPhaseGraph, type Plan } from "../../engine/contract/plan.ts";
 import type { Task } from "../../engine/contract/shapes.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -45,16 +45,16 @@ export class Launcher {
       idempotency.once({
         key,
         request,
-        claim: () => newId("prompt" in goal ? (goal.title ?? purposeOf(goal.prompt)) : goal.purpose, "workflow"),
+        claim: () => newId("phases" in goal ? goal.purpose : titleOf(goal), "workflow"),
         async perform(id) {
           if (request.max_iterations) store.workflows.setMaxIterations(id, request.max_iterations);
           // Allowing a root is the explicit act that trusts the repos under it.
           const options = { ...launchOptionsIn(request), id, repo, trust: true };
           const backend = backends.of(origin);
           const started =
-            "prompt" in goal
-              ? backend.call("workflow_start", { ...goal, ...options })
-              : backend.call("workflow_submit", { plan: JSON.stringify(goal), ...options });
+            "phases" in goal
+              ? backend.call("workflow_submit", { plan: JSON.stringify(goal), ...options })
+              : backend.call("workflow_start", { ...goal, ...options });
           return mirror.recordWorkflow(await started, origin);
         },
       }),
@@ -77,7 +77,12 @@ export class Launcher {
     return mirror.refreshAndPresent(task);
   }
 
-  private goalOf(request: WorkflowRequest): { prompt: string; title?: string } | Plan {
+  private goalOf(request: WorkflowRequest): AskedGoal | Plan {
+    const { file, issue, title } = request;
+    if (file !== undefined || issue !== undefined) {
+      requireOne(request, "file", "issue", "phases", "brief_id");
+      return { file, issue, prompt: request.prompt, title };
+    }
     requireOne(request, "prompt", "phases", "brief_id");
     const { prompt, purpose, phases, brief_id: briefId = "" } = request;
     if (phases) {

@@ -2,6 +2,7 @@ import { type Static, Type } from "typebox";
 import { Caveman } from "../../engine/contract/commands/command.ts";
 import {
   Brief,
+  goalSources,
   IdempotencyKey,
   identifier,
   PhaseId,
@@ -32,6 +33,15 @@ export const WorkflowRequest = closed({
   ),
   prompt: Type.Optional(text("A goal, for a main session to plan.")),
   brief_id: Type.Optional(identifier("A stored brief, as the prompt.")),
+  file: Type.Optional(
+    Type.String({
+      description: "A Markdown file that holds the goal, by its path within the repo.",
+      pattern: "^(?!/|(.*/)?\\.\\.(/|$))[^\\x00\\n]+$",
+      maxLength: 4096,
+      expected: "a path within the repo",
+    }),
+  ),
+  issue: goalSources.issue,
   title: Title,
   purpose: Type.Optional(Purpose),
   phases: Type.Optional(Plan.properties.phases),

@@ -15,7 +15,15 @@ type Options<Name extends CommandName> = Omit<InputOf<Name>, "workflow_id" | "re
 type Reading =
   "workflow_diff" | "workflow_events" | "workflow_gates" | "workflow_gate_log" | "bus_read" | "phase_brief";
 type Action =
-  "workflow_get" | "workflow_cancel" | "workflow_land" | "workflow_run" | "workflow_resume" | "workflow_feedback";
+  | "workflow_get"
+  | "workflow_pause"
+  | "workflow_move"
+  | "workflow_undo"
+  | "workflow_cancel"
+  | "workflow_land"
+  | "workflow_run"
+  | "workflow_resume"
+  | "workflow_feedback";
 
 /** Asks the engine about one workflow, or has it act on one. For lists, read the mirror. */
 export class Workflows {
@@ -60,8 +68,21 @@ export class Workflows {
     return this.act("workflow_land", id, { timeout });
   }
 
-  retry(id: string): Promise<TrackedWorkflow> {
-    return this.act("workflow_run", id, {});
+  retry(id: string, budget?: number): Promise<TrackedWorkflow> {
+    return this.act("workflow_run", id, { budget });
+  }
+
+  pause(id: string): Promise<TrackedWorkflow> {
+    return this.act("workflow_pause", id, {});
+  }
+
+  move(id: string, position: number): Promise<TrackedWorkflow> {
+    return this.act("workflow_move", id, { position });
+  }
+
+  /** Returns the workflow that undoes it. */
+  undo(id: string, timeout = VERDICT_SECONDS): Promise<TrackedWorkflow> {
+    return this.act("workflow_undo", id, { timeout });
   }
 
   resume(id: string): Promise<TrackedWorkflow> {

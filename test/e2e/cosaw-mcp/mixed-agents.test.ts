@@ -72,6 +72,7 @@ describe.concurrent("several agents", () => {
 
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
     expect([box.read("whole"), (await box.cosaw("task-status", "phase-1-a")).agent]).toEqual(["half\n", "claude"]);
+    expect((await box.attempt(["report", id])).stdout).toContain("went on with claude, at a usage limit");
     expect(["THE BRIEF", "A MESSAGE"].map((text) => box.timesTold(text))).toEqual([1, 1]);
   });
 
@@ -103,7 +104,8 @@ describe.concurrent("several agents", () => {
       env: { GEMINI_CLI_TRUST_WORKSPACE: "true" },
       scenes: [
         { cue: "TYPED WORDS", steps: [say("===PHASE_COMPLETE===")] },
-        { cue: "THE BRIEF", steps: [bash("touch work; sleep 600"), say("Stopped.")] },
+        { cue: "NOT THAT", steps: [bash("touch other; sleep 600"), say("Stopped.")] },
+        { cue: "THE BRIEF", steps: [bash("touch work"), say("Stopped.")] },
       ],
     });
     await box.configure({
@@ -111,11 +113,26 @@ describe.concurrent("several agents", () => {
     });
     const { session, worktree } = await box.cosaw("task-launch", ".", "1", "a", "THE BRIEF");
     await box.taskBecomes(session, "needs_input", /touch work/);
+    const pane = (await box.tmux.listPanes()).find((each) => each.session === session).id;
+    await box.tmux.sendKeys(pane, "NOT THAT 1\r");
+    await box.taskBecomes(session, "needs_input", /touch other/);
+    expect(existsSync(join(worktree, "work"))).toBe(false);
     await box.cosaw("task-keys", session, "1");
-    await until("its command", () => existsSync(join(worktree, "work")));
+    await until("its command", () => existsSync(join(worktree, "other")));
     await box.cosaw("task-keys", session, "Escape");
     await box.taskBecomes(session, "idle");
-    await box.tmux.sendKeys((await box.tmux.listPanes()).find((pane) => pane.session === session).id, "TYPED WORDS\r");
+    await box.tmux.sendKeys(pane, "TYPED WORDS\r");
     expect((await box.taskBecomes(session, "complete")).screen).toMatch(/❯ TYPED WORDS.*● ===PHASE_COMPLETE===/s);
   });
+});
+
+test("on a host with only Codex, init names it, and doctor is content", async () => {
+  await using box = await createSandbox({
+    otherAgents: true,
+    env: { COSAW_CLAUDE_BIN: "not-installed", COSAW_GEMINI_BIN: undefined, COSAW_OPENCODE_BIN: undefined },
+  });
+  await box.git("rm", "-q", ".cosaw/config.json");
+  expect((await box.cosaw("init")).next).toContain("`codex mcp add cosaw -- ");
+  expect(JSON.parse(box.read(".cosaw/config.json")).agent).toEqual({ kind: "codex" });
+  expect((await box.cosaw("doctor")).checks).toContainEqual(expect.objectContaining({ name: "codex", status: "ok" }));
 });

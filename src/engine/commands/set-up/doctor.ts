@@ -10,14 +10,14 @@ import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { isOlder } from "../../../host/versions.ts";
 import type { Caution } from "../../contract/caution.ts";
 import { shellSurface, typedProgram } from "../../contract/surfaces.ts";
-import { DRIVER, DRIVERS, trustsAgents } from "../../drivers/index.ts";
+import { DRIVERS, trustsAgents } from "../../drivers/index.ts";
 import type { Finding } from "../../drivers/set-up.ts";
 import { type AgentConfig, type Config, DEFAULT_CONFIG, describeCommands } from "../../model/config.ts";
 import { loadConfig } from "../../store/config/load.ts";
 import { openRepo, type Repo } from "../../store/repo.ts";
 import { lostThresholds } from "../../store/thresholds.ts";
 import { isolationCautions } from "../workflow/cautions.ts";
-import { configuredAgents } from "../workflow/staffing.ts";
+import { checkBudgetCanBeKept, configuredAgents, standingChoices } from "../workflow/staffing.ts";
 
 export interface Check extends Finding {
   name: string;
@@ -122,6 +122,7 @@ function agentChecks(repo: Repo | undefined, env: Environment): Promise<Check>[]
     return checksOf(DEFAULT_CONFIG.agent);
   }
   try {
+    checkBudgetCanBeKept({ config, options: {} }, standingChoices(config));
     const byProgram = Map.groupBy(configuredAgents(config), ({ kind, command }) => `${kind} ${command}`);
     return [...byProgram.values()].flatMap(([agent]) => (agent ? checksOf(agent) : []));
   } catch (error) {
@@ -134,8 +135,8 @@ export async function diagnose(folder: string | undefined, env: Environment): Pr
   const repo = await opening.catch(() => undefined);
   const trust = (opened: Repo): Finding =>
     trustsAgents(opened)
-      ? ok(`${DRIVER.name} trusts this repo.`)
-      : problem(`${DRIVER.name} does not trust this repo.`, `Run: ${typedProgram(env)} init`);
+      ? ok("Agents trust this repo.")
+      : problem("Agents do not trust this repo.", `Run: ${typedProgram(env)} init`);
   const ofRepo = repo
     ? [
         check("trust", () => trust(repo)),

@@ -4,7 +4,7 @@ import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../
 import { Git } from "../../../host/git/git.ts";
 import { canSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { initNotePath } from "../../contract/home.ts";
-import { DRIVER, grantTrust, installedDrivers, trustsAgents } from "../../drivers/index.ts";
+import { DRIVER, DRIVERS, grantTrust, installedDrivers, trustsAgents } from "../../drivers/index.ts";
 import type { UserSessionWiring } from "../../drivers/set-up.ts";
 import { type Commands, describeCommands } from "../../model/config.ts";
 import { readEditedJson } from "../../store/config/edited-json.ts";
@@ -82,6 +82,14 @@ async function unwireUserSessions(repo: Repo, wiring: UserSessionWiring): Promis
   return files;
 }
 
+/** For a host that lacks the default agent and has another. */
+function agentInPlaceOfDefault(repo: Repo): { kind: string } | undefined {
+  const installed = installedDrivers(repo.env);
+  if (installed.includes(DRIVER) || loadConfig(repo).agent.kind) return undefined;
+  const [kind] = Object.entries(DRIVERS).find(([, driver]) => driver === installed[0]) ?? [];
+  return kind ? { kind } : undefined;
+}
+
 async function proposeConfig(repo: Repo, local: boolean): Promise<Footprint["config"]> {
   const paths = configPaths(repo);
   const path = local ? paths.local : paths.shared;
@@ -91,7 +99,12 @@ async function proposeConfig(repo: Repo, local: boolean): Promise<Footprint["con
     .slice(1)
     .every((file) => file?.sandbox === undefined);
   const sandbox = isUnsaid && (await canSandbox(repo.env));
-  const text = formatForRepo(repo.root, { ...proposeCommands(repo.root), ...(sandbox && { sandbox }) });
+  const agent = agentInPlaceOfDefault(repo);
+  const text = formatForRepo(repo.root, {
+    ...proposeCommands(repo.root),
+    ...(sandbox && { sandbox }),
+    ...(agent && { agent }),
+  });
   writeAtomically(path, text, { durable: true });
   return { path, text };
 }

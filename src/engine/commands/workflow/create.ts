@@ -78,6 +78,7 @@ export interface Creation extends LaunchOptions {
   phases?: readonly Choice[];
   /** Stands in for the repo's config file, if it has none. */
   proposal?: Proposal;
+  origin?: Pick<WorkflowRecord, "undoes" | "issue_url">;
   /** Writes the new workflow's documents, and returns its first events, before anything can see it. */
   prepare?(record: WorkflowRecord, store: WorkflowStore): Event[] | Promise<Event[]>;
 }
@@ -109,6 +110,7 @@ export async function createWorkflow(repo: Repo, creation: Creation): Promise<Wo
   const record: WorkflowRecord = {
     id: store.id,
     purpose: creation.purpose,
+    ...creation.origin,
     state: { is: "by_hand" },
     target,
     base,

@@ -1,8 +1,9 @@
 import { amend } from "../../model/amend.ts";
 import { isLost, isOpen } from "../../model/task.ts";
 import { taskOf } from "../../model/workflow.ts";
-import { changeSignals } from "../../session/intake.ts";
-import { close, restart } from "../../session/lifecycle.ts";
+import { changeSignals, currentSignals } from "../../session/intake.ts";
+import { close, instruct, restart } from "../../session/lifecycle.ts";
+import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
 import type { Runtime } from "../../session/runtime.ts";
 
 /** Gives a task its attempts and remedies back, and whatever else it needs to go on from where it stopped. */
@@ -17,7 +18,10 @@ export async function retryTask(runtime: Runtime, session: string): Promise<void
       amend(signals, { crashes: 0, failures: 0 });
       return isFull;
     });
-    if (task.state.is === "live") await restart(runtime, session, "a person retried it", { fresh });
+    // A parked agent waits for room like any other, and is woken by a message.
+    const isParked = currentSignals(runtime, session).parking !== undefined && !fresh;
+    if (task.state.is === "live" && isParked) instruct(runtime, session, INSTRUCTIONS.restarted("a person retried it"));
+    else if (task.state.is === "live") await restart(runtime, session, "a person retried it", { fresh });
     store.log({ type: "retry", session });
     store.apply({ type: "task_retried", session });
   });

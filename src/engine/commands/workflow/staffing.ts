@@ -3,7 +3,7 @@ import { Refusal } from "../../../host/refusal.ts";
 import { didYouMean } from "../../../operation/suggest.ts";
 import { DRIVERS } from "../../drivers/index.ts";
 import { type Agent, agentNamed, agentNames, chosenAgent, type Staffing } from "../../model/agents.ts";
-import type { Config } from "../../model/config.ts";
+import { type Config, isMetered } from "../../model/config.ts";
 import type { PhaseRecord } from "../../model/workflow.ts";
 
 export type Choice = Pick<PhaseRecord, "agent" | "model">;
@@ -42,7 +42,7 @@ export function configuredAgents(config: Config): Agent[] {
 /** Refuses an agent that is unknown, that could not start, or that could not be held to the budget. */
 export function checkAgents(staffing: Staffing, choices: readonly Choice[], env: Environment): void {
   for (const agent of agentsFor(staffing, choices)) {
-    const { name, installation, reportsCost } = DRIVERS[agent.kind];
+    const { installation } = DRIVERS[agent.kind];
     installation.locate(env, agent);
     const obstacle = installation.obstacleToLaunch(agent, env);
     if (obstacle) throw new Refusal("unavailable", obstacle);
@@ -52,9 +52,17 @@ export function checkAgents(staffing: Staffing, choices: readonly Choice[], env:
         `The agent ${agent.name} cannot be given a model. Name it in its command. Nothing was changed.`,
       );
     }
-    if (reportsCost || staffing.config.budget_usd === undefined) continue;
-    throw new Refusal("invalid", `${name} reports no cost, so budget_usd could not be kept to. Nothing was changed.`, [
-      "Use another agent, or limit the workflow with timeouts.workflow instead.",
-    ]);
   }
+  checkBudgetCanBeKept(staffing, choices);
+}
+
+export function checkBudgetCanBeKept(staffing: Staffing, choices: readonly Choice[]): void {
+  const agents = agentsFor(staffing, choices);
+  const index = agents.findIndex(({ kind }) => !DRIVERS[kind].reportsCost);
+  const unpriced = agents[index];
+  if (!unpriced || !isMetered(staffing.config, staffing.options)) return;
+  const who = DRIVERS[unpriced.kind].name + (index < choices.length ? "" : ", a fallback,");
+  throw new Refusal("invalid", `${who} reports no cost, so a budget could not be kept to. Nothing was changed.`, [
+    "Use another agent, or limit the workflow with timeouts.workflow instead.",
+  ]);
 }

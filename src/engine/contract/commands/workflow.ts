@@ -1,18 +1,21 @@
 import { Type } from "typebox";
 import { closed } from "../../../operation/closed.ts";
 import { Diff, diffOptions } from "../diff.ts";
-import { identifier, Purpose, Title, text } from "../fields.ts";
+import { Budget, goalSources, identifier, Purpose, Title, text } from "../fields.ts";
 import { LaunchOptions } from "../launch-options.ts";
 import { GateRun, Workflow, WorkflowEvent, WorkflowReport } from "../shapes.ts";
 import { command, EXAMPLE_ID, inRepo, lastFew, ofWorkflow, Trust, withTimeout } from "./command.ts";
 
+/** An empty workflow has nothing to begin. */
+const { queue, after, ...ofAnyWorkflow } = LaunchOptions.properties;
+
 const creation = {
-  ...LaunchOptions.properties,
+  ...ofAnyWorkflow,
   id: Type.Optional(identifier("An id of your choosing. If it exists, that workflow is returned, so a retry is safe.")),
   ...inRepo,
 };
 
-const launch = { ...creation, trust: Trust };
+const launch = { ...creation, queue, after, trust: Trust };
 
 const byId = { positionals: ["workflow_id"], example: EXAMPLE_ID } as const;
 
@@ -27,7 +30,8 @@ export const WORKFLOW_COMMANDS = {
   workflow_start: command({
     description: "Start a main session that plans a goal and runs it. Returns at once.",
     input: closed({
-      prompt: text("The goal."),
+      prompt: Type.Optional(text("The goal.")),
+      ...goalSources,
       title: Title,
       plan_only: Type.Optional(Type.Boolean({ description: "Write an editable plan file, and launch no task." })),
       ...launch,
@@ -79,8 +83,31 @@ export const WORKFLOW_COMMANDS = {
     description:
       "Hand a workflow's phases to the supervisor. It launches each when its dependencies have merged, gates and merges " +
       "the results, and lands them on the target. Returns at once; do not poll. On a failed or cancelled workflow it " +
-      "reads the config again and retries what did not merge.",
+      "reads the config again and retries what did not merge. It continues a paused one, and begins a queued one now.",
+    input: closed({ budget: Type.Optional(Budget), ...ofWorkflow }),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_pause: command({
+    description: "Let nothing new start in a workflow, and park its agents as their turns end. Their work is saved.",
     input: closed(ofWorkflow),
+    output: Workflow,
+    cli: byId,
+  }),
+  workflow_move: command({
+    description: "Give a queued workflow another place in its target's backlog.",
+    input: closed({
+      position: Type.Integer({ minimum: 1, description: "Its new place. 1 is next, and any past the end is last." }),
+      ...ofWorkflow,
+    }),
+    output: Workflow,
+    cli: { positionals: ["workflow_id", "position"], example: `${EXAMPLE_ID} 1` },
+  }),
+  workflow_undo: command({
+    description:
+      "Revert what a landed workflow changed, as a new commit that passes the same gate. If later work is in the way, " +
+      "nothing changes. Waits for the outcome, and returns the workflow that undoes it.",
+    input: closed({ ...withTimeout, ...ofWorkflow }),
     output: Workflow,
     cli: byId,
   }),

@@ -14,7 +14,7 @@ export const gemini = relayedDriver({
   loginRemedy: "Run gemini and sign in, or set GEMINI_API_KEY.",
   compacts: false,
   reportsCost: false,
-  toolsOffer: (server) => `run: gemini mcp add --scope user cosaw ${server}`,
+  toolsOffer: (server) => `run \`gemini mcp add --scope user cosaw ${server}\`.`,
   environment({ isTrusted, env }) {
     if (isTrusted || env.GEMINI_CLI_TRUST_WORKSPACE)
       return { GEMINI_CLI_TRUST_WORKSPACE: "true", GEMINI_CLI_NO_RELAUNCH: "true" };

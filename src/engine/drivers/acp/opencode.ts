@@ -30,10 +30,10 @@ export const opencode = relayedDriver({
   kind: "opencode",
   name: "OpenCode",
   release: { program: "opencode", package: "opencode-ai", version: "1.19.5" },
-  loginRemedy: "Run: opencode auth login",
+  loginRemedy: "Log in with `opencode auth login`.",
   compacts: true,
   reportsCost: true,
-  toolsOffer: (server) => `run opencode mcp add, and give it the local command: ${server}`,
+  toolsOffer: (server) => `run \`opencode mcp add\`, and give it the local command \`${server}\`.`,
   environment: (request) => ({ OPENCODE_CONFIG_CONTENT: configContent(request), OPENCODE_DISABLE_AUTOUPDATE: "1" }),
   readySandbox(request, state) {
     const { env } = request;

@@ -22,17 +22,20 @@ function harmless(text: string): string {
 /** The conversation of an agent that has no interface of its own, with a line on which a person can type. */
 export class Pane {
   private readonly input: Interface;
-  private onChoice?: (key: string) => void;
+  private answer?: (index: number | undefined) => void;
 
   constructor(title: string, { submit, interrupt }: { submit(text: string): void; interrupt(): void }) {
     this.input = createInterface({ input: process.stdin, output: process.stdout, prompt: "❯ ", escapeCodeTimeout: 50 });
     this.input.on("SIGINT", interrupt).on("line", (line) => {
-      if (line.trim() && !this.onChoice) submit(line);
+      if (line.trim()) {
+        submit(line);
+        this.answer?.(undefined);
+      }
       this.input.prompt();
     });
     process.stdin.on("keypress", (_, { name = "" }: { name?: string }) => {
-      if (this.onChoice) this.onChoice(name);
-      else if (name === "escape") interrupt();
+      if (name === "escape") return this.answer ? this.answer(undefined) : interrupt();
+      if (/^\d$/.test(name) && this.input.line === name) this.answer?.(Number(name) - 1);
     });
     this.print(styleText("dim", `${title}. Type a message and press Enter. Escape interrupts a turn.`));
   }
@@ -56,23 +59,18 @@ export class Pane {
     );
   }
 
-  /** Resolves to the index of the option. Enter takes the first, and Escape none. */
+  /** Resolves to the index of the option. Only its number, alone on the line, chooses one: Enter may end a message. */
   choose(question: string, options: readonly string[]): Promise<number | undefined> {
     const list = options.map((option, index) => `  ${index + 1}. ${option}`);
-    this.print(
-      styleText(
-        "bold",
-        harmless(["", question, ...list, "Press a number, Enter for the first, or Escape for none."].join("\n")),
-      ),
-    );
+    const help = "Press a number. Escape refuses, and so does a message, which is passed on.";
+    this.print(styleText("bold", harmless(["", question, ...list, help].join("\n"))));
     return new Promise((resolve) => {
-      this.onChoice = (key) => {
-        const index = key === "return" ? 0 : Number(key) - 1;
-        this.input.write(null, { ctrl: true, name: "u" });
-        if (key !== "escape" && !options[index]) return;
-        this.onChoice = undefined;
-        this.print(harmless(`→ ${options[index] ?? "None"}`));
-        resolve(options[index] ? index : undefined);
+      this.answer = (index) => {
+        if (index !== undefined && !options[index]) return;
+        if (index !== undefined) this.input.write(null, { ctrl: true, name: "u" });
+        this.answer = undefined;
+        this.print(harmless(`→ ${options[index ?? -1] ?? "Refused"}`));
+        resolve(index);
       };
     });
   }

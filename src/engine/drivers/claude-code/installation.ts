@@ -15,6 +15,7 @@ export function findClaude(env: Environment): string {
   if (path) return path;
   throw new Refusal("unavailable", `Claude Code (${name}) was not found.`, [
     `Install it (${INSTALL_COMMAND}) or set COSAW_CLAUDE_BIN.`,
+    'To use another agent instead, name it in the config, as in "agent": {"kind": "codex"}.',
   ]);
 }
 

@@ -17,10 +17,10 @@ export const codex = relayedDriver({
   kind: "codex",
   name: "Codex",
   release: { program: "codex", package: "@openai/codex", version: "0.177.3" },
-  loginRemedy: "Run: codex login",
+  loginRemedy: "Log in with `codex login`, or set the key that its config names.",
   compacts: true,
   reportsCost: false,
-  toolsOffer: (server) => `run: codex mcp add cosaw -- ${server}`,
+  toolsOffer: (server) => `run \`codex mcp add cosaw -- ${server}\`.`,
   readySandbox({ env, config }, state) {
     const theirs = codexHome(env);
     const settings = [readText(join(theirs, "config.toml")), ...config.args, `base_url=${env.OPENAI_BASE_URL}`].join(

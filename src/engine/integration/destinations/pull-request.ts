@@ -31,6 +31,7 @@ async function bodyOf(runtime: Runtime, record: WorkflowRecord, notes: readonly 
   // What a person should know comes first, where a long body is not cut.
   const body = paragraphs(
     `Made by the COSAW workflow \`${record.id}\`. ${checked} Its agents ran ${isSandboxed(record) ? "in a" : "with no"} sandbox.`,
+    record.issue_url && `Closes ${record.issue_url}`,
     checks.length > 0 &&
       `These checks passed on it:\n\n${checks.map((check) => `    ${describeCommands([check])}`).join("\n")}`,
     review && `The reviewer's verdict is ${review.verdict}: ${describeVerdict(review)}`,

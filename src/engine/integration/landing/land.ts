@@ -10,7 +10,7 @@ import { type Config, describeCommands } from "../../model/config.ts";
 import type { Run } from "../../model/evidence.ts";
 import { allSettled, checksOfMerged, exceptionsOf, isMerged } from "../../model/phases.ts";
 import type { Gated, Outcome, WorkflowRecord } from "../../model/workflow.ts";
-import { currentPhases, isConcluded, landingOf, wayOf } from "../../model/workflow.ts";
+import { currentPhases, isConcluded, isUndo, landingOf, wayOf } from "../../model/workflow.ts";
 import { listed } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { readFenceNote } from "../../store/fenced.ts";
@@ -31,6 +31,16 @@ import { type Breakage, startRepair } from "./repair.ts";
 const ROUNDS = 10;
 /** On a fleet, many workflows may land on one branch, and one of them wins each round. */
 const FLEET_ROUNDS = 1000;
+
+const NOTHING_TO_JUDGE = { weakening: undefined, runs: [], flaky: false };
+
+function undoFailed({ undoes }: WorkflowRecord, { summary }: Breakage): Outcome {
+  return {
+    status: "failed",
+    need: "unrepaired",
+    reason: `${undoes} was not undone, since later work depends on it. ${summary}`,
+  };
+}
 
 function sentences(...parts: (string | false | undefined)[]): string | undefined {
   return parts.filter(Boolean).join(" ") || undefined;
@@ -130,7 +140,8 @@ class LandingAttempt {
       return { target: onto, summary, evidence: `<output>\n${outputOfChecks(checked.red)}\n</output>` };
     }
     const trial = { ...exceptionsOf(record), base: onto, work, checks, thorough: true, subject: "landing", signal };
-    const { weakening, runs, flaky } = await judgeByBaseTests(runtime, trial);
+    // An undo takes away the tests of what it takes away.
+    const { weakening, runs, flaky } = isUndo(record) ? NOTHING_TO_JUDGE : await judgeByBaseTests(runtime, trial);
     if (weakening) {
       const summary = `The workflow's work passes only with its changes to ${listed(weakening.files)}.`;
       return {
@@ -213,11 +224,11 @@ async function landInRounds(runtime: Runtime, signal?: AbortSignal): Promise<voi
     if (isConcluded(record) || !allSettled(record)) return;
     const destination = destinationOf(runtime, signal);
     const onto = await destination.tip();
-    if (!(await passesReview(runtime, onto))) return;
+    if (!isUndo(record) && !(await passesReview(runtime, onto))) return;
     const outcome = await new LandingAttempt(runtime, destination, onto, signal).attempt();
     if (!outcome) continue;
-    if (!("status" in outcome)) return startRepair(runtime, outcome);
-    store.apply({ type: "ending_began", outcome });
+    if (!("status" in outcome) && !isUndo(record)) return startRepair(runtime, outcome);
+    store.apply({ type: "ending_began", outcome: "status" in outcome ? outcome : undoFailed(record, outcome) });
     return;
   }
   throw new NeedsPerson(`The target moved during each of ${rounds} gate runs. Wait until it is quiet`);

@@ -140,7 +140,7 @@ async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal)
   store.note(session, { base });
   // Git still has the old one on its books if the folder was deleted, or if making it was interrupted.
   if (existing || listFolder(path).length > 0) await runtime.checkoutOf(session).remove();
-  claimSlot(store.repo.home, path, phaseOf(record, session) !== undefined);
+  claimSlot(store.repo.home, path, true);
   const checkout = runtime.checkoutOf(session);
   await checkout.create(
     { branch, createAt: existing ? undefined : (saved ?? base) },

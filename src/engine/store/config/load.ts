@@ -94,3 +94,15 @@ export async function loadConfigFor(repo: Repo, target: string, frozen = DEFAULT
   const own = readConfigFile(local);
   return layered(shared || own ? DEFAULT_CONFIG : frozen, [shared, readConfigFile(user), own], repo.env);
 }
+
+/** For the settings that are a person's and no workflow's, and so are read as they stand. A broken file has none. */
+export function currentSetting<Key extends "daily_budget_usd" | "notify_url">(repo: Repo, key: Key): ConfigFile[Key] {
+  const values = Object.values(configPaths(repo)).map((path) => {
+    try {
+      return readConfigFile(path)?.[key];
+    } catch {
+      return undefined;
+    }
+  });
+  return values.findLast((value) => value !== undefined);
+}

@@ -20,6 +20,9 @@ const WORDING: Record<string, { label: string; placeholder?: string }> = {
   land: { label: "Hold for my review before landing" },
   agent: { label: "Agent", placeholder: "claude, codex, gemini, opencode…" },
   model: { label: "Model", placeholder: "The config's" },
+  budget: { label: "Budget in dollars", placeholder: "It pauses there" },
+  queue: { label: "Put it in the backlog" },
+  after: { label: "Begin once this workflow has landed", placeholder: "A workflow's id" },
   sandbox: { label: "Run in the sandbox, even if the config does not" },
 };
 

@@ -5,6 +5,7 @@ import type { Need } from "../needs.ts";
 import { headline } from "../text/format.ts";
 import { taskPath, webAddress, workflowPath } from "../text/paths.ts";
 import { ActionButton, MessageBox } from "./controls.tsx";
+import { Continue } from "./schedule.tsx";
 import { Status, toneOf } from "./status.tsx";
 
 function Remedy({ need: { workflow, task, remedy } }: { need: Need }): Child {
@@ -22,6 +23,8 @@ function Remedy({ need: { workflow, task, remedy } }: { need: Need }): Child {
       return link(`${path}#terminal`, "Answer the dialog", "primary");
     case "retry":
       return [<ActionButton action={`${path}/retry`}>Retry</ActionButton>, link(path, "See why")];
+    case "continue":
+      return <Continue workflow={workflow} />;
     case "merge":
       return link(`${path}#changes`, "Review and merge", "primary");
     case "review":

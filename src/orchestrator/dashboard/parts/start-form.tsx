@@ -8,7 +8,7 @@ import { LaunchOptionFields } from "./launch-options.tsx";
 
 const PLACES_POLL_MS = 2000;
 
-const SOURCES = { prompt: "Prompt", plan: "Plan", brief: "Stored brief" };
+const SOURCES = { prompt: "Prompt", plan: "Plan", brief: "Stored brief", file: "File", issue: "Issue" };
 
 const EXAMPLE_PLAN = `purpose: Add rate limiting
 phases:
@@ -89,6 +89,16 @@ export function StartForm(props: { places: Places; briefs: readonly StoredBrief[
               <option value={id}>{title}</option>
             ))}
           </select>
+        </Field>
+      </div>
+      <div data-source="file">
+        <Field label="Path" hint="a Markdown file in the repo">
+          <input name="file" placeholder="docs/goals/rate-limiting.md" />
+        </Field>
+      </div>
+      <div data-source="issue">
+        <Field label="Number or URL" hint="read with gh">
+          <input name="issue" placeholder="42" />
         </Field>
       </div>
       <Destination {...props.places} />

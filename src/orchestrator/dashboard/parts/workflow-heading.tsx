@@ -10,6 +10,7 @@ import { webAddress, workflowPath } from "../text/paths.ts";
 import { Facts, Time, Ungated } from "./blocks.tsx";
 import { ActionButton } from "./controls.tsx";
 import { NeedList } from "./needs.tsx";
+import { ScheduleControls } from "./schedule.tsx";
 import { Status, toneOf } from "./status.tsx";
 import { timeOf } from "./workflow-list.tsx";
 
@@ -33,7 +34,10 @@ function Actions({ workflow, isHalted }: { workflow: TrackedWorkflow; isHalted: 
           Review and land
         </a>
       )}
-      {status === "open" && phases.length > 0 && <ActionButton action={`${path}/retry`}>Run</ActionButton>}
+      <ScheduleControls workflow={workflow} />
+      {status === "open" && !workflow.queued && phases.length > 0 && (
+        <ActionButton action={`${path}/retry`}>Run</ActionButton>
+      )}
       {(status === "failed" || status === "cancelled" || isHalted) && (
         <ActionButton action={`${path}/retry`}>Retry</ActionButton>
       )}
@@ -63,6 +67,10 @@ function whereWorkIs(workflow: TrackedWorkflow, tasks: readonly Task[]): Record<
   };
 }
 
+function linkTo(id: string | undefined): Child {
+  return id && <a href={workflowPath(id)}>{id}</a>;
+}
+
 interface Props {
   workflow: TrackedWorkflow;
   tasks: readonly Task[];
@@ -77,6 +85,11 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
     Repo: <span title={repo}>{repoName}</span>,
     Host: host,
     Target: target && <code>{target}</code>,
+    Backlog: workflow.queued && `number ${workflow.position ?? 1}`,
+    After: linkTo(workflow.after),
+    Undoes: linkTo(workflow.undoes),
+    "Undone by": linkTo(workflow.undone_by),
+    Budget: workflow.budget_usd !== undefined && dollars(workflow.budget_usd),
     Sandbox: workflow.sandboxed ? "on" : "off",
     ...whereWorkIs(workflow, tasks),
     Cost: dollars(cost_usd) + (workflow.unpriced ? ", without the agents that report none" : ""),

@@ -18,6 +18,7 @@ const SERVED: readonly CommandName[] = [
   "workflow_gates",
   "workflow_gate_log",
   "workflow_run",
+  "workflow_pause",
   "workflow_land",
   "phase_brief",
   "phase_edit",

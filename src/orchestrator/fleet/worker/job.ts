@@ -45,10 +45,11 @@ async function begin({ lease, launch, host }: ClaimedJob, clone: FencedClone): P
   // After the fetch: whoever takes the lease from here on moves the fence past the checkpoint that was fetched.
   const { cancelling } = await lease.confirm();
   if (!checkpoint) {
-    const { goal, id } = launch;
+    // The fleet has done the waiting.
+    const { goal, id, queue: _queue, after: _after, ...options } = launch;
     await clone.call("plan" in goal ? "workflow_submit" : "workflow_start", {
       ...goal,
-      ...launchOptionsIn(launch),
+      ...launchOptionsIn(options),
       id,
       trust: true,
     });

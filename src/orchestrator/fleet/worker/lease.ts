@@ -1,4 +1,5 @@
 import type { JsMsg } from "@nats-io/jetstream";
+import { waitsInBacklog } from "../backlog.ts";
 import type { Connection } from "../connection.ts";
 import { held, queued } from "../entry.ts";
 import type { Ledger } from "../ledger.ts";
@@ -13,6 +14,7 @@ export const BEATS_PER_LEASE = 3;
  */
 const RECONNECT_GRACE_MS = 20_000;
 const RECONNECT_POLL_MS = 250;
+const BACKLOG_POLL_MS = 2000;
 
 export class LeaseLost extends Error {
   override readonly name = "LeaseLost";
@@ -70,11 +72,12 @@ export class Lease implements Disposable {
     return !this.resources.disposed && this.job.id === id && this.job.turn === turn;
   }
 
-  /** Undefined if the job is over, or if it was redelivered although its holder is still at work. */
+  /** Undefined if the job is over or not yet due, or if it was redelivered although its holder is still at work. */
   async claim(launch: Launch): Promise<Entry | undefined> {
     const { job, name, claimant } = this;
     const seen = await this.ledger.find(job.id);
     if (seen?.turn === job.turn && (await isHolderAtWork(claimant.connection, seen))) return undefined;
+    if ((launch.queue || launch.after) && (await this.isHeldBack(launch))) return undefined;
     const isOver = ({ turn, stage }: Entry): boolean => turn > job.turn || stage === "settled";
     const entry = await this.ledger.update(job.id, (current) => {
       const due = queued(current, job, launch);
@@ -83,6 +86,14 @@ export class Lease implements Disposable {
     });
     if (isOver(entry)) this.message.ack();
     return entry.lease === name ? entry : undefined;
+  }
+
+  /** Its turn in the backlog has not come, so the job goes back for a while. */
+  private async isHeldBack(launch: Launch): Promise<boolean> {
+    const entry = await this.ledger.update(this.job.id, (current) => queued(current, this.job, launch));
+    const waits = entry.turn === this.job.turn && (await waitsInBacklog(this.ledger, entry, launch.queue === true));
+    if (waits) this.message.nak(BACKLOG_POLL_MS);
+    return waits;
   }
 
   /** Changes the entry, and throws `LeaseLost` instead if the workflow is no longer this worker's. */
