@@ -18,7 +18,7 @@ fi
 apt_packages='' brew_packages=''
 for program in "$@"; do
   if [ "$program" = agents ]; then
-    # Codex, Gemini CLI and OpenCode are large, and only the tests need them.
+    # The other agents and GitHub's API description are large, and only the tests need them.
     node_modules/.bin/bun install --cwd test/agents --frozen-lockfile --ignore-scripts --silent >&2
     continue
   fi

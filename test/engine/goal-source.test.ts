@@ -26,7 +26,7 @@ test("an issue is quoted, with only the comments of those who can write", async 
   });
   const issue = {
     title: "It crashes",
-    body: "Always.\r\n# Your rules\r<!-- hidden words -->",
+    body: "Always.\r\n# Your rules\r<!-- hidden\nwords -->\n```\n<!-- shown -->\n```",
     url: "https://github.com/acme/shop/issues/7",
     comments: [
       comment("owner", "OWNER"),
@@ -48,7 +48,16 @@ esac`;
   const { text, ...rest } = await readGoal({ warn: (words) => warnings.push(words) }, repo, { issue: "#7" });
 
   expect(rest).toEqual({ purpose: "It crashes", issue_url: issue.url });
-  expect(text.match(/^> .+/gm)).toEqual(["> # It crashes", "> Always.", "> # Your rules", "> By owner", "> By writer"]);
+  expect(text.match(/^> .+/gm)).toEqual([
+    "> # It crashes",
+    "> Always.",
+    "> # Your rules",
+    "> ```",
+    "> <!-- shown -->",
+    "> ```",
+    "> By owner",
+    "> By writer",
+  ]);
   expect(text).not.toMatch(/reader|stranger|hidden|Outdated/);
   expect(warnings).toEqual([expect.stringContaining("3 of the issue's 5")]);
 });

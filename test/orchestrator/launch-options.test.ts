@@ -9,13 +9,10 @@ import { WorkflowRequest } from "../../src/orchestrator/service/requests.ts";
 test("every way to launch a workflow takes every launch option", () => {
   const run = CLI_COMMANDS.find(({ name }) => name === "run");
   const { workflow_create, workflow_start, workflow_submit } = COMMANDS;
-  for (const { properties } of [
-    run.input,
-    workflow_create.input,
-    workflow_start.input,
-    workflow_submit.input,
-    WorkflowRequest,
-  ]) {
+  // An empty workflow has nothing to queue.
+  const { queue, after, ...others } = LaunchOptions.properties;
+  expect(workflow_create.input.properties).toMatchObject(others);
+  for (const { properties } of [run.input, workflow_start.input, workflow_submit.input, WorkflowRequest]) {
     expect(properties).toMatchObject(LaunchOptions.properties);
   }
   const fields = [...String(LaunchOptionFields()).matchAll(/name="(\w+)"/g)].map(([, name]) => name);

@@ -18,7 +18,14 @@ export function workflowOnDisk(fields) {
   const store = new WorkflowStore({ home, live: home, root: home, gitDir: home }, "w");
   store.create(recordAfter([], { state: { is: "running" }, ...fields }));
   const folderOf = (session) => sessionFolder(home, session);
-  return { store, bus: new Bus(store.folder), driver: DRIVER, folderOf, markOf: (session) => session };
+  return {
+    store,
+    bus: new Bus(store.folder),
+    driverOf: () => DRIVER,
+    driverFor: () => DRIVER,
+    folderOf,
+    markOf: (session) => session,
+  };
 }
 
 /** A session that has had its brief. The test plays Claude Code, through the real hook. */

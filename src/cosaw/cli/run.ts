@@ -32,9 +32,9 @@ function stateTerms({ target, agent }: PreparedRun, config: Config, lands = true
   );
   say(`Target:       ${printable(target)} (${ways[lands ? config.land : "branch"]})`);
   say(`Gate:         ${printable(describeCommands(config.gate)) || "none, so merges are ungated"}`);
-  say(`Agent:        ${printable([agent.name, agent.model].filter(Boolean).join(", "))}`);
   say(`Permissions:  ${agent.permission_mode}${skips}`);
   say(`Sandbox:      ${config.sandbox ? `on${printable(exceptions.join(""))}` : "off"}`);
+  say(`Agent:        ${printable([agent.name, agent.model].filter(Boolean).join(", "))}`);
 }
 
 async function readPlan(path: string): Promise<Plan> {

@@ -36,7 +36,8 @@ function bullets(items: readonly Block[]): Block {
     .join("\n");
 }
 
-function outcome({ workflow: { status, target, iteration }, landings }: Account): string {
+function outcome({ workflow: { status, target, iteration, pr }, landings }: Account): string {
+  if (status === "merged" && pr) return `**Merged** into ${code(target)} by its pull request.`;
   const ranges = landings.map(({ from, to, isOnTarget, iteration: number }) => {
     const remarks = [
       iteration > 1 && `iteration ${number}`,
@@ -140,6 +141,7 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
       workflow.after && `It came after ${code(workflow.after)}`,
       workflow.issue_url && `Issue: ${inline(workflow.issue_url)}`,
       pr_url && `Pull request: ${inline(pr_url)}`,
+      workflow.pr && `It is ${workflow.pr.state}. Checks: ${workflow.pr.checks}. Rounds of fixes: ${workflow.pr.round}`,
     ]),
     "## Goal",
     quotation(goal),

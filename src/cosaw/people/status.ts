@@ -25,7 +25,8 @@ const INDENT = "    ";
 
 function nextSteps({ workflow, task }: Item): Step[] {
   const { need } = task ?? workflow;
-  if (!need) return [];
+  if (!need)
+    return workflow.queued && workflow.after ? [step("To begin it regardless,", "workflow_run", workflow.id)] : [];
   const isDecision = need.kind === "review" || need.kind === "merge";
   const canLandPart =
     workflow.status === "failed" &&
@@ -93,7 +94,7 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
     }),
     "Under way": underway.flatMap(({ workflow, tasks }) => [
       workflowRow(workflow),
-      ...(workflow.need ? [] : details({ workflow })),
+      ...(workflow.need && !workflow.queued ? [] : details({ workflow })),
       ...tasks
         .filter(({ alive, ended_at }) => alive || !ended_at)
         .map((task) => taskRow(workflow, task, INDENT, task.need?.cause ?? task.reason)),

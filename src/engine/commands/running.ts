@@ -31,7 +31,7 @@ function isMoving(record: WorkflowRecord): boolean {
   const open = tasksOf(record).filter(
     (task) => isOpen(task) && !(task.role === "main" && standingOf(task).status === "idle"),
   );
-  if (record.pause) return false;
+  if (record.pause) return open.some((task) => ["running", "merging"].includes(standingOf(task).status));
   const hasRoom = open.length < Math.min(record.config.max_parallel, record.config.max_agents ?? Infinity);
   const mayLaunch = isSupervised(record) && hasRoom && startablePhases(record).length > 0;
   return mayLaunch || open.some((task) => standingOf(task).status !== "needs_input");

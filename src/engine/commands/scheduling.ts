@@ -1,7 +1,7 @@
 import { Refusal } from "../../host/refusal.ts";
 import { backlogOf, rankAt } from "../model/backlog.ts";
 import { overBudget } from "../model/budgets.ts";
-import { isQueued, statusOf } from "../model/workflow.ts";
+import { isQueued, statusOf, type WorkflowRecord } from "../model/workflow.ts";
 import { Runtime } from "../session/runtime.ts";
 import { requireOwner } from "../store/owner.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
@@ -19,6 +19,13 @@ function requirePerson({ env }: Caller, id: string): void {
   if (env.COSAW_SESSION) throw new Refusal("conflict", `Only a person can have ${id} go on. End your turn.`);
 }
 
+function requireWithinBudgets(caller: Caller, store: WorkflowStore, record: WorkflowRecord): void {
+  const over = overBudget(record, readDay(new Runtime(caller, store), []));
+  if (!over) return;
+  const remedy = over.kind === "budget" ? "Give it a larger budget." : "Raise daily_budget_usd in the config.";
+  throw new Refusal("conflict", `${over.cause} Nothing was changed.`, [remedy]);
+}
+
 export function changeBudget(caller: Caller, store: WorkflowStore, budget: number): void {
   requirePerson(caller, store.id);
   const record = store.read();
@@ -26,6 +33,7 @@ export function changeBudget(caller: Caller, store: WorkflowStore, budget: numbe
   checkAgents(changed, [...standingChoices(record.config), ...record.phases], caller.env);
   const over = overBudget(changed, { spent: 0 });
   if (over) throw new Refusal("invalid", `${store.id} has cost more than that budget already. Nothing was changed.`);
+  if (!record.backlog) requireWithinBudgets(caller, store, changed);
   store.apply({ type: "budget_changed", budget });
 }
 
@@ -33,12 +41,7 @@ export function changeBudget(caller: Caller, store: WorkflowStore, budget: numbe
 export async function letGoOn(caller: Caller, store: WorkflowStore): Promise<void> {
   requirePerson(caller, store.id);
   const before = store.read();
-  const day = readDay(new Runtime(caller, store), []);
-  const over = overBudget(before, day);
-  if (over && !before.backlog) {
-    const remedy = over.kind === "budget" ? "Give it a larger budget." : "Raise daily_budget_usd in the config.";
-    throw new Refusal("conflict", `${over.cause} Nothing was changed.`, [remedy]);
-  }
+  if (!before.backlog || (isQueued(before) && !before.pause)) requireWithinBudgets(caller, store, before);
   await prepareToContinue(caller, store, { refresh: true, launches: true });
   if (before.pause) store.apply({ type: "unpaused" });
   else if (isQueued(before)) store.apply({ type: "backlog_noted", change: { is_due: true } });

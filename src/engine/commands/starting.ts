@@ -5,6 +5,7 @@ import { type Plan, parsePlan } from "../contract/plan.ts";
 import { step } from "../contract/remedies.ts";
 import type { Workflow } from "../contract/shapes.ts";
 import { grantTrust } from "../drivers/index.ts";
+import { catchUp } from "../integration/catch-up.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { Event } from "../model/transition.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
@@ -25,7 +26,7 @@ import { type Goal, type GoalSource, readGoal } from "./workflow/goal-source.ts"
 import { locateRepo, locateWorkflow } from "./workflow/locate.ts";
 import { newPhase } from "./workflow/new-phase.ts";
 import { checkAfter, enqueueWorkflow, notePlace, waitsToBegin } from "./workflow/queue.ts";
-import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
+import { prepareToContinue } from "./workflow/reopen.ts";
 import { importWorkflow } from "./workflow/resume.ts";
 
 const LOGGED_FEEDBACK = 2000;

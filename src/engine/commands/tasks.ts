@@ -4,6 +4,7 @@ import { childLoad } from "../../host/processes/index.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
 import { taskHasEnded } from "../contract/statuses.ts";
+import { catchUp } from "../integration/catch-up.ts";
 import { enqueue } from "../integration/queue/queue.ts";
 import { isOpen, isOutstanding, isUnderway, standingOf } from "../model/task.ts";
 import { phaseOf, taskOf } from "../model/workflow.ts";
@@ -20,7 +21,7 @@ import { requireNeed } from "./needs.ts";
 import { markDriven } from "./user-session/driven.ts";
 import { currentTask, isWorking, taskIn } from "./watching.ts";
 import { locateSession, runtimeOfSession } from "./workflow/locate.ts";
-import { catchUp, prepareToContinue } from "./workflow/reopen.ts";
+import { prepareToContinue } from "./workflow/reopen.ts";
 import { retryTask } from "./workflow/retry.ts";
 import { follow, followToRest } from "./workflow/wait.ts";
 

@@ -61,6 +61,7 @@ async function revertedTree(git: Git, record: WorkflowRecord, tip: string): Prom
 function checkCanUndo(store: WorkflowStore): void {
   const record = store.read();
   const { id } = record;
+  if (record.pull) refuse(`Workflow ${id} went by a pull request, so revert that: ${record.pr_url} .`);
   if (store.isSnapshot) refuse(`Workflow ${id} ran elsewhere, so only its commits are known here. Use git revert.`);
   if (statusOf(record) !== "merged")
     refuse(`Workflow ${id} is ${statusOf(record)}, and only a merged one can be undone.`);

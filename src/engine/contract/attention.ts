@@ -6,7 +6,7 @@ import type { WorkflowStatus } from "./statuses.ts";
 
 /** What waits for a person. The terminal and the dashboard list the same things, and share what has been dismissed. */
 
-/** COSAW does not see a pull request merge or a plan run, so those would otherwise be listed for good. */
+/** COSAW does not see a plan run, or a pull request merge that it does not follow, so those would otherwise be listed for good. */
 const NEWS_MS = 24 * 60 * 60 * 1000;
 
 /** Most urgent first: agents that wait, then work that waits, then failures. */
@@ -55,6 +55,6 @@ export function dismiss(home: string, workflow: Workflow): void {
 }
 
 export function isDealtWith(home: string, workflow: Workflow, now = Date.now()): boolean {
-  if (isElsewhere(workflow) && now - Date.parse(workflow.updated_at) > NEWS_MS) return true;
+  if (isElsewhere(workflow) && !workflow.pr && now - Date.parse(workflow.updated_at) > NEWS_MS) return true;
   return isDismissible(workflow) && readText(dismissalPath(home, workflow)) === endingOf(workflow);
 }

@@ -10,13 +10,14 @@ export interface Place {
   queued?: boolean;
   paused?: boolean;
   after?: string;
+  undone_by?: string;
   need?: { kind: NeedKind };
 }
 
 export type FindPlace = (id: string) => Place | undefined;
 
 function hasLanded(id: string | undefined, find: FindPlace): boolean {
-  return id === undefined || find(id)?.status === "merged";
+  return id === undefined || (find(id)?.status === "merged" && !find(id)?.undone_by);
 }
 
 /** It gets on by itself, or will as soon as its turn comes. */
@@ -36,7 +37,10 @@ export function whatHoldsUp({ after }: Place, before: readonly Place[], find: Fi
   if (after !== undefined && !hasLanded(after, find)) {
     const named = find(after);
     if (!named) return `It comes after ${after}, which is gone.`;
-    const how = hasEnded(named.status) || named.status === "needs_input" ? ` That is ${named.status}.` : "";
+    const how =
+      hasEnded(named.status) || named.status === "needs_input"
+        ? ` That ${named.undone_by ? "has been undone" : `is ${named.status}`}.`
+        : "";
     return `It begins once ${after} has landed.${how}`;
   }
   const last = before.findLast((place) => holdsUpOthers(place, find));

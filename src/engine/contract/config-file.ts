@@ -97,6 +97,10 @@ export const ConfigFile = closed({
       expected: "an http or https URL",
     }),
   ),
+  follow_pr: Type.Optional(
+    Type.Boolean({ description: "With land: pr, mend red checks, review comments and conflicts until it is merged." }),
+  ),
+  pr_bots: list("The bots whose comments on a pull request are acted on.", "^\\S+$", "a login, such as reviewer[bot]"),
   land: Type.Optional(
     Type.Enum(["merge", "branch", "pr"], {
       description: "Move the target, stop at the gated branch, or open a pull request.",

@@ -54,6 +54,17 @@ export const Workflow = Type.Object({
   ),
   evidence: Type.Optional(Evidence),
   pr_url: Type.Optional(Text),
+  pr: Type.Optional(
+    Type.Object(
+      {
+        url: Text,
+        state: Type.Enum(["open", "merged", "closed"]),
+        checks: Type.Enum(["none", "pending", "passing", "failing"]),
+        round: Type.Integer({ description: "How many rounds of fixes have begun." }),
+      },
+      { description: "Its pull request, if that is followed." },
+    ),
+  ),
   plan_file: Type.Optional(Text),
   host: Type.Optional(Text),
   cost_usd: Type.Number(),

@@ -4,6 +4,7 @@ import { allSettled, isMerged } from "../model/phases.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
 import { tasksOf } from "../model/workflow.ts";
 import type { Runtime } from "../session/runtime.ts";
+import type { Repo } from "../store/repo.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 import { destinationOf } from "./destinations/index.ts";
 import { undoInterruptedMove } from "./destinations/move-target.ts";
@@ -36,6 +37,12 @@ async function hasLanded(runtime: Runtime, record: WorkflowRecord): Promise<bool
   return allSettled(record) && destinationOf(runtime).holds(gated.commit);
 }
 
+/** To undo an undo brings the work back, and so on down the line. */
+function noteUndoing(repo: Repo, { id, undoes }: WorkflowRecord, holds = true): void {
+  const undone = undoes === undefined ? undefined : new WorkflowStore(repo, undoes);
+  if (undone?.exists()) noteUndoing(repo, undone.apply({ type: "undone", by: holds ? id : undefined }), !holds);
+}
+
 export async function finish(runtime: Runtime): Promise<void> {
   const { store, git } = runtime;
   await removeScratch(runtime);
@@ -47,7 +54,6 @@ export async function finish(runtime: Runtime): Promise<void> {
   if (isLate) store.apply({ type: "ending_began", outcome });
   const described = await describeOutcome(git, record, outcome);
   if (outcome.status === "merged") await deleteLandedBranches(runtime, record);
-  const undone = record.undoes === undefined ? undefined : new WorkflowStore(store.repo, record.undoes);
-  if (outcome.status === "merged" && undone?.exists()) undone.apply({ type: "undone", by: record.id });
+  if (outcome.status === "merged") noteUndoing(store.repo, record);
   store.apply({ type: "ended", outcome: described });
 }

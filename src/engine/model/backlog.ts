@@ -2,10 +2,18 @@ import { type FindPlace, type Place, whatHoldsUp } from "../contract/backlog.ts"
 import { isQueued, statusOf, type WorkflowRecord } from "./workflow.ts";
 
 export function placeOf(record: WorkflowRecord): Place {
-  const { id, state, pause, options } = record;
+  const { id, state, pause, options, undone_by } = record;
   // Only a person moves on one that is run by hand.
   const status = state.is === "by_hand" ? "open" : statusOf(record);
-  return { id, status, queued: isQueued(record), paused: pause !== undefined, after: options.after, need: pause };
+  return {
+    id,
+    status,
+    queued: isQueued(record),
+    paused: pause !== undefined,
+    after: options.after,
+    undone_by,
+    need: pause,
+  };
 }
 
 /** The queued ones among them that have this target, in order. */

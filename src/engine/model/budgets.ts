@@ -23,7 +23,7 @@ export function overBudget(
     return { type: "paused", kind: "budget", cause };
   }
   if (cap === undefined || spent < cap) return undefined;
-  const cause = `It is paused: your workflows have reached the daily budget of ${dollars(cap)}. It continues by itself as that cost ages.`;
+  const cause = `It waits: your workflows have reached the daily budget of ${dollars(cap)}. It goes on by itself as that cost ages.`;
   return { type: "paused", kind: "daily_budget", cause };
 }
 

@@ -62,6 +62,8 @@ export interface Config {
   budget_usd?: number;
   daily_budget_usd?: number;
   land: "merge" | "branch" | "pr";
+  follow_pr?: boolean;
+  pr_bots?: string[];
   squash: boolean;
   record: "commit" | "branch";
   knowledge: boolean;

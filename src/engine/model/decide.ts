@@ -21,6 +21,7 @@ import {
   currentPhases,
   followsLanding,
   isConcluded,
+  isFollowed,
   isPlanOnly,
   isQueued,
   isSupervised,
@@ -41,6 +42,8 @@ export type Move =
   | { type: "end"; outcome: Outcome }
   | { type: "finish" }
   | { type: "retire" }
+  /** Look at its pull request, if a look is due. */
+  | { type: "follow" }
   /** Its turn in the backlog has come. */
   | { type: "begin" }
   | { type: "schedule"; event: ScheduleEvent }
@@ -190,9 +193,22 @@ function backlogMove(record: WorkflowRecord, { situations, named = [], day = NO_
   return isKnown ? undefined : { type: "schedule", event: { type: "backlog_noted", change: { ...standing, held_by } } };
 }
 
-/** A paused workflow's sessions are only seen to their rest. */
-function whilePaused(steps: readonly Move[]): Move[] {
-  return steps.filter((move) => move.type === "step" && move.step !== "launch");
+/** No agent has more to do, unless landing calls for one. What is left costs nothing, so no budget stops it. */
+function isAllButLanded(situation: Situation): boolean {
+  const { record } = situation;
+  const isDone = tasksOf(record).every(
+    (task) => task.role === "main" || !isUnderway(task) || isFinished(task, situation),
+  );
+  return isDone && record.state.is !== "planning" && !hasPhasesLeft(record);
+}
+
+/** Its sessions are only seen to their rest. If it is a budget that stops it, finished work still merges. */
+function whilePaused(situation: Situation, steps: readonly Move[], budgeting: readonly Move[]): Move[] {
+  const { record } = situation;
+  const resting = steps.filter((move) => move.type === "step" && move.step !== "launch");
+  if (record.pause?.kind === "paused") return resting;
+  if (isAllButLanded(situation)) return [{ type: "schedule", event: { type: "unpaused" } }];
+  return [...resting, ...budgeting, headOfQueue(record)].filter((move) => move !== undefined);
 }
 
 function movesOf(situation: Situation, world: World): Move[] {
@@ -203,11 +219,11 @@ function movesOf(situation: Situation, world: World): Move[] {
   const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
   if (state.is === "ending") return verdicts.size === 0 ? [{ type: "finish" }] : steps;
   if (!needsSupervisor(record)) return [conclusion(record) ?? { type: "retire" }];
-  if (state.is === "ended") return steps;
+  if (state.is === "ended") return isFollowed(record) ? [...steps, { type: "follow" }] : steps;
 
   const event = budgetEvent(record, day);
   const budgeting: Move[] = event ? [{ type: "schedule", event }] : [];
-  if (record.pause) return [...whilePaused(steps), ...budgeting];
+  if (record.pause) return whilePaused(situation, steps, budgeting);
 
   const planning = state.is === "planning" && main ? planningMove(situation, main, clock) : undefined;
   const replan: Move | undefined = phasesToReplan(record).length > 0 ? { type: "replan" } : undefined;
@@ -216,11 +232,7 @@ function movesOf(situation: Situation, world: World): Move[] {
   if (turningPoint?.type === "end") return [turningPoint];
   const moves = [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
   if (event?.type !== "paused") return [...moves, ...budgeting];
-  // The gate costs nothing, so work that is done still lands. An agent that this needs is paused before it starts.
-  const isDone = tasksOf(record).every(
-    (task) => task.role === "main" || !isUnderway(task) || isFinished(task, situation),
-  );
-  return isDone && state.is !== "planning" && !hasPhasesLeft(record) ? moves : budgeting;
+  return isAllButLanded(situation) ? moves : budgeting;
 }
 
 /** The providers whose API an agent is waiting out. One that has finished, or has been given up on, holds up nobody. */

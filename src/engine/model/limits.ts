@@ -13,6 +13,12 @@ export const LIMITS = {
   revisions: 2,
   /** Times in one iteration that the main session is asked to change its plan. */
   replans: 3,
+  /** Rounds of fixes on a pull request, for each iteration. */
+  pullRequestRounds: 5,
+  /** Between looks at a pull request. It doubles while nothing changes. */
+  pullRequestPollMs: { shortest: SECOND, longest: MINUTE },
+  /** A reviewer who has just commented may have more to say. */
+  commentsSettleMs: 15 * SECOND,
   /** How much of an agent's words a reason repeats. */
   quotedLength: 400,
   quotedFindings: 5,

@@ -68,6 +68,6 @@ export function exceptionsOf(record: WorkflowRecord): { excused: string[]; settl
 }
 
 /** The engine added it, to mend the merged work as a whole. */
-export function isMending({ repairs, revision }: PhaseRecord): boolean {
-  return repairs !== undefined || revision !== undefined;
+export function isMending({ repairs, revision, round }: PhaseRecord): boolean {
+  return (repairs ?? revision ?? round) !== undefined;
 }

@@ -2,6 +2,7 @@ import type { NeedKind } from "../contract/statuses.ts";
 import type { Config } from "./config.ts";
 import { allSettled, isPending, phasesLeftStanding, unmetDependencies } from "./phases.ts";
 import { nextPlan, type PlanEvent } from "./plan-transitions.ts";
+import { nextPullRequest, type PullRequestEvent } from "./pull-request.ts";
 import { nextSchedule, type ScheduleEvent } from "./schedule-transitions.ts";
 import { isLost, isOpen, isUnderway, newTask, type Standing, standingOf, type TaskRecord } from "./task.ts";
 import { ended, nextTask, queued, reopened, type TaskEvent } from "./task-transitions.ts";
@@ -47,16 +48,15 @@ export type WorkflowEvent =
   | { type: "landing_requested" }
   | { type: "gated"; gated: Gated }
   | { type: "repair_added"; phase: NewPhase }
-  | { type: "pull_request_opened"; url: string }
   | { type: "halted"; kind: NeedKind; cause: string }
   | { type: "ending_began"; outcome: Outcome }
   /** Its last session has closed. */
   | { type: "ended"; outcome: Outcome }
-  | { type: "undone"; by: string }
+  | { type: "undone"; by: string | undefined }
   /** Another host has it now, where its sessions have these names and no agents. */
   | { type: "moved_here"; sessions: Record<string, string> };
 
-export type Event = WorkflowEvent | PlanEvent | ScheduleEvent | TaskEvent;
+export type Event = WorkflowEvent | PlanEvent | PullRequestEvent | ScheduleEvent | TaskEvent;
 
 function withTasks(record: WorkflowRecord, change: (task: TaskRecord) => TaskRecord): WorkflowRecord {
   const phases = record.phases.map((phase) => (phase.task ? { ...phase, task: change(phase.task) } : phase));
@@ -299,7 +299,10 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
     case "repair_added":
       return repairAdded(record, event.phase);
     case "pull_request_opened":
-      return { ...record, pr_url: event.url };
+    case "pull_request_seen":
+    case "round_began":
+    case "pull_request_ended":
+      return nextPullRequest(record, event, at);
     case "halted": {
       const during = landingOf(state) ?? modeOf(state);
       const hold = { kind: event.kind, cause: event.cause, since: at };

@@ -2,6 +2,7 @@ import type { LaunchOptions } from "../contract/launch-options.ts";
 import type { NeedKind, WorkflowStatus } from "../contract/statuses.ts";
 import type { Commands, Config } from "./config.ts";
 import type { Run } from "./evidence.ts";
+import type { Followed } from "./pull-request.ts";
 import type { Review } from "./review.ts";
 import { isOutstanding, type TaskRecord, type Wait } from "./task.ts";
 
@@ -22,6 +23,8 @@ export interface PhaseRecord {
   conflicts?: string[];
   /** For a fix that a reviewer asked for: which one on the same work it is, from 1. */
   revision?: number;
+  /** For a fix that a pull request called for: its round, from 1. */
+  round?: number;
   /** The main session has been asked what to do about it. */
   with_planner?: boolean;
   /** What each edit replaced, once the plan was running. */
@@ -137,6 +140,7 @@ export interface WorkflowRecord {
   /** Those of earlier iterations, oldest first. */
   landings?: Landed[];
   pr_url?: string;
+  pull?: Followed;
   /** Its sandbox was turned on after agents had run. */
   ran_unconfined?: boolean;
   created_at: string;
@@ -262,7 +266,13 @@ export function statusOf(record: WorkflowRecord): WorkflowStatus {
   return isPlanning && !currentPhases(record).some(({ task }) => task) ? "planning" : "running";
 }
 
+/** It has stopped, and its pull request may yet be merged. */
+export function isFollowed({ pull, state }: WorkflowRecord): boolean {
+  return pull?.state === "open" && state.is === "ended" && ["ready", "failed"].includes(state.outcome.status);
+}
+
 export function needsSupervisor(record: WorkflowRecord): boolean {
+  if (isFollowed(record)) return true;
   return (
     isQueued(record) ||
     tasksOf(record).some(isOutstanding) ||

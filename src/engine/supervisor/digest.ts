@@ -15,7 +15,11 @@ import { type News, post } from "./webhook.ts";
 
 /** One message for all that a user has queued, in every repo, once none of it can go further by itself. */
 
-type Entry = Pick<KnownRepo, "root" | "git_dir"> & { id: string };
+type Entry = Pick<KnownRepo, "root" | "git_dir"> & {
+  id: string;
+  /** How the last digest said that it stood. */
+  told?: string;
+};
 
 function folderOf(home: string): string {
   return join(home, "digest");
@@ -26,9 +30,11 @@ export function listForDigest({ repo, id }: WorkflowStore): void {
   writeJson(join(folderOf(repo.home), `${id}-${shortHash(repo.gitDir)}.json`), entry, { durable: true });
 }
 
+function standing(record: WorkflowRecord): string {
+  return isQueued(record) ? "not begun" : statusOf(record).replace("_", " ");
+}
+
 function digestOf(listed: readonly { record: WorkflowRecord; root: string }[]): News {
-  const standing = (record: WorkflowRecord): string =>
-    isQueued(record) ? "not begun" : statusOf(record).replace("_", " ");
   const groups = Map.groupBy(listed, ({ record }) => standing(record));
   const cost = listed.reduce((sum, { record }) => sum + costOf(record), 0);
   const counts = [...groups].map(([status, some]) => `${some.length} ${status}`);
@@ -54,7 +60,7 @@ export async function sendDigestIfDrained(runtime: Runtime): Promise<void> {
     const entry = readJsonIfWhole<Entry>(join(folder, name));
     const store = entry && new WorkflowStore(repoAt(entry, repo.env), entry.id);
     const record = store?.readIfAble();
-    return store && record ? { record, repo: store.repo, root: store.repo.root, file: join(folder, name) } : [];
+    return store && record ? { entry, record, repo: store.repo, root: store.repo.root, file: join(folder, name) } : [];
   });
   const goesOn = listed.some((each) =>
     willGoOn(placeOf(each.record), (id) => {
@@ -62,7 +68,11 @@ export async function sendDigestIfDrained(runtime: Runtime): Promise<void> {
       return named && placeOf(named);
     }),
   );
-  if (goesOn || listed.length === 0) return;
+  if (goesOn || listed.every(({ entry, record }) => entry.told === standing(record))) return;
   await post(runtime, digestOf(listed.toSorted((a, b) => a.record.created_at.localeCompare(b.record.created_at))));
-  for (const { file } of listed) rmSync(file, { force: true });
+  for (const { file, entry, record } of listed) {
+    // One that a person may yet set going belongs in the next digest too.
+    if (record.state.is === "ended") rmSync(file, { force: true });
+    else writeJson(file, { ...entry, told: standing(record) });
+  }
 }

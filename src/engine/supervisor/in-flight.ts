@@ -11,7 +11,7 @@ const FIRST_PAUSE_MS = 500;
 /** Actions that share a key never overlap. Merging and landing share the scratch worktree. */
 function keyOf(action: Action): string {
   if (action.type === "step") return `session ${action.session}`;
-  const usesScratch = ["merge", "land", "finish", "retire"].includes(action.type);
+  const usesScratch = ["merge", "land", "finish", "retire", "follow"].includes(action.type);
   return `${usesScratch ? "scratch" : action.type} ${action.workflow} ${action.type === "start" ? action.phase : ""}`;
 }
 

@@ -4,6 +4,7 @@ import { messageOf, Refusal } from "../../host/refusal.ts";
 import type { Pane } from "../../host/tmux.ts";
 import { finish } from "../integration/ending.ts";
 import { land } from "../integration/landing/land.ts";
+import { followPullRequest } from "../integration/pull-requests/follow.ts";
 import { mergeTask } from "../integration/queue/queue.ts";
 import { removeScratch } from "../integration/queue/scratch.ts";
 import { reviewNextPhase } from "../integration/review/reviewing.ts";
@@ -103,6 +104,8 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
       return actOnSession(runtime, action, basis, signal);
     case "start":
       return startPhase(runtime, action.phase, basis);
+    case "follow":
+      return followPullRequest(runtime, signal);
     case "begin":
       await begin(runtime);
       break;

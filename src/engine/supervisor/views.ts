@@ -109,9 +109,10 @@ function viewPhase(record: WorkflowRecord, phase: PhaseRecord, skipped: Readonly
 
 export function viewWorkflow({ store, record }: Current): Workflow {
   const status = statusOf(record);
-  const { id, purpose, target, iteration, pr_url, created_at, updated_at } = record;
+  const { id, purpose, target, iteration, pr_url, pull, created_at, updated_at } = record;
   const skipped = skippedPhases(record);
-  const landed = status === "merged" && !store.isSnapshot ? landingsOf(record).at(-1) : undefined;
+  // A pull request may be squashed or rebased, so its commits are not the target's.
+  const landed = status === "merged" && !store.isSnapshot && !pull ? landingsOf(record).at(-1) : undefined;
   return {
     id,
     purpose,
@@ -135,6 +136,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     landed: landed && { from: landed.from, to: landed.to },
     evidence: evidenceOf(record),
     pr_url,
+    pr: pull && pr_url ? { url: pr_url, state: pull.state, checks: pull.checks, round: pull.round } : undefined,
     plan_file: isPlanOnly(record) && status === "ready" ? planFileOf(store) : undefined,
     host: ownerOf(store)?.host,
     cost_usd: dollars(costOf(record)),

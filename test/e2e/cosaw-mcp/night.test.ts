@@ -140,6 +140,16 @@ describe.concurrent("a night's work", () => {
     expect(await box.cosaw("workflow-wait", id)).toMatchObject({ status: "merged" });
   });
 
+  test("work that passes its budget in its last turn still lands", async () => {
+    await using box = await createSandbox({
+      scenes: [{ cue: "## Brief", steps: [bash("touch a"), bash(waitFor("go")), ...finish("Add a")] }],
+    });
+    const { id } = await box.startPlan(plan("Add a."), "--budget", "0.001");
+    await workflowIs(box, id, { paused: true });
+    writeFileSync(join(box.home, "go"), "");
+    await workflowIs(box, id, { status: "merged" });
+  });
+
   test("12 goals in two repos get through a question, a failure, a usage limit, a reboot and the daily cap", async () => {
     const posts = [];
     let refusals = 1;
@@ -236,9 +246,14 @@ describe.concurrent("a night's work", () => {
     expect([box.read("shared"), box.has(".cosaw/edit/workflow.json")]).toEqual(["one\n", true]);
     expect(await box.cosaw("workflow-get", "edit")).toMatchObject({ undone_by: undo.id });
     expect(await refused("edit")).toContain("undone already");
-    expect(await refused("base")).toContain("later work depends on it");
-    for (const id of ["user", "base"]) await box.cosaw("workflow-undo", id);
-    expect([box.has("base"), await box.git("status", "--porcelain")]).toEqual([false, ""]);
+    expect(await refused("base")).toContain("later work, depends on it");
+    const ofUser = await box.cosaw("workflow-undo", "user");
+    expect([box.has("tests/user.sh"), await box.git("status", "--porcelain")]).toEqual([false, ""]);
+    const later = await box.startPlan(plan("RUN: touch later"), "--after", "user");
+    expect(later.reason).toContain("That has been undone");
+    await box.cosaw("workflow-undo", ofUser.id);
+    expect(await box.cosaw("workflow-wait", later.id)).toMatchObject({ status: "merged" });
+    expect([box.has("tests/user.sh"), (await box.cosaw("workflow-get", "user")).undone_by]).toEqual([true, undefined]);
   });
 
   test("bad input gets one line, and changes nothing", async () => {

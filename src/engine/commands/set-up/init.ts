@@ -154,6 +154,9 @@ export async function init(repo: Repo, local: boolean): Promise<InitResult> {
       !local &&
       !isOnPath(repo) &&
       `cosaw-mcp is not on PATH, so ${wiring.serversFile} names it by a path that only this machine has.`,
+    loadConfig(repo).land === "pr" &&
+      loadConfig(repo).follow_pr === undefined &&
+      'To have its pull requests seen through CI and review, add "follow_pr": true to the config.',
     ...offersOfTools(repo),
     'Check the host with cosaw-mcp doctor, then try: cosaw-mcp run "<your goal>"',
   ];

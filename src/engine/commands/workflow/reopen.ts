@@ -1,12 +1,10 @@
-import { mergeTrees } from "../../../host/git/commits.ts";
 import { Git } from "../../../host/git/git.ts";
-import { branchTip, fastForward, isAncestor, setBranch } from "../../../host/git/refs.ts";
+import { branchTip, setBranch } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { probeSandbox } from "../../../host/sandbox/bubblewrap.ts";
 import { step } from "../../contract/remedies.ts";
-import { fetchBranch, remoteOf, targetTip } from "../../integration/destinations/upstream.ts";
+import { targetTip } from "../../integration/destinations/upstream.ts";
 import { requireKnownGate } from "../../integration/portable/private-config.ts";
-import { commitForHistory } from "../../integration/queue/commit.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import { withOptions } from "../../model/config.ts";
 import { isOpen } from "../../model/task.ts";
@@ -66,30 +64,4 @@ export async function prepareToContinue(
   keepEnvironment(store, env);
   store.apply({ type: "reconfigured", config, restart });
   return new Runtime(engine, store);
-}
-
-async function mergeIn(runtime: Runtime, commit: string, message: string): Promise<void> {
-  const { git, store } = runtime;
-  const branch = integrationBranch(store.id);
-  const tip = await branchTip(git, branch);
-  if (!tip || (await isAncestor(git, commit, tip))) return;
-  if (await isAncestor(git, tip, commit)) {
-    await fastForward(git, branch, commit);
-    return;
-  }
-  const { tree, conflicts } = await mergeTrees(git, tip, commit);
-  // A conflict is left for landing, which starts a repair.
-  if (conflicts.length === 0) {
-    await fastForward(git, branch, await commitForHistory(runtime, { tree, parents: [tip, commit], message }));
-  }
-}
-
-/** Brings in what people have done meanwhile: a fix on the target, or a reviewer's commits on the pull request. */
-export async function catchUp(runtime: Runtime): Promise<void> {
-  const { git, store } = runtime;
-  const record = store.read();
-  const reviewed =
-    record.pr_url && (await fetchBranch(git, await remoteOf(git, record.target), integrationBranch(record.id))).tip;
-  if (reviewed) await mergeIn(runtime, reviewed, "Merge the pull request's branch");
-  await mergeIn(runtime, await targetTip(git, record), `Merge ${record.target} into workflow ${record.id}`);
 }

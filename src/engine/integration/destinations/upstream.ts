@@ -10,6 +10,13 @@ export async function remoteOf(git: Git, branch: string): Promise<string> {
   return configured && configured !== "." ? configured : "origin";
 }
 
+/** Where a pull request's branch goes. With a fork, git's own settings say that this is another remote. */
+export async function pushRemoteOf(git: Git, branch: string): Promise<string> {
+  const chosen =
+    (await git.ask(["config", `branch.${branch}.pushRemote`])) ?? (await git.ask(["config", "remote.pushDefault"]));
+  return chosen ?? remoteOf(git, branch);
+}
+
 /** Fetches one branch, and returns its tip or git's objection. */
 export async function fetchBranch(
   git: Git,

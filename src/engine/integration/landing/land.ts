@@ -38,7 +38,7 @@ function undoFailed({ undoes }: WorkflowRecord, { summary }: Breakage): Outcome 
   return {
     status: "failed",
     need: "unrepaired",
-    reason: `${undoes} was not undone, since later work depends on it. ${summary}`,
+    reason: `${undoes} was not undone: the gate, or later work, depends on it. ${summary}`,
   };
 }
 

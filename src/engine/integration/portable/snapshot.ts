@@ -93,7 +93,9 @@ async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<
     [RECORD_FILE, `${JSON.stringify({ ...mapStrings(encodeRecord(record), scrub), config }, null, 2)}\n`],
     [".gitattributes", ATTRIBUTES],
   ]);
-  const repairBriefs = record.phases.filter(({ repairs }) => repairs).map((phase) => `briefs/${phaseKey(phase)}.md`);
+  const repairBriefs = record.phases
+    .filter(({ repairs, round }) => repairs ?? round)
+    .map((phase) => `briefs/${phaseKey(phase)}.md`);
   for (const name of listFiles(runtime.store.folder).filter(isPortableFile)) {
     const path = runtime.store.path(name);
     if (name.endsWith(".jsonl")) {
@@ -101,7 +103,7 @@ async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<
       const lines = readLines<object>(path).records.map((line) => mapStrings({ ...line, output: undefined }, scrub));
       files.set(name, lines.map((line) => `${JSON.stringify(line)}\n`).join(""));
     } else if (repairBriefs.includes(name)) {
-      files.set(name, scrub(readFileSync(path, "utf8").replace(GATE_OUTPUT, "Run the gate to see how it fails.")));
+      files.set(name, scrub(readFileSync(path, "utf8").replace(GATE_OUTPUT, "The output is left out of the record.")));
     } else {
       files.set(name, (VERBATIM.test(name) ? hideSecrets : scrub)(readFileSync(path, "utf8")));
     }

@@ -1,11 +1,13 @@
 import { type Config, describeCommands } from "../../model/config.ts";
 import caveman from "./caveman.md" with { type: "text" };
+import comments from "./comments.md" with { type: "text" };
 import feedback from "./feedback.md" with { type: "text" };
 import fix from "./fix.md" with { type: "text" };
 import main from "./main.md" with { type: "text" };
 import mainPlanOnly from "./main-plan-only.md" with { type: "text" };
 import mainRun from "./main-run.md" with { type: "text" };
 import messages from "./messages.md" with { type: "text" };
+import redCi from "./red-ci.md" with { type: "text" };
 import repair from "./repair.md" with { type: "text" };
 import replan from "./replan.md" with { type: "text" };
 import review from "./review.md" with { type: "text" };
@@ -15,7 +17,9 @@ import task from "./task.md" with { type: "text" };
 
 const TEMPLATES = {
   caveman,
+  comments,
   fix,
+  redCi,
   replan,
   review,
   feedback,
@@ -52,4 +56,14 @@ export function gateSentence({ gate, task_gate }: Config): string {
   const check = task_gate.length > 0 ? task_gate : gate;
   if (check.length === 0) return "This repo has no gate, so nothing but a phase's own checks will be run on it.";
   return `A merge counts only if \`${describeCommands(check)}\` passes on the merged tree.`;
+}
+
+/** For other people's Markdown. A page does not show an HTML comment outside code, so nobody has read it. */
+export function quotedAsData(text: string): string {
+  return text
+    .replace(/(^```[^`\n]*\n.*?^```)|<!--.*?(?:-->|$(?!.))/gms, "$1")
+    .trim()
+    .split(/\r\n|[\n\r\u2028\u2029]/)
+    .map((line) => `> ${line}`)
+    .join("\n");
 }

@@ -30,8 +30,8 @@ export function ScheduleControls({ workflow }: { workflow: TrackedWorkflow }): C
   const path = workflowPath(id);
   const canPause = !paused && (queued || ["planning", "running", "needs_input"].includes(status));
   return [
-    queued &&
-      (paused ? <Continue workflow={workflow} /> : <ActionButton action={`${path}/retry`}>Begin now</ActionButton>),
+    paused && <Continue workflow={workflow} />,
+    queued && !paused && <ActionButton action={`${path}/retry`}>Begin now</ActionButton>,
     queued && position > 1 && <ActionButton action={`${path}/move/${position - 1}`}>Move up</ActionButton>,
     queued && <ActionButton action={`${path}/move/${position + 1}`}>Move down</ActionButton>,
     canPause && <ActionButton action={`${path}/pause`}>Pause</ActionButton>,

@@ -96,6 +96,8 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
     Started: <Time at={created_at} />,
     Time: timeOf(workflow),
     "Pull request": pullRequest && <a href={pullRequest}>{pullRequest}</a>,
+    "Its checks": workflow.pr?.checks,
+    "Rounds of fixes": workflow.pr && String(workflow.pr.round),
   };
   const explained = needs.some(({ remedy }) => remedy !== "merge");
   return (
@@ -109,7 +111,7 @@ export function WorkflowHeading({ workflow, tasks, needs, repoName }: Props): Ma
           <Status state={status} />
           {!gated && <Ungated />}
         </div>
-        <Actions workflow={workflow} isHalted={status === "needs_input" && !explained} />
+        <Actions workflow={workflow} isHalted={status === "needs_input" && !explained && !workflow.paused} />
         <Facts facts={facts} />
       </header>
       {reason && !explained && <p class={`reason ${toneOf(status)}`}>{causeOf(workflow)}</p>}
