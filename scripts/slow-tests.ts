@@ -18,6 +18,10 @@ export const SLOW_TESTS = [
   "test/orchestrator/http/{briefs,lists}.test.ts",
   "test/orchestrator/metrics/**",
   "test/scripts/package.test.ts",
+  // Each of these runs git thousands of times. The rest of the folder keeps merging, landing and recovery in the loop.
+  "test/engine/integration/{batch,checks,destinations,nothing-lost,privacy,review,true-words}.test.ts",
+  "test/cosaw/people.test.ts",
+  "test/engine/changes.test.ts",
   // These run real test suites in four languages.
   "test/engine/claims/**",
 ];

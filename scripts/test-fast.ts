@@ -2,7 +2,8 @@ import { runInteractively } from "../src/host/program.ts";
 import { SLOW_TESTS } from "./slow-tests.ts";
 
 const FLAGS = [
-  "--parallel",
+  // More than the cores, since several files wait for real processes.
+  "--parallel=4",
   // Loading the source anew for each file would take longer than most of these files' tests.
   "--no-isolate",
   "--only-failures",

@@ -8,6 +8,7 @@ import { fakeAgent } from "../support/fake-agent.ts";
 import { benchmark, compare, interleave, milliseconds } from "../support/measure.ts";
 import { createSandbox } from "../support/sandbox.ts";
 import { scratchFolder } from "../support/scratch.ts";
+import { until } from "../support/until.ts";
 
 const ROUNDS = 200;
 
@@ -32,20 +33,28 @@ await benchmark(async () => {
       const { code, stderr } = await run(command, { env: box.env, input: JSON.stringify(payload) });
       if (code !== 0) throw new Error(`${command.join(" ")} failed: ${stderr}`);
     });
+  const { conversation: session_id, transcript: transcript_path } = readSignals(folder);
   const toolUse = {
+    session_id,
     hook_event_name: "PostToolUse",
     tool_name: "Bash",
     tool_response: "output\n".repeat(500),
   };
-  const reading = (tokens) => ({ context_window: { total_input_tokens: tokens, context_window_size: 1e6 } });
+  const reading = (tokens) => ({
+    session_id,
+    transcript_path,
+    context_window: { total_input_tokens: tokens, context_window_size: 1e6 },
+  });
 
   const times = await interleave(ROUNDS, {
     hook: () => timed([hook.command, ...hook.args], toolUse),
     empty: () => timed([empty], toolUse),
     statusline: (round) => timed([box.binary, "statusline", folder], reading(round)),
   });
-  const { turn, context } = readSignals(folder);
-  if (turn !== "working" || context.tokens !== ROUNDS) throw new Error("The calls did not reach the session.");
+  await until("the calls to reach the session", () => {
+    const { turn, context } = readSignals(folder);
+    return turn === "working" && context.tokens === ROUNDS;
+  });
   compare("hook, against an empty program", times.hook, times.empty, 3);
   compare("statusline, against an empty program", times.statusline, times.empty, 3);
 });

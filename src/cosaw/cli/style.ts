@@ -60,7 +60,11 @@ export function dollars(amount: number): string {
 
 /** Until now, if it has not ended. */
 export function duration(from: string, to: string | undefined): string {
-  const seconds = Math.max(0, Math.round(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000));
+  return timeText(((to ? Date.parse(to) : Date.now()) - Date.parse(from)) / 1000);
+}
+
+export function timeText(exactSeconds: number): string {
+  const seconds = Math.max(0, Math.round(exactSeconds));
   return seconds < 3600
     ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`
     : `${(seconds / 3600).toFixed(1)} h`;

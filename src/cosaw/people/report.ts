@@ -6,7 +6,7 @@ import { lineToAllow } from "../../engine/contract/sandbox.ts";
 import type { Phase, Workflow } from "../../engine/contract/shapes.ts";
 import type { Account } from "../../engine/index.ts";
 import type { Surface } from "../../host/advice.ts";
-import { costText, duration, printable, printableLines } from "../cli/style.ts";
+import { costText, duration, printable, printableLines, timeText } from "../cli/style.ts";
 
 /** A workflow's story in Markdown. What people and agents wrote is quoted or escaped, so it cannot pass for ours. */
 
@@ -108,6 +108,11 @@ function reviewSection(
   ];
 }
 
+function whereTimeWent({ time }: Account): Block {
+  const parts = [...time].flatMap(([activity, seconds]) => (seconds >= 0.5 ? `${activity} ${timeText(seconds)}` : []));
+  return parts.length > 0 && `Of that time: ${parts.join(", ")}`;
+}
+
 function commitList(commits: readonly string[] | undefined): Block {
   if (!commits) return "This clone does not have its commits.";
   return bullets(commits.map((line) => inline(line).replace(/^\w+/, "`$&`"))) || "No commits have merged.";
@@ -128,6 +133,7 @@ export function reportOf(account: Account, surface: Surface, level = 1, repoName
       `Workflow ${code(id)} in ${code(repoName ?? basename(repo))}`,
       `Began ${new Date(created_at).toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "long" })}`,
       `Time: ${duration(created_at, ended_at)}. Cost: ${costText(workflow)}`,
+      whereTimeWent(account),
       ...account.tasks
         .filter(({ role, agent = "claude" }) => role !== "task" && agent !== "claude")
         .map(({ role, agent = "" }) => `${role === "main" ? "Planned" : "Reviewed"} by ${inline(agent)}`),

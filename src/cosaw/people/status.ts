@@ -63,7 +63,14 @@ export function statusRows({ needs, underway, ended }: Board, look: Look): Row[]
     const progress = workflow.queued
       ? [`queued${workflow.position ? `, number ${workflow.position}` : ""}`]
       : [`${merged}/${phases.length} merged`, costText(workflow), duration(created_at, ended_at)];
-    const facts = [`${repos.get(repo)} → ${target}`, ...progress, ...(workflow.undone_by ? ["undone"] : [])];
+    const facts = [
+      `${repos.get(repo)} → ${target}`,
+      ...progress,
+      ...(workflow.undone_by ? ["undone"] : []),
+      ...(workflow.pr?.state === "open"
+        ? [`pull request: checks ${workflow.pr.checks}, round ${workflow.pr.round}`]
+        : []),
+    ];
     const summary = printable(
       [...facts, ...(gated ? [] : ["ungated"]), workflow.sandboxed ? "sandboxed" : "no sandbox", purpose].join(" · "),
     );

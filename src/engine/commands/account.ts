@@ -2,9 +2,11 @@ import { Git } from "../../host/git/git.ts";
 import type { WorkflowReport } from "../contract/shapes.ts";
 import { recentAndRedRuns } from "../integration/queue/gate-runs.ts";
 import { describeCommands } from "../model/config.ts";
-import { type Landed, landingsOf, type WorkflowRecord } from "../model/workflow.ts";
+import { type Activity, timeSpent } from "../model/time-spent.ts";
+import { type Landed, landingsOf, tasksOf, type WorkflowRecord } from "../model/workflow.ts";
 import { feedbackName } from "../session/goal.ts";
 import type { Engine } from "../session/runtime.ts";
+import { now } from "../store/clock.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { readCurrent, viewReport } from "../supervisor/views.ts";
 import { WITHOUT_RECORD } from "./changes/diff.ts";
@@ -15,6 +17,8 @@ import type { Named } from "./workflow/prefix.ts";
 export interface Account extends WorkflowReport {
   goal: string;
   gate: string;
+  /** In seconds, until it last ended. */
+  time: ReadonlyMap<Activity, number>;
   /** By phase. */
   summaries: ReadonlyMap<string, string>;
   /** By session: what the last gate or check printed, for each phase that failed on one. */
@@ -23,6 +27,8 @@ export interface Account extends WorkflowReport {
   landings: (Landed & { isOnTarget: boolean })[];
   iterations: { number: number; feedback?: string; commits?: string[] }[];
 }
+
+const MOST_EVENTS = 100_000;
 
 /** Undefined if this clone lacks them. */
 async function commitsOf(git: Git, record: WorkflowRecord, iteration: number): Promise<string[] | undefined> {
@@ -42,11 +48,16 @@ export async function accountOf(engine: Engine, store: WorkflowStore): Promise<A
   const current = await readCurrent(engine, store);
   const { record } = current;
   const git = new Git(store.repo.root, engine.env);
+  const end = record.state.is === "ended" ? record.state.at : now();
   const numbers = Array.from({ length: record.iteration }, (_, index) => index + 1);
   return {
     ...viewReport(current),
     goal: store.readDocument("prompts", "goal") ?? record.purpose,
     gate: describeCommands(record.config.gate),
+    time: timeSpent(
+      [...store.events(MOST_EVENTS).filter(({ at }) => at <= end), { at: end, type: "end" }],
+      new Map(tasksOf(record).map(({ session, role }) => [session, role])),
+    ),
     summaries: new Map(record.phases.map(({ phase, task }) => [phase, task?.report?.summary ?? ""])),
     failures: new Map(
       [...new Map(recentAndRedRuns(store).map((run) => [run.subject.split(",")[0] ?? "", run]))].flatMap(

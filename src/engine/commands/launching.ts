@@ -142,8 +142,6 @@ export const launchingHandlers: Handlers<"task_launch"> = {
         launches: true,
       }));
     const runtime = found ? await prepareToContinue(caller, store, { launches: true }) : new Runtime(caller, store);
-    if (!found) await warnOfSurroundings(caller, repo, store.read());
-    await warnOfUnseenFiles(caller, repo, base ?? store.read().base, launch.brief);
     if (launch.trust) await grantTrust(repo);
     if (caller.viaTool) markDriven(store);
 
@@ -169,6 +167,9 @@ export const launchingHandlers: Handlers<"task_launch"> = {
       await close(runtime, session);
       return messageOf(outcome[0].reason);
     });
+    // They only advise, so the agent does not wait for them.
+    if (!found) await warnOfSurroundings(caller, repo, store.read());
+    await warnOfUnseenFiles(caller, repo, base ?? store.read().base, launch.brief);
     if (failure) {
       // A supervisor that is still at work on it would bring back the folders that it locks and logs in.
       await followToRest(caller, store);

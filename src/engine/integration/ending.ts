@@ -15,7 +15,7 @@ import { removeScratch } from "./queue/scratch.ts";
 async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): Promise<void> {
   // Feedback that needed no change has gated nothing.
   const landed = record.gated?.commit ?? (await branchTip(git, record.target));
-  if (!landed) return;
+  if (!landed || record.pull?.is_behind) return;
   for (const { session, state, merge } of tasksOf(record)) {
     const branch = branchOf(record, session);
     if (state.is === "merged" && (await branchTip(git, branch)) === merge?.work) await deleteBranch(git, branch);

@@ -35,7 +35,11 @@ export async function describeOutcome(git: Git, record: WorkflowRecord, outcome:
   const kept = tasksOf(record).flatMap(({ session, kept }) =>
     kept && !reason?.includes(kept) ? [`${session}: ${kept}`] : [],
   );
-  const remarks = remarksOnWorkflow(record);
+  const isLeftOpen = status === "cancelled" && record.pull?.state === "open";
+  const remarks = [
+    ...remarksOnWorkflow(record),
+    ...(isLeftOpen ? ["Its pull request stays open, and is no longer followed."] : []),
+  ];
   const wasCutShort = status === "cancelled" || (status === "failed" && need !== "no_plan");
   const standing = wasCutShort ? await Promise.all([whereTargetStands(git, record), whereWorkIs(git, record)]) : [];
   // What a ready workflow waits for comes last, next to its remedy.

@@ -9,7 +9,8 @@ import { awakeSince } from "./clock.ts";
 import { quoted } from "./evidence.ts";
 import type { Step } from "./judge.ts";
 import { LIMITS } from "./limits.ts";
-import { allSettled, isMerged, isPending, phasesLeftStanding, startablePhases } from "./phases.ts";
+import { allSettled, isMerged, isPending, mergeQueueOf, phasesLeftStanding, startablePhases } from "./phases.ts";
+import { isInRound } from "./pull-request.ts";
 import { awaitsPlanner, phasesToReplan } from "./replanning.ts";
 import { describeVerdict, nextPhaseReviewStep, reviewsOf } from "./review.ts";
 import type { ScheduleEvent } from "./schedule-transitions.ts";
@@ -34,6 +35,8 @@ export type Move =
   | { type: "step"; session: string; step: Step }
   | { type: "start"; phase: string }
   | { type: "merge"; session: string }
+  /** Set up the gate's checkout while the agents work, unless that has been done. */
+  | { type: "prepare_gate" }
   | { type: "release" }
   | { type: "write_plan" }
   | { type: "replan" }
@@ -117,13 +120,17 @@ function planningMove({ record, observations, verdicts }: Situation, main: TaskR
   return isDue ? { type: "step", session: main.session, step: "nudge" } : undefined;
 }
 
-/** First come, first merged. A task that waits for a person does not hold up the rest. */
 function headOfQueue(record: WorkflowRecord): Move | undefined {
-  const queue = tasksOf(record).flatMap(({ session, state }) =>
-    state.is === "merging" && !state.hold ? [{ session, since: state.since }] : [],
-  );
-  const [head] = queue.toSorted((a, b) => a.since.localeCompare(b.since));
+  const [head] = mergeQueueOf(record);
   return head && { type: "merge", session: head.session };
+}
+
+function preparation({ record, verdicts }: Situation): Move | undefined {
+  const { setup, gate, task_gate } = record.config;
+  const isAtWork = record.phases.some(
+    ({ task }) => task?.auto_merge && verdicts.get(task.session)?.status === "running",
+  );
+  return isAtWork && setup.length > 0 && gate.length + task_gate.length > 0 ? { type: "prepare_gate" } : undefined;
 }
 
 function describeLoss(task: TaskRecord): string {
@@ -211,6 +218,10 @@ function whilePaused(situation: Situation, steps: readonly Move[], budgeting: re
   return [...resting, ...budgeting, headOfQueue(record)].filter((move) => move !== undefined);
 }
 
+function following(record: WorkflowRecord): Move[] {
+  return isFollowed(record) || isInRound(record) ? [{ type: "follow" }] : [];
+}
+
 function movesOf(situation: Situation, world: World): Move[] {
   const { record, verdicts } = situation;
   const { clock, day = NO_SPEND } = world;
@@ -219,7 +230,7 @@ function movesOf(situation: Situation, world: World): Move[] {
   const steps = [...verdicts].flatMap(([session, { step }]): Move[] => (step ? [{ type: "step", session, step }] : []));
   if (state.is === "ending") return verdicts.size === 0 ? [{ type: "finish" }] : steps;
   if (!needsSupervisor(record)) return [conclusion(record) ?? { type: "retire" }];
-  if (state.is === "ended") return isFollowed(record) ? [...steps, { type: "follow" }] : steps;
+  if (state.is === "ended") return steps;
 
   const event = budgetEvent(record, day);
   const budgeting: Move[] = event ? [{ type: "schedule", event }] : [];
@@ -230,7 +241,9 @@ function movesOf(situation: Situation, world: World): Move[] {
   const concluding = replan || isReplanning(situation) || awaitsPlanner(record) ? undefined : conclusion(record);
   const turningPoint = concluding ?? overLimit(record, clock) ?? planning ?? replan ?? phaseReview(record);
   if (turningPoint?.type === "end") return [turningPoint];
-  const moves = [...steps, headOfQueue(record), turningPoint].filter((move) => move !== undefined);
+  const moves = [...steps, headOfQueue(record) ?? preparation(situation), turningPoint].filter(
+    (move) => move !== undefined,
+  );
   if (event?.type !== "paused") return [...moves, ...budgeting];
   return isAllButLanded(situation) ? moves : budgeting;
 }
@@ -301,7 +314,9 @@ function staggered(actions: Action[], { situations, clock }: World): Action[] {
 /** Pure: the record and the observations in, the next actions out. Performing any of them twice is harmless. */
 export function decide(world: World): Action[] {
   const actions = world.situations.flatMap((situation) =>
-    movesOf(situation, world).map((move): Action => ({ ...move, workflow: situation.record.id })),
+    [...movesOf(situation, world), ...following(situation.record)].map(
+      (move): Action => ({ ...move, workflow: situation.record.id }),
+    ),
   );
   return withLaunches(staggered(actions, world), world);
 }

@@ -35,6 +35,8 @@ export const LIMITS = {
   parkAfterMs: { byDefault: 10 * MINUTE, ifWanted: 15 * SECOND },
   /** The share of a budget at which a person is warned. */
   budgetWarning: 0.8,
+  /** How long the merge queue waits for more tasks: after the last to arrive, and in all. */
+  gatherMs: { quiet: 600, longest: 2 * SECOND },
   backgroundMs: 5 * MINUTE,
   firstBackoffMs: 5 * SECOND,
   longestBackoffMs: 5 * MINUTE,

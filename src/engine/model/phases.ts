@@ -1,6 +1,6 @@
 import type { Commands } from "./config.ts";
 import { isLost, isOver } from "./task.ts";
-import { currentPhases, type PhaseRecord, type WorkflowRecord } from "./workflow.ts";
+import { currentPhases, type PhaseRecord, tasksOf, type WorkflowRecord } from "./workflow.ts";
 
 export function isMerged(phase: PhaseRecord | undefined): boolean {
   return phase?.task?.state.is === "merged";
@@ -70,4 +70,11 @@ export function exceptionsOf(record: WorkflowRecord): { excused: string[]; settl
 /** The engine added it, to mend the merged work as a whole. */
 export function isMending({ repairs, revision, round }: PhaseRecord): boolean {
   return (repairs ?? revision ?? round) !== undefined;
+}
+
+/** First come, first merged. A task that waits for a person does not hold up the rest. */
+export function mergeQueueOf(record: WorkflowRecord): { session: string; since: string }[] {
+  return tasksOf(record)
+    .flatMap(({ session, state }) => (state.is === "merging" && !state.hold ? [{ session, since: state.since }] : []))
+    .toSorted((a, b) => a.since.localeCompare(b.since));
 }

@@ -1,6 +1,6 @@
 import { isMerged } from "./phases.ts";
 import type { NewPhase } from "./transition.ts";
-import { currentPhases, isFollowed, type Outcome, type WorkflowRecord } from "./workflow.ts";
+import { currentPhases, isConcluded, isFollowed, type Outcome, type WorkflowRecord } from "./workflow.ts";
 
 /** Pure: what is known of a pull request that is followed, and what that does to its workflow. */
 
@@ -19,14 +19,23 @@ export interface Followed {
   /** The checks that were run again, as `<commit> <name>`, each with the id of the run that had failed. */
   reran: Record<string, string>;
   owed?: Owed;
+  /** A round has begun, and its fixes have not reached the pull request. */
+  is_behind?: boolean;
 }
 
 export type PullRequestEvent =
   | { type: "pull_request_opened"; url: string; follow?: boolean }
+  /** Its branch on the remote was at this commit, when COSAW last pushed it or took it in. */
+  | { type: "pushed_branch_seen"; tip: string }
   /** `standing` is what its workflow now says, if that waits at the pull request. */
   | { type: "pull_request_seen"; change: Partial<Followed>; standing?: Outcome }
   | { type: "round_began"; phases: NewPhase[]; change: Partial<Followed> }
-  | { type: "pull_request_ended"; as: "merged" | "closed"; reason: string };
+  | { type: "pull_request_ended"; change: Pick<Followed, "state" | "is_behind"> };
+
+/** A round goes on only for as long as its pull request is open. */
+export function isInRound(record: WorkflowRecord): boolean {
+  return record.pull?.state === "open" && record.pull.is_behind === true && !isConcluded(record);
+}
 
 /** All of its work is pushed, so what comes up there can be mended. */
 export function waitsAtPullRequest(record: WorkflowRecord): boolean {
@@ -38,7 +47,17 @@ export function nextPullRequest(record: WorkflowRecord, event: PullRequestEvent,
   if (event.type === "pull_request_opened") {
     const first: Followed = { state: "open", checks: "pending", round: 0, handled: [], reran: {} };
     const known = event.url === record.pr_url ? pull : undefined;
-    return { ...record, pr_url: event.url, pull: event.follow ? { ...first, ...known, checks: "pending" } : undefined };
+    return {
+      ...record,
+      pr_url: event.url,
+      pull: event.follow ? { ...first, ...known, state: "open", checks: "pending", is_behind: undefined } : undefined,
+    };
+  }
+  if (event.type === "pushed_branch_seen") return { ...record, pushed_tip: event.tip };
+  if (event.type === "pull_request_ended") {
+    if (!pull || !(isFollowed(record) || isInRound(record))) return record;
+    // Its workflow is taken up again, only so that it can end another way.
+    return { ...record, pull: { ...pull, ...event.change }, state: state.is === "ended" ? state.from : state };
   }
   if (!pull || !isFollowed(record) || state.is !== "ended") return record;
   switch (event.type) {
@@ -55,13 +74,9 @@ export function nextPullRequest(record: WorkflowRecord, event: PullRequestEvent,
         ...record,
         state: isWhole ? from : { is: "landing", from, repaired: false, accepts_rewrite: false },
         phases: [...record.phases, ...event.phases.map((phase) => ({ ...phase, iteration: record.iteration }))],
-        pull: { ...pull, ...event.change, round: pull.round + 1 },
+        pull: { ...pull, ...event.change, round: pull.round + 1, is_behind: true },
         started_at: at,
       };
-    }
-    case "pull_request_ended": {
-      const outcome: Outcome = { status: event.as === "merged" ? "merged" : "cancelled", reason: event.reason };
-      return { ...record, pull: { ...pull, state: event.as }, state: { is: "ending", from: state.from, outcome } };
     }
   }
 }

@@ -92,6 +92,7 @@ function planningBegan(record: WorkflowRecord, session: string, planOnly: boolea
     from_goal: isFeedback ? record.from_goal : true,
     landed_iteration: statusOf(record) === "merged" ? record.iteration : record.landed_iteration,
     replans: undefined,
+    pull: record.pull && { ...record.pull, is_behind: undefined },
     objection: undefined,
     main: { ...newTask(session, "main", at), cost_usd: record.main?.cost_usd ?? 0 },
     started_at: at,
@@ -300,6 +301,7 @@ export function transition(record: WorkflowRecord, event: Event, at: string): Wo
       return repairAdded(record, event.phase);
     case "pull_request_opened":
     case "pull_request_seen":
+    case "pushed_branch_seen":
     case "round_began":
     case "pull_request_ended":
       return nextPullRequest(record, event, at);

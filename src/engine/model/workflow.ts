@@ -141,6 +141,8 @@ export interface WorkflowRecord {
   landings?: Landed[];
   pr_url?: string;
   pull?: Followed;
+  /** Where its pull request's branch was last known to be, which tells whether somebody has rewritten it. */
+  pushed_tip?: string;
   /** Its sandbox was turned on after agents had run. */
   ran_unconfined?: boolean;
   created_at: string;

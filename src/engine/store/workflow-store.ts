@@ -103,6 +103,7 @@ export class WorkflowStore {
   private save(record: WorkflowRecord): void {
     // The marker comes first, so that no crash leaves work that the supervisor does not know of.
     if (needsSupervisor(record) && !this.isActive()) this.markActive();
+    rmSync(join(this.repo.live, "collected", this.id), { force: true });
     writeJson(this.path(RECORD_FILE), encodeRecord(record), { durable: true });
     wake(this.repo.live);
   }
@@ -127,6 +128,13 @@ export class WorkflowStore {
   private markActive(): void {
     mkdirSync(join(this.repo.live, "active"), { recursive: true });
     writeFileSync(join(this.repo.live, "active", this.id), "");
+  }
+
+  /** It has left nothing behind as of this version of its record, so gc passes it over until that changes. */
+  markCollected(version: string): void {
+    withLock(this.localPath("record.lock"), () => {
+      if (this.read().updated_at === version) writeAtomically(join(this.repo.live, "collected", this.id), "");
+    });
   }
 
   isActive(): boolean {
@@ -177,6 +185,12 @@ export function activeStores(repo: Repo): WorkflowStore[] {
 export function liveStores(repo: Repo): WorkflowStore[] {
   const stores = listFolder(join(repo.live, "workflows")).map((id) => new WorkflowStore(repo, id));
   return stores.filter((store) => store.exists());
+}
+
+export function uncollectedStores(repo: Repo): WorkflowStore[] {
+  const collected = new Set(listFolder(join(repo.live, "collected")));
+  const ids = listFolder(join(repo.live, "workflows")).filter((id) => !collected.has(id));
+  return ids.map((id) => new WorkflowStore(repo, id));
 }
 
 /** The live workflows, and the committed ones that have no live store here. */

@@ -11,12 +11,13 @@ const FIRST_PAUSE_MS = 500;
 /** Actions that share a key never overlap. Merging and landing share the scratch worktree. */
 function keyOf(action: Action): string {
   if (action.type === "step") return `session ${action.session}`;
-  const usesScratch = ["merge", "land", "finish", "retire", "follow"].includes(action.type);
+  const usesScratch = ["merge", "land", "finish", "retire", "prepare_gate"].includes(action.type);
   return `${usesScratch ? "scratch" : action.type} ${action.workflow} ${action.type === "start" ? action.phase : ""}`;
 }
 
 function isOvertaken(action: Action, record: WorkflowRecord): boolean {
   const { state } = record;
+  if (action.type === "prepare_gate") return state.is === "ending";
   if (action.type === "land") return state.is === "ending" && ["cancelled", "failed"].includes(state.outcome.status);
   if (!("session" in action) || (action.type === "step" && action.step === "close")) return false;
   return tasksOf(record).some((task) => task.session === action.session && task.state.is === "cancelled");

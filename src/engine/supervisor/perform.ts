@@ -6,7 +6,7 @@ import { finish } from "../integration/ending.ts";
 import { land } from "../integration/landing/land.ts";
 import { followPullRequest } from "../integration/pull-requests/follow.ts";
 import { mergeTask } from "../integration/queue/queue.ts";
-import { removeScratch } from "../integration/queue/scratch.ts";
+import { prepareScratchAhead, removeScratch } from "../integration/queue/scratch.ts";
 import { reviewNextPhase } from "../integration/review/reviewing.ts";
 import type { Action } from "../model/decide.ts";
 import { isOpen } from "../model/task.ts";
@@ -104,6 +104,9 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
       return actOnSession(runtime, action, basis, signal);
     case "start":
       return startPhase(runtime, action.phase, basis);
+    case "prepare_gate":
+      await prepareScratchAhead(runtime, signal);
+      return false;
     case "follow":
       return followPullRequest(runtime, signal);
     case "begin":

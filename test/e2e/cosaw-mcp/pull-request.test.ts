@@ -1,4 +1,5 @@
 import { describe, expect, test } from "bun:test";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { startGitHub } from "../../support/github/stand-in.ts";
 import { bash, createSandbox, finish } from "../../support/sandbox.ts";
@@ -118,6 +119,50 @@ describe.concurrent("a pull request, with the real gh", () => {
     state.pulls[1].state = "closed";
     await becomes(box, sequel.id, "it to be cancelled", ({ status }) => status === "cancelled");
     expect([state.faults, state.requests.some(({ status }) => status === 304)]).toEqual([[], true]);
+  });
+
+  test("a round brings back nothing that a force-push dropped, and stops when its pull request is closed", async () => {
+    const fix = (name) => [
+      bash(`touch ${name} ~/in-${name}; until test -e ~/go-${name}; do sleep 0.05; done`),
+      ...finish("Fix it"),
+    ];
+    await using box = await createSandbox({
+      config,
+      scenes: [
+        { cue: "SECOND WISH", steps: fix("second") },
+        { cue: "FIRST WISH", steps: fix("first") },
+        { cue: "THE FEATURE", steps: [bash("touch feature"), ...finish("Add it")] },
+      ],
+    });
+    await using github = await startGitHub(box, async () => "success");
+    const { state, remotes, comment } = github;
+    await box.git("remote", "add", "origin", "https://github.com/acme/shop.git");
+    const { id } = await box.cosaw("run", "--plan", box.planFile(plan("THE FEATURE")));
+    const branch = `cosaw/${id}/integration`;
+    const isAtWork = (name) => until(`the ${name} round`, () => existsSync(join(box.home, `in-${name}`)));
+
+    await elsewhere(box, remotes.acme, branch, "touch leaked");
+    comment(state.talk, "writer", "FIRST WISH");
+    await isAtWork("first");
+    await box.gitIn(remotes.acme, "update-ref", `refs/heads/${branch}`, `${branch}^`);
+    writeFileSync(join(box.home, "go-first"), "");
+    await becomes(box, id, "the fix", isPushed(1));
+    expect(await box.gitIn(remotes.acme, "log", "--full-history", "--oneline", branch, "--", "leaked")).toBe("");
+    expect(await box.gitIn(remotes.acme, "ls-tree", "--name-only", branch, "first", "leaked")).toBe("first");
+
+    comment(state.talk, "writer", "SECOND WISH");
+    await isAtWork("second");
+    state.pulls[0].state = "closed";
+    await becomes(box, id, "it to be cancelled", ({ status }) => status === "cancelled");
+    expect([
+      state.pulls.length,
+      await box.git("ls-tree", "--name-only", `cosaw/${id}/task/pr-2-comments`, "second"),
+    ]).toEqual([1, "second"]);
+
+    state.pulls[0].state = undefined;
+    writeFileSync(join(box.home, "go-second"), "");
+    await box.cosaw("workflow-run", id);
+    expect((await becomes(box, id, "it to be followed again", isPushed(2))).pr.state).toBe("open");
   });
 
   test.each([

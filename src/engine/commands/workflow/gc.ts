@@ -15,7 +15,7 @@ import { localOwner } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
 import { AGENT_STATE } from "../../store/sessions.ts";
 import { TRANSCRIPT_FILES } from "../../store/transcript.ts";
-import { liveStores } from "../../store/workflow-store.ts";
+import { uncollectedStores } from "../../store/workflow-store.ts";
 import { rescueStranded } from "../../supervisor/stranded.ts";
 import { viewWorkflow } from "../../supervisor/views.ts";
 import { workflowEnvironment } from "./create.ts";
@@ -77,13 +77,14 @@ async function collectBranches({ git, store }: Runtime, collected: Collected): P
 export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collected> {
   const collected: Collected = { worktrees: [], branches: [], processes: [], kept: [] };
   const env = await workflowEnvironment(repo);
-  for (const store of liveStores(repo).filter((each) => each.readIfAble())) {
+  for (const store of uncollectedStores(repo).filter((each) => each.readIfAble())) {
     if (!localOwner(store)) {
       const { processes, kept } = await rescueStranded({ ...engine, env }, store);
       collected.processes.push(...processes);
       collected.kept.push(...kept);
       continue;
     }
+    const keptBefore = collected.kept.length;
     const runtime = new Runtime({ ...engine, env }, store);
     const workflow = viewWorkflow({ store, record: store.read() });
     const awaitsLook = workflow.status === "failed" && !isDealtWith(repo.home, workflow);
@@ -97,6 +98,7 @@ export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collec
       (name) => (name === "logs" && !awaitsLook) || name.startsWith("snapshot-"),
     );
     for (const name of spent) rmSync(store.localPath(name), { recursive: true, force: true });
+    if (collected.kept.length === keptBefore) store.markCollected(workflow.updated_at);
   }
   return collected;
 }

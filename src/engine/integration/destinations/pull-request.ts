@@ -1,9 +1,9 @@
-import { isAncestor } from "../../../host/git/refs.ts";
+import { branchTip, isAncestor } from "../../../host/git/refs.ts";
 import { integrationBranch } from "../../model/branches.ts";
 import type { Gated, WorkflowRecord } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { readFenceNote } from "../../store/fenced.ts";
-import { mergeIn, pushedTip } from "../catch-up.ts";
+import { pushedTip, takeInPushed } from "../catch-up.ts";
 import { startRepair } from "../landing/repair.ts";
 import { addressOfPullRequest } from "../pull-requests/address.ts";
 import { publish } from "../pull-requests/publish.ts";
@@ -36,8 +36,8 @@ export const pushBranch: BranchPush = async ({ git }, _, record, signal) => {
 /** Whether somebody has pushed to the branch meanwhile. Their commits are then taken in, and all is gated again. */
 async function takesInOthersCommits(runtime: Runtime, { commit }: Gated): Promise<boolean> {
   const theirs = await pushedTip(runtime);
-  if (!theirs || (await isAncestor(runtime.git, theirs, commit))) return false;
-  const conflicts = await mergeIn(runtime, theirs, "Merge the pull request's branch");
+  if (!theirs) return false;
+  const conflicts = await takeInPushed(runtime, theirs);
   if (conflicts.length > 0) {
     const summary = "Somebody has pushed commits to the pull request, which conflict with the workflow's work.";
     startRepair(runtime, {
@@ -47,7 +47,7 @@ async function takesInOthersCommits(runtime: Runtime, { commit }: Gated): Promis
       evidence: `There are conflict markers in:\n\n- ${conflicts.join("\n- ")}`,
     });
   }
-  return true;
+  return conflicts.length > 0 || (await branchTip(runtime.git, integrationBranch(runtime.store.id))) !== commit;
 }
 
 /** The target is upstream's, and only a person's merge of the pull request moves it. */
@@ -59,6 +59,7 @@ export function pullRequest(runtime: Runtime, push: BranchPush, signal?: AbortSi
     async deliver(gated, finalRecord) {
       if (await takesInOthersCommits(runtime, gated)) return { is: "target_moved" };
       await push(runtime, gated, finalRecord, signal);
+      store.apply({ type: "pushed_branch_seen", tip: gated.commit });
       const url = await publish(runtime, gated, signal);
       // A fleet's worker would hold its place for as long as people take to review.
       const follow =

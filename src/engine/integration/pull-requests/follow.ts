@@ -4,7 +4,7 @@ import { messageOf } from "../../../host/refusal.ts";
 import { phaseKey } from "../../model/branches.ts";
 import { remarksOnWorkflow } from "../../model/evidence.ts";
 import { LIMITS } from "../../model/limits.ts";
-import { type Followed, type Owed, waitsAtPullRequest } from "../../model/pull-request.ts";
+import { type Followed, isInRound, type Owed, waitsAtPullRequest } from "../../model/pull-request.ts";
 import type { NewPhase } from "../../model/transition.ts";
 import { isFollowed, type Outcome, unusedPhaseId, type WorkflowRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
@@ -35,8 +35,8 @@ function standingWith(record: WorkflowRecord, ...notes: (string | false)[]): Out
   const sentences = [
     ...remarksOnWorkflow(record),
     ...(record.gated?.notes ?? []),
-    `The pull request is open: ${record.pr_url}`,
     ...notes,
+    `The pull request is open: ${record.pr_url}`,
   ];
   return { status: "ready", need: "pull_request", reason: sentences.filter(Boolean).join(" ") };
 }
@@ -50,14 +50,29 @@ class Look {
     private readonly number: number,
   ) {}
 
-  private end({ state, url }: PullRequest): void {
-    const isWhole = waitsAtPullRequest(this.record);
-    const merged = `Its pull request was merged${isWhole ? "" : ", without its latest fixes, which were never pushed"}: ${url}`;
-    const event =
-      state === "merged"
-        ? ({ as: state, reason: merged } as const)
-        : ({ as: "closed", reason: `Its pull request was closed: ${url}` } as const);
-    this.runtime.store.apply({ type: "pull_request_ended", ...event });
+  private async end({ state, url, head }: PullRequest): Promise<void> {
+    const { git, store } = this.runtime;
+    const { gated, id } = this.record;
+    // A merge can come just before a round's push.
+    const missedPush =
+      gated !== undefined && head !== gated.commit && (await isAncestor(git, head, gated.commit).catch(() => false));
+    store.apply((now) => {
+      const is_behind = now.pull?.is_behind || missedPush;
+      const rest = is_behind
+        ? `Its last round of fixes was not part of that. What it had done is kept on the branches under cosaw/${id}/. `
+        : "";
+      const outcome: Outcome = {
+        status: state === "merged" ? state : "cancelled",
+        reason: `Its pull request was ${state}. ${rest}See ${url}`,
+      };
+      const mayEnd = isFollowed(now) || isInRound(now);
+      return mayEnd
+        ? [
+            { type: "pull_request_ended", change: { state, is_behind } },
+            { type: "ending_began", outcome },
+          ]
+        : undefined;
+    });
   }
 
   /** A reply carries a mark, so one that was posted just before a crash is not posted again. */
@@ -65,11 +80,15 @@ class Look {
     const { runtime, record } = this;
     const hideSecrets = await withoutSecrets(runtime);
     const phase = record.phases.find((each) => each.phase === owed.phase);
+    const { commit: pushed = "", work = pushed } = record.gated ?? {};
+    const merged = phase?.task?.merge?.to ?? work;
+    // After a rewrite of the branch, its work is in another commit.
+    const commit = (await isAncestor(runtime.git, merged, pushed).catch(() => false)) ? merged : work;
     for (const [index, { thread, url }] of owed.threads.entries()) {
       const mark = markOf(record.id, owed, thread);
       const first = comments.find((comment) => comment.thread === thread);
       if (!first || comments.some(({ body }) => body.includes(mark))) continue;
-      const words = withoutPaths(runtime)(hideSecrets(replyTo(index + 1, phase)));
+      const words = withoutPaths(runtime)(hideSecrets(replyTo(index + 1, phase, commit)));
       await this.forge.reply(this.number, thread, paragraphs(!first.place && `In answer to ${url}`, words, mark));
     }
     runtime.store.apply({ type: "pull_request_seen", change: { owed: undefined } });
@@ -99,7 +118,7 @@ class Look {
   async take(): Promise<boolean> {
     const { runtime, record, pull, forge, number } = this;
     const current = await forge.get(number);
-    if (current.state !== "open") this.end(current);
+    if (current.state !== "open") await this.end(current);
     if (current.state !== "open" || !waitsAtPullRequest(record)) return false;
 
     const comments = await forge.comments(number);
@@ -119,11 +138,13 @@ class Look {
       record,
       red.onBase.length > 0 &&
         `The check ${listed(red.onBase.map(({ name }) => name))} fails on ${record.target} too, and is left alone.`,
+      red.unmended.length > 0 &&
+        `It needs you: the check ${listed(red.unmended.map(({ name }) => name))} still fails after a round of fixes.`,
       sorted.strangers.length > 0 &&
         `Comments by ${listed(sorted.strangers)} are not acted on: they are not known to have write access.`,
       causes !== "" &&
         !hasRounds &&
-        `It needs you: after ${pull.round} rounds of fixes, ${causes}. Feedback would allow more.`,
+        `It needs you: after ${pull.round} rounds of fixes, ${causes}. Feedback on the workflow allows more.`,
     );
     runtime.store.apply({ type: "pull_request_seen", change: { checks: red.checks, reran: red.reran }, standing });
     if (causes && hasRounds && !isSettling) await this.beginRound(red, sorted, causes);
@@ -143,10 +164,11 @@ export async function followPullRequest(runtime: Runtime, signal?: AbortSignal):
   const { store } = runtime;
   const record = store.read();
   const address = addressOfPullRequest(record.pr_url);
-  if (!record.pull || !address || !isFollowed(record)) return false;
+  if (!record.pull || !address || !(isFollowed(record) || isInRound(record))) return false;
   const path = store.localPath("follow.json");
   const last = readJsonIfWhole<Schedule>(path);
-  const isSame = last?.after === record.updated_at;
+  // In a round the record changes all the time, and says nothing of the pull request.
+  const isSame = last !== undefined && (last.after === record.updated_at || isInRound(record));
   if (Date.now() < Math.max(last?.limited_until ?? 0, isSame ? last.due_at : 0)) return false;
 
   const { shortest, longest } = LIMITS.pullRequestPollMs;

@@ -57,6 +57,8 @@ async function openOrUpdate(runtime: Runtime, proposal: Proposal, signal?: Abort
 
   const known = addressOfPullRequest(record.pr_url);
   const earlier = known && (await forgeAt(runtime, known, signal).get(known.number));
+  // A round of fixes ends with its pull request, as the next look will find.
+  if (earlier && earlier.state !== "open" && record.pull?.is_behind) return earlier.url;
   // Feedback may come after it was merged or closed, and then needs a new one.
   const isOpen = known && earlier?.state === "open";
   const forge = forgeAt(runtime, isOpen ? known : base, signal);
@@ -82,16 +84,19 @@ export async function publish(runtime: Runtime, { notes = [], onto }: Gated, sig
     report: await reportFor(runtime, record, notes),
     template: await templateAt(runtime, onto),
   };
-  for (;;) {
+  for (let attempt = 0; ; attempt++) {
     try {
       return await openOrUpdate(runtime, proposal, signal);
     } catch (error) {
       if (!(error instanceof ForgeError)) throw error;
-      const waitMs = (error.retryAt ?? Infinity) - Date.now();
+      const isOutage = (error.status ?? 0) >= 500;
+      const waitMs = isOutage ? 1000 * 2 ** attempt : (error.retryAt ?? Infinity) - Date.now();
       if (waitMs > NETWORK_TIMEOUT_MS) {
         const remedy = error.retryAt
           ? `Wait until ${new Date(error.retryAt).toISOString()}`
-          : "Put that right (gh auth status)";
+          : isOutage
+            ? "Wait until GitHub answers again"
+            : "Put that right (gh auth status)";
         throw new NeedsPerson(`The branch is pushed, but gh failed on its pull request: ${error.message} ${remedy}`);
       }
       await sleep(Math.max(waitMs, 1000), undefined, { signal });

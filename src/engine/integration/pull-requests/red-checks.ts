@@ -11,6 +11,8 @@ export interface RedChecks {
   /** They fail on the base too, so this work is not their cause. */
   onBase: Check[];
   toMend: Check[];
+  /** A round has had them, and pushed nothing that ran them again. */
+  unmended: Check[];
 }
 
 /** A job that may be flaky is run again once, and only a second failure is mended. */
@@ -29,7 +31,7 @@ export async function judgeChecks(
   const pending = all.filter(({ result }) => result === "pending");
   const calm = all.length === 0 ? "none" : "passing";
   const checks = failed.length > 0 ? "failing" : pending.length > 0 ? "pending" : calm;
-  const nothing: RedChecks = { checks, reran: pull.reran, onBase: [], toMend: [] };
+  const nothing: RedChecks = { checks, reran: pull.reran, onBase: [], toMend: [], unmended: [] };
   if (failed.length === 0) return nothing;
 
   const redOnBase = (await forge.checks(await base())).filter(({ result }) => result === "failed");
@@ -41,7 +43,12 @@ export async function judgeChecks(
     if (await forge.rerun(check))
       return { ...nothing, onBase, checks: "pending", reran: { ...pull.reran, [keyOf(check)]: check.id } };
   }
-  return { ...nothing, onBase, toMend: own };
+  return {
+    ...nothing,
+    onBase,
+    toMend: own,
+    unmended: failed.filter((check) => !onBase.includes(check) && !own.includes(check)),
+  };
 }
 
 /** A job's log ends with its tidying up, so this is the part before its last error. */

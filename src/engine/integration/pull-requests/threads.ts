@@ -71,12 +71,12 @@ export function briefForComments(sorted: Sorted): string {
 }
 
 /** The agent's words are its claim. Whether anything changed, and where, comes from the record. */
-export function replyTo(number: number, phase: PhaseRecord | undefined): string {
-  const { report, merge, unchanged } = phase?.task ?? {};
-  if (!isMerged(phase) || !merge) return "Nothing was changed for this: the task that had it did not merge.";
+export function replyTo(number: number, phase: PhaseRecord | undefined, commit: string): string {
+  const { report, unchanged } = phase?.task ?? {};
+  if (!isMerged(phase)) return "Nothing was changed for this: the task that had it did not merge.";
   const said = paragraphs(report?.summary, report?.no_changes);
   const own = said.match(new RegExp(`^\\W*\\[${number}\\]\\W*(.+)$`, "m"))?.[1];
   const words = own ?? (/^\W*\[\d+\]/m.test(said) ? "It said nothing of this thread." : said);
-  const outcome = unchanged ? "Nothing was changed." : `This round's changes are in ${merge.to}.`;
+  const outcome = unchanged ? "Nothing was changed." : `This round's changes are in ${commit}.`;
   return paragraphs("COSAW's agent says:", quotedAsData(words), outcome);
 }

@@ -22,7 +22,7 @@ export const FLAKY_NOTE = "The gate was flaky: it failed, then passed on a rerun
 
 export interface GateRequest extends ScratchRequest {
   commands: Commands;
-  /** A session's name, `base` or `landing`. */
+  /** A session's name, `batch`, `base` or `landing`. */
   subject: string;
   /** A failure is expected, and is not worth a retry. */
   once?: boolean;

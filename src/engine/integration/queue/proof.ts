@@ -77,13 +77,27 @@ async function judge(
   };
 }
 
+/** Before a gate has built anything of the work, which could make a check pass. */
+export async function tryChecksOnBase(
+  runtime: Runtime,
+  { phase, task, onto, signal }: Omit<Candidate, "merged" | "gate">,
+): Promise<Run[]> {
+  const runs = await tryOnBase(
+    runtime,
+    phase.checks ?? [],
+    { commit: task.base ?? onto, subject: "base", signal },
+    task.runs ?? [],
+  );
+  if (runs.length > 0) runtime.store.note(task.session, { runs });
+  return runs;
+}
+
 export async function prove(runtime: Runtime, candidate: Candidate): Promise<Proof> {
   const { store, git } = runtime;
   const { phase, task, onto, merged: commit, gate, signal } = candidate;
-  const { session: subject, base = onto } = task;
+  const subject = task.session;
   const record = store.read();
-  const runs = await tryOnBase(runtime, phase.checks ?? [], { commit: base, subject: "base", signal }, task.runs ?? []);
-  if (runs.length > 0) store.note(subject, { runs });
+  const runs = await tryChecksOnBase(runtime, candidate);
 
   // Stale build output may be what hid the fault that a repair is there to mend.
   const clean = phase.repairs !== undefined && record.config.landing_gate !== "warm";

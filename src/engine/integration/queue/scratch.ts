@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { changedFiles } from "../../../host/git/commits.ts";
 import { type Git, WITHOUT_HOOKS } from "../../../host/git/git.ts";
+import { branchTip } from "../../../host/git/refs.ts";
 import { identicalFiles } from "../../../host/git/trees.ts";
 import type { LoggedResult } from "../../../host/logged-command.ts";
 import { endMarked } from "../../../host/processes/index.ts";
+import { integrationBranch } from "../../model/branches.ts";
 import type { Commands, Config } from "../../model/config.ts";
 import { MARK, type Runtime } from "../../session/runtime.ts";
 import {
@@ -153,6 +155,14 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
     keep,
   } satisfies ScratchSetup);
   return { edited };
+}
+
+/** It is only a head start. Whatever goes wrong goes wrong again at the first gate, which says so. */
+export async function prepareScratchAhead(runtime: Runtime, signal?: AbortSignal): Promise<void> {
+  const { store, git } = runtime;
+  if (existsSync(runtime.worktreeOf(scratchName(runtime)))) return;
+  const commit = await branchTip(git, integrationBranch(store.id));
+  if (commit) await prepareScratch(runtime, { commit, signal }, store.read().config).catch(() => {});
 }
 
 export async function removeScratch(runtime: Runtime): Promise<void> {

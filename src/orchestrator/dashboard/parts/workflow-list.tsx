@@ -1,5 +1,5 @@
 /** @jsxImportSource ../jsx */
-import type { Phase, Task } from "../../../engine/contract/shapes.ts";
+import type { Task } from "../../../engine/contract/shapes.ts";
 import { hasEnded } from "../../../engine/contract/statuses.ts";
 import type { Mirror } from "../../service/mirror.ts";
 import type { TrackedWorkflow } from "../../shapes.ts";
@@ -9,8 +9,9 @@ import { taskPath, workflowPath } from "../text/paths.ts";
 import { Time, Ungated } from "./blocks.tsx";
 import { labelOf, StateIcon, Status, toneOf } from "./status.tsx";
 
-function Progress({ phases }: { phases: readonly Phase[] }): Markup {
+function Progress({ workflow: { phases, queued, position = 1 } }: { workflow: TrackedWorkflow }): Markup {
   const merged = phases.filter(({ status }) => status === "merged").length;
+  const count = phases.length > 0 ? `${merged} of ${phases.length} merged` : "No phases";
   return (
     <div class="progress">
       <div aria-hidden="true">
@@ -18,7 +19,7 @@ function Progress({ phases }: { phases: readonly Phase[] }): Markup {
           <span class={toneOf(status)} title={`${slug}: ${labelOf(status)}`} />
         ))}
       </div>
-      {phases.length > 0 ? `${merged} of ${phases.length} merged` : "No phases"}
+      {queued ? `Number ${position} in the backlog` : count}
     </div>
   );
 }
@@ -46,7 +47,7 @@ function Row({
   agents: readonly Task[];
   repoName?: string;
 }): Markup {
-  const { id, purpose, status, repo, target, gated, cost_usd, created_at, phases } = workflow;
+  const { id, purpose, status, repo, target, gated, cost_usd, created_at } = workflow;
   return (
     <li id={`workflow.${id}`}>
       <div class="what">
@@ -57,7 +58,7 @@ function Row({
           {workflow.sandboxed && " · sandboxed"} {!gated && <Ungated />}
         </small>
       </div>
-      <Progress phases={phases} />
+      <Progress workflow={workflow} />
       <Status state={status} />
       {agents.length > 0 && (
         <div class="agents">
