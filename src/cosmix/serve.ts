@@ -1,5 +1,6 @@
 import { serveMcp } from "../operation/mcp.ts";
 import { withDeadline } from "./calls/deadline.ts";
+import { withFittedReplies } from "./calls/fitting.ts";
 import type { CosmixContext } from "./context.ts";
 import { cosmixTools } from "./operations.ts";
 
@@ -25,7 +26,7 @@ export async function serveCosmix(context: CosmixContext): Promise<void> {
     name: "cosmix-mcp",
     instructions: INSTRUCTIONS,
     errorPrefix: "ERROR: ",
-    operations: cosmixTools.map((operation) => withDeadline(operation, context.env)),
+    operations: cosmixTools.map((operation) => withFittedReplies(withDeadline(operation, context.env), context.env)),
     context,
     normalise: withoutNulls,
     aroundCall: (tool, input, proceed) => context.calls.observe(known.has(tool) ? tool : UNKNOWN_TOOL, input, proceed),

@@ -61,8 +61,10 @@ export function valueOfReply({ body }: BusReply, reviver?: Parameters<JSON["pars
 /** What a failed reply says, wherever its sender chose to say it. */
 export function errorOfReply(reply: BusReply): string {
   const value = valueOfReply(reply);
-  const field = typeof value === "object" && value !== null && "error" in value ? value.error : undefined;
-  return reply.headers.error || (typeof field === "string" && field) || reply.body || "unknown error";
+  const { error, message } = (typeof value === "object" && value !== null ? value : {}) as Record<string, unknown>;
+  const named = reply.headers.error || (typeof error === "string" && error);
+  if (!named) return reply.body || "unknown error";
+  return typeof message === "string" && !named.includes(message) ? `${named}: ${message}` : named;
 }
 
 /** A failed reply as one line, with the request that it answers. */

@@ -7,6 +7,8 @@ import { MixResult, Timeout } from "./schema.ts";
 
 const operation = operationsOn<CosmixContext>();
 
+const A_PAGE = 2000;
+
 const mixExecute = operation({
   name: "mix_execute",
   description: [
@@ -28,7 +30,10 @@ const mixExecute = operation({
     const { result, whyStopped } = await executeScript(execution, context);
     if (result.exit_code === 0) return result;
     const summary = whyStopped ?? `The script failed with exit code ${result.exit_code}.`;
-    throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${result.result}`);
+    // After a page of output, the error would be the last thing read, or be cut.
+    const isBuried = result.stdout.length > A_PAGE && result.stderr !== "";
+    const output = isBuried ? `${result.stderr.slice(-A_PAGE)}\n--- stdout ---\n${result.stdout}` : result.result;
+    throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${output}`);
   },
 });
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "bun:test";
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readText } from "../../../src/host/files.ts";
 import { hostProcessTable } from "../../../src/host/processes/index.ts";
@@ -91,8 +91,10 @@ describe("mix_execute", () => {
     expect(await failure("loop end", { timeout: 0.2 })).toContain("timed out after 0.2s");
     const flood = await failure('loop print repeat("é", 1000) end');
     expect(flood).toContain("1 MiB");
-    expect(flood).toEndWith("é");
-    expect(Buffer.byteLength(flood)).toBeWithin(1024 * 1024, 1025 * 1024);
+    expect(flood.length).toBeLessThan(25_000);
+    const whole = JSON.parse(readFileSync(flood.match(/All of it is in (.*)$/)[1], "utf8"));
+    expect(Buffer.byteLength(whole.stdout)).toBeWithin(1024 * 1023, 1024 * 1025);
+    expect((await failure('print repeat("x", 700000); die "THE CAUSE"')).slice(0, 200)).toContain("THE CAUSE");
     const hog = "$l = []; for $i = 1 to 50 push($l, range(1, 1000000)) end; sleep(60)";
     expect(await failure(hog)).toContain("200 MiB of memory");
     expect((await execute("print alive")).stdout).toBe("alive\n");

@@ -1,4 +1,5 @@
 import { describe, expect, setDefaultTimeout, test } from "bun:test";
+import { readFileSync } from "node:fs";
 import { startBridge } from "../../cosmix/support/bridge.ts";
 import { json } from "../../cosmix/support/broker.ts";
 import { fakeTerminal } from "../../cosmix/support/terminal.ts";
@@ -180,10 +181,12 @@ test("invalid arguments never reach the Bus", async () => {
   expect(bridge.broker.connections).toBe(0);
 });
 
-test("replies are bounded to 1 MiB, and cut between characters", async () => {
+test("a reply is cut to fit, and at most 1 MiB of it is kept, cut between characters", async () => {
   const huge = () => ({ body: "€".repeat(MEBIBYTE) });
   await using bridge = await bridgeTo({ "term.snapshot": huge, "term.tabs": huge });
-  const snapshot = await bridge.ok("term_snapshot");
+  const reply = await bridge.ok("term_snapshot");
+  expect(reply.length).toBeLessThan(50_000);
+  const snapshot = readFileSync(reply.match(/All of it is in (.*)$/)[1], "utf8");
   expect(Buffer.byteLength(snapshot)).toBeWithin(MEBIBYTE - 512, MEBIBYTE + 1);
   expect(snapshot.replaceAll("€", "")).toBe("\n[truncated: the reply was 3145728 bytes, and the limit is 1 MiB]");
   expect(await bridge.refused("term_list")).toContain("over 1 MiB");
