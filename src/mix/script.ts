@@ -2,6 +2,7 @@ import { Exit, MixError } from "./error.ts";
 import { State } from "./evaluator/state.ts";
 import { defineFunction, executeBlock } from "./evaluator/statements.ts";
 import type { ScriptHost } from "./host.ts";
+import { findMissingBuiltin } from "./missing-builtins.ts";
 import { parseProgram } from "./parser/statements.ts";
 import { type Report, reportRuntimeError, reportSyntaxError, type ScriptFailure } from "./report.ts";
 import { MixSyntaxError, Source } from "./syntax/source.ts";
@@ -14,6 +15,11 @@ export interface ScriptEnd {
 function interpret(state: State): void {
   const { source, host } = state;
   const { body, legacyClosers } = parseProgram(source);
+  const missing = findMissingBuiltin(body);
+  if (missing) {
+    state.at = missing.at;
+    throw new MixError(missing.message, "FUNCTION_UNDEFINED", { hint: "Nothing was run." });
+  }
   for (const { text, at } of legacyClosers) {
     host.write("stderr", `Warning at line ${source.positionOf(at).line}: '${text}' is deprecated; use 'end'\n`);
   }

@@ -1,5 +1,6 @@
 import { MixError } from "../error.ts";
 import type { ScriptHost } from "../host.ts";
+import { leftOut } from "../left-out.ts";
 import { toNumber } from "../values/operators.ts";
 import { textOf } from "../values/text.ts";
 import { isTruthy, MixFunction, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
@@ -100,6 +101,15 @@ export class Arguments {
     const value = this.value(index);
     if (value instanceof MixMap) return value;
     throw this.mismatch(index, "a map");
+  }
+
+  /** An optional map of options, without its nils. One that is not known is refused, never ignored. */
+  options(index: number, known: readonly string[]): Partial<Record<string, Value>> {
+    const entries = this.has(index) ? [...this.map(index).entries] : [];
+    const unknown = entries.find(([key]) => !known.includes(key));
+    const choices = known.length > 0 ? `The options are: ${known.join(", ")}` : "It takes none";
+    if (unknown) throw this.error(`${leftOut(`the option '${unknown[0]}'`)}. ${choices}`);
+    return Object.fromEntries(entries.filter(([, value]) => value !== null));
   }
 
   sequence(index: number): string | MixList {

@@ -1,5 +1,6 @@
 import {
   appendFileSync,
+  lstatSync,
   mkdirSync,
   readdirSync,
   readFileSync,
@@ -13,7 +14,7 @@ import { unlessMissing } from "../../host/files.ts";
 import { messageOf } from "../../host/refusal.ts";
 import type { ScriptHost } from "../host.ts";
 import { compareText, linesOf } from "../values/unicode.ts";
-import { MixList } from "../values/value.ts";
+import { isTruthy, MixList, MixMap } from "../values/value.ts";
 import { type Arguments, type Builtin, type BuiltinTable, takes } from "./builtin.ts";
 
 /** Keeps a byte order mark, so that what `read_file` gives can be written back unchanged. */
@@ -51,13 +52,18 @@ function changing(required: number, change: (path: string, args: Arguments) => u
   });
 }
 
+function statsOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+  try {
+    return read(path);
+  } catch {
+    return undefined;
+  }
+}
+
 function testing(test: (stats: Stats) => boolean): Builtin {
   return takes(1, (args, host) => {
-    try {
-      return test(statSync(locate(host, args.text(0))));
-    } catch {
-      return false;
-    }
+    const stats = statsOf(locate(host, args.text(0)));
+    return stats !== undefined && test(stats);
   });
 }
 
@@ -70,7 +76,7 @@ function glob(args: Arguments, host: ScriptHost): MixList {
   return new MixList(paths?.sort(compareText));
 }
 
-export const FILES: BuiltinTable = {
+const BUILTINS: BuiltinTable = {
   read_file: takes(1, readUtf8),
   read_lines: takes(1, (args, host) => new MixList(linesOf(readUtf8(args, host).replace(/^\uFEFF/, "")))),
   write_file: takes(2, (args, host) => {
@@ -79,7 +85,10 @@ export const FILES: BuiltinTable = {
     return null;
   }),
   append_file: changing(2, (path, args) => appendFileSync(path, args.text(1))),
-  exists: testing(() => true),
+  exists: takes(1, (args, host) => {
+    const { follow_symlinks = true } = args.options(1, ["follow_symlinks"]);
+    return statsOf(locate(host, args.text(0)), isTruthy(follow_symlinks) ? statSync : lstatSync) !== undefined;
+  }),
   is_file: testing((stats) => stats.isFile()),
   is_dir: testing((stats) => stats.isDirectory()),
   ls: takes(0, (args, host) => {
@@ -87,10 +96,33 @@ export const FILES: BuiltinTable = {
     return new MixList(names.sort(compareText));
   }),
   glob: takes(1, glob),
-  mkdir: changing(1, (path) => mkdirSync(path, { recursive: true })),
+  mkdir: takes(1, (args, host) => {
+    const { parents = true } = args.options(1, ["parents"]);
+    onPath(args, host, (path) => mkdirSync(path, { recursive: isTruthy(parents) }));
+    return null;
+  }),
   remove: changing(1, (path) => unlessMissing(() => unlinkSync(path))),
   basename: takes(1, (args) => basename(args.text(0))),
   dirname: takes(1, (args) => dirname(args.text(0))),
   extname: takes(1, (args) => extname(args.text(0))),
   path_join: takes(2, (args) => joinPaths(args.text(0), args.text(1))),
 };
+
+const TAKE_OPTIONS = ["exists", "mkdir"];
+
+/** A function ignores extra arguments, but a script that gives options counts on them. */
+function refusingOptions(builtin: Builtin): Builtin {
+  if (!("run" in builtin)) return builtin;
+  return takes(builtin.required, (args, host) => {
+    const last = args.values.length - 1;
+    if (last >= builtin.required && args.value(last) instanceof MixMap) args.options(last, []);
+    return builtin.run(args, host);
+  });
+}
+
+export const FILES: BuiltinTable = Object.fromEntries(
+  Object.entries(BUILTINS).map(([name, builtin]) => [
+    name,
+    TAKE_OPTIONS.includes(name) ? builtin : refusingOptions(builtin),
+  ]),
+);

@@ -45,10 +45,12 @@ function format(args: Arguments): string {
   const fill = (whole: string, flags: string, widthText = "0", precisionText?: string, conversion = ""): string => {
     if (whole === "%%") return "%";
     if (!/^[sdf]$/.test(conversion)) throw args.error(`unknown format '${whole}': use %s, %d, %f or %%`);
-    const width = size(widthText);
+    const width = widthText === "*" ? args.numberFrom(next()) : Number(widthText);
+    if (!Number.isInteger(width) || width < 0)
+      throw args.error(`a width must be a whole number from 0, got ${textOf(width)}`, "VALUE_OUT_OF_RANGE");
     const precision = precisionText === undefined ? undefined : Math.max(0, size(precisionText));
     const text = convert(args, conversion, next(), precision);
-    if (flags.includes("-") || width < 0) return align(text, Math.abs(width), "left");
+    if (flags.includes("-")) return align(text, width, "left");
     return align(text, width, flags.includes("0") && conversion !== "s" ? "zeros" : "right");
   };
   return args.text(0).replace(PLACEHOLDER, fill);

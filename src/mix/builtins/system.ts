@@ -3,7 +3,6 @@ import type { BlockingResult } from "../../host/blocking.ts";
 import { timerDelay } from "../../host/timers.ts";
 import { Exit, MixError } from "../error.ts";
 import type { ScriptHost } from "../host.ts";
-import { leftOut } from "../left-out.ts";
 import { type ProgramOptions, runProgram, runShell } from "../shell.ts";
 import { textOf } from "../values/text.ts";
 import { trimText } from "../values/unicode.ts";
@@ -13,14 +12,6 @@ import { joinPaths } from "./files.ts";
 
 const RUN_ARGV_TIMEOUT_SECONDS = 30;
 
-/** The map of options that is the second argument, without its nils. */
-function optionsOf(args: Arguments, known: readonly string[]): Partial<Record<string, Value>> {
-  const entries = args.has(1) ? [...args.map(1).entries] : [];
-  const unknown = entries.find(([key]) => !known.includes(key));
-  if (unknown) throw args.error(`${leftOut(`the option '${unknown[0]}'`)}. The options are: ${known.join(", ")}`);
-  return Object.fromEntries(entries.filter(([, value]) => value !== null));
-}
-
 /** Zero seconds means no deadline. */
 function timeoutOf(args: Arguments, value: Value): number | undefined {
   const seconds = args.numberFrom(value);
@@ -29,7 +20,7 @@ function timeoutOf(args: Arguments, value: Value): number | undefined {
 }
 
 function runLine(args: Arguments, host: ScriptHost): BlockingResult & { rc: number } {
-  const timeoutMs = timeoutOf(args, optionsOf(args, ["timeout"]).timeout ?? 0);
+  const timeoutMs = timeoutOf(args, args.options(1, ["timeout"]).timeout ?? 0);
   const result = runShell(host, args.text(0), { capture: "both", timeoutMs });
   const signalled = result.signal && 128 + constants.signals[result.signal];
   return { ...result, rc: result.timedOut ? -1 : (signalled ?? result.code ?? -1) };
@@ -48,7 +39,7 @@ function programOptions(args: Arguments, host: ScriptHost): ProgramOptions {
     stdin,
     cwd,
     env = new MixMap(),
-  } = optionsOf(args, ["timeout", "stdin", "cwd", "env"]);
+  } = args.options(1, ["timeout", "stdin", "cwd", "env"]);
   if (!(env instanceof MixMap)) throw args.error("the option 'env' must be a map", "TYPE_MISMATCH");
   return {
     capture: "both",
