@@ -9,7 +9,7 @@ export const SLOW_TESTS = [
   "test/compatibility/record.test.ts",
   "test/operation/help.test.ts",
   "test/orchestrator/backend/**",
-  "test/orchestrator/fleet/{backlog,connection,failures,format,landing,steering}.test.ts",
+  "test/orchestrator/fleet/{backlog,connection,failures,format,landing,steering,streams}.test.ts",
   "test/scripts/launch.test.ts",
   // These start cosaw-mcp from source many times, or wait for real intervals to pass.
   "test/cosmix/bus/client.test.ts",

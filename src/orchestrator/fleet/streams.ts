@@ -25,6 +25,7 @@ const UNLIMITED = -1;
 /** Each worker with room has one pull waiting. The default is 512, and it cannot be changed later. */
 const MAX_WAITING_PULLS = 65_536;
 
+const MAX_BYTES_REQUIRED = 10_113;
 const NOT_FOUND: number[] = [JetStreamApiCodes.StreamNotFound, JetStreamApiCodes.ConsumerNotFound];
 
 /** What the fleet keeps in JetStream. */
@@ -106,9 +107,10 @@ export async function openStreams(connection: Connection, settings: FleetSetting
     // Two that start together may both try to create a stream. The loser finds it there the second time.
     return await provision(connection, settings).catch(() => provision(connection, settings));
   } catch (error) {
-    throw new Refusal(
-      "unavailable",
-      `Cannot use JetStream (${messageOf(error)}). Start nats-server with --jetstream, and let this user manage streams.`,
-    );
+    const remedy =
+      error instanceof JetStreamApiError && error.code === MAX_BYTES_REQUIRED
+        ? "The fleet's streams have no size limit, so give it an account without max_bytes_required."
+        : "Start nats-server with --jetstream, and let this user manage streams.";
+    throw new Refusal("unavailable", `Cannot use JetStream (${messageOf(error)}). ${remedy}`);
   }
 }
