@@ -15,6 +15,9 @@ const FLAGS = [
   "--no-compile-autoload-bunfig",
 ];
 
+/** A worker thread is loaded by its path, which the bundler does not follow. */
+const THREADS: Record<string, string[]> = { "cosmix-mcp": ["src/host/jobs/worker.ts"] };
+
 /** ONNX Runtime has no build for Intel Macs. Search there is lexical, and never imports the package. */
 function runtimeFlags(target = `${process.platform}-${process.arch}`): string[] {
   return target === "darwin-x64" ? ["--external=onnxruntime-node"] : [];
@@ -27,6 +30,7 @@ export async function compile(name: string, outfile: string, target?: string): P
     process.execPath,
     "build",
     `src/bin/${name}.ts`,
+    ...(THREADS[name] ?? []),
     ...FLAGS,
     ...targeted,
     ...runtimeFlags(target),

@@ -1,6 +1,7 @@
 import { dlopen, FFIType } from "bun:ffi";
 import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
+import { LIBC } from "./libc.ts";
 
 const LOCK_SH = 1;
 const LOCK_EX = 2;
@@ -14,7 +15,7 @@ export interface Lock extends Disposable {}
 let flockCall: ((descriptor: number, operation: number) => number) | undefined;
 
 function flock(descriptor: number, operation: number): boolean {
-  flockCall ??= dlopen(process.platform === "darwin" ? "libSystem.B.dylib" : "libc.so.6", {
+  flockCall ??= dlopen(LIBC, {
     flock: { args: [FFIType.i32, FFIType.i32], returns: FFIType.i32 },
   }).symbols.flock;
   return flockCall(descriptor, operation) === 0;
@@ -33,6 +34,10 @@ export function lockDescriptor(descriptor: number, path: string): void {
     if (flock(descriptor, LOCK_EX)) return;
   }
   throw new Error(`Cannot lock ${path}: its filesystem does not support flock. Use a local disk.`);
+}
+
+export function tryLockDescriptor(descriptor: number, shared: boolean): boolean {
+  return flock(descriptor, (shared ? LOCK_SH : LOCK_EX) | LOCK_NB);
 }
 
 /** For short, synchronous sections. It blocks the thread and is not re-entrant. */

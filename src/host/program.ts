@@ -45,6 +45,14 @@ export function signalGroup(leader: number, signal: NodeJS.Signals): void {
   }
 }
 
+export function groupExists(leader: number): boolean {
+  try {
+    return process.kill(-leader, 0);
+  } catch {
+    return false;
+  }
+}
+
 const LAST_OUTPUT_MS = 300;
 
 /** What a program wrote. Once it has exited, silence ends the wait: a daemon that it started may hold the pipe for ever. */
