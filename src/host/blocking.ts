@@ -1,5 +1,5 @@
-import { writeSync } from "node:fs";
-import { type Environment, signalGroup } from "./program.ts";
+import { readSync, writeSync } from "node:fs";
+import { type Environment, groupExists, signalGroup } from "./program.ts";
 import { errnoOf } from "./refusal.ts";
 
 /** These calls stop the whole process while they wait. They are for one that has nothing else to do. */
@@ -7,10 +7,8 @@ import { errnoOf } from "./refusal.ts";
 export interface BlockingOptions {
   cwd: string;
   env: Environment;
-  /** A stream that is not captured is this process's own. */
+  /** A stream that is not captured is this process's own. So is the input, unless both are captured. */
   capture: "none" | "stdout" | "both";
-  /** Without it, a program whose output is all captured reads nothing, and any other reads our input. */
-  input?: string;
   timeoutMs?: number;
   maxBytes: number;
 }
@@ -27,14 +25,13 @@ export interface BlockingResult {
 
 /** Runs a program to its end. Throws only if it cannot be started. */
 export function runBlocking(command: readonly string[], options: BlockingOptions): BlockingResult {
-  const { cwd, env, capture, input, timeoutMs, maxBytes } = options;
-  const defaultInput = capture === "both" ? "ignore" : "inherit";
+  const { cwd, env, capture, timeoutMs, maxBytes } = options;
   // A group of its own, so that a timeout also stops the program's children.
   const detached = timeoutMs !== undefined;
   const child = Bun.spawnSync([...command], {
     cwd,
     env,
-    stdin: input === undefined ? defaultInput : Buffer.from(input),
+    stdin: capture === "both" ? "ignore" : "inherit",
     stdout: capture === "none" ? "inherit" : "pipe",
     stderr: capture === "both" ? "pipe" : "inherit",
     timeout: timeoutMs,
@@ -55,12 +52,32 @@ export function runBlocking(command: readonly string[], options: BlockingOptions
   };
 }
 
+/** Asks process groups to end, and kills what is left of them after the grace. */
+export function endGroupsBlocking(leaders: readonly number[], graceMs: number): void {
+  const deadline = performance.now() + graceMs;
+  for (const leader of leaders) signalGroup(leader, "SIGTERM");
+  while (performance.now() < deadline && leaders.some(groupExists)) Bun.sleepSync(5);
+  for (const leader of leaders) signalGroup(leader, "SIGKILL");
+}
+
 /** Writes all of the text, also to a full pipe that somebody has made non-blocking. */
-export function writeBlocking(descriptor: number, text: string): void {
-  const bytes = Buffer.from(text);
+export function writeBlocking(descriptor: number, text: string | Uint8Array): void {
+  const bytes = typeof text === "string" ? Buffer.from(text) : text;
   for (let written = 0; written < bytes.length; ) {
     try {
       written += writeSync(descriptor, bytes, written);
+    } catch (error) {
+      if (errnoOf(error) !== "EAGAIN") throw error;
+      Bun.sleepSync(1);
+    }
+  }
+}
+
+/** Waits for some input, also on a pipe that somebody has made non-blocking. Zero is the end. */
+export function readBlocking(descriptor: number, buffer: Uint8Array): number {
+  for (;;) {
+    try {
+      return readSync(descriptor, buffer);
     } catch (error) {
       if (errnoOf(error) !== "EAGAIN") throw error;
       Bun.sleepSync(1);

@@ -29,9 +29,16 @@ export interface ScriptHost {
   /** `$0`. */
   name: string;
   args: readonly string[];
+  /** `chdir` changes only the script's own. */
   cwd: string;
   /** Copied: `export` changes only the script's own. */
   env: Environment;
+  /** What a program gets even with `clear_env`, since it is how the script's processes are found and ended. */
+  markers: Environment;
   bus: ScriptBus;
   write(stream: Stream, text: string): void;
+  /** Throws the system's error, which `write` keeps from the script. */
+  writeBytes(stream: Stream, bytes: Uint8Array): void;
+  /** Fills some of the buffer from standard input, and says how much. Zero is the end. */
+  read(buffer: Uint8Array): number;
 }

@@ -1,10 +1,13 @@
 import type { MixError, StackFrame } from "./error.ts";
+import type { ScriptFile } from "./script-file.ts";
 import type { MixSyntaxError, Position, Source } from "./syntax/source.ts";
 
 /** An error that ended a script, for a program to read. */
 export interface ScriptFailure extends Position {
   code: string;
   message: string;
+  /** The loaded file that the position is in, if it is not in the script. */
+  file?: string;
 }
 
 export interface Report {
@@ -32,27 +35,34 @@ export function reportSyntaxError(source: Source, { stage, position, reason, mes
   };
 }
 
-function traceback(source: Source, frames: readonly StackFrame[]): string[] {
-  const lines = frames.map(({ name, at }) => {
-    const { line, column } = source.positionOf(at);
-    return `  line ${line}:${column}, in ${name}`;
+export function lineName({ path, loaded }: ScriptFile, line: number): string {
+  return loaded ? `${path}:${line}` : `line ${line}`;
+}
+
+function traceback(frames: readonly StackFrame[]): string[] {
+  const lines = frames.map(({ name, file, at }) => {
+    const { line, column } = file.source.positionOf(at);
+    return `  ${lineName(file, line)}:${column}, in ${name}`;
   });
   const hidden = lines.length - 2 * FRAMES_AT_EACH_END;
   if (hidden > 1) lines.splice(FRAMES_AT_EACH_END, hidden, `  … ${hidden} more calls`);
   return ["Traceback (most recent call last):", ...lines];
 }
 
-export function reportRuntimeError(source: Source, error: MixError): Report {
+export function reportRuntimeError(entry: ScriptFile, error: MixError): Report {
   const { code, message, extra, cause, frames = [] } = error;
-  const position = source.positionOf(frames.at(-1)?.at ?? 0);
-  const failure = { code, message, ...position };
+  const { file, at } = frames.at(-1) ?? { file: entry, at: 0 };
+  const position = file.source.positionOf(at);
+  const place = lineName(file, position.line);
+  const failure = { code, message, ...position, ...(file.loaded && { file: file.path }) };
   const crossedCall = frames.length > 1;
-  if (code === "USER_DIE" && !crossedCall) return { failure, text: message };
+  // A failed `run` shares the code of `die`, but its message does not say where it was.
+  if (code === "USER_DIE" && !extra.details && !crossedCall) return { failure, text: message };
   const lines = [
-    ...(crossedCall ? traceback(source, frames) : []),
-    `Runtime error at line ${position.line}: ${message}`,
-    ...excerpt(source, position),
-    `  ${code} at line ${position.line}:${position.column}`,
+    ...(crossedCall ? traceback(frames) : []),
+    `Runtime error at ${place}: ${message}`,
+    ...excerpt(file.source, position),
+    `  ${code} at ${place}:${position.column}`,
   ];
   if (cause) lines.push(`  It replaced an earlier error: ${cause.message}`);
   if (extra.hint) lines.push(`  ${extra.hint}`);

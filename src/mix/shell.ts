@@ -4,15 +4,15 @@ import { MixError } from "./error.ts";
 import type { ScriptHost } from "./host.ts";
 
 const MAX_CAPTURE_MIB = 64;
+export const MAX_CAPTURE_BYTES = MAX_CAPTURE_MIB * 1024 * 1024;
 
 export type ProgramOptions = Pick<BlockingOptions, "capture"> & Partial<Omit<BlockingOptions, "maxBytes">>;
 
 /** Runs a program in the script's folder and environment. */
 export function runProgram(host: ScriptHost, command: readonly string[], options: ProgramOptions): BlockingResult {
-  const maxBytes = MAX_CAPTURE_MIB * 1024 * 1024;
   let result: BlockingResult;
   try {
-    result = runBlocking(command, { cwd: host.cwd, env: host.env, maxBytes, ...options });
+    result = runBlocking(command, { cwd: host.cwd, env: host.env, maxBytes: MAX_CAPTURE_BYTES, ...options });
   } catch (error) {
     throw new MixError(`cannot start '${command[0]}': ${messageOf(error)}`, "PROCESS_SPAWN");
   }

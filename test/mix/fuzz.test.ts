@@ -2,9 +2,7 @@ import { expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as fc from "fast-check";
-import { FILES } from "../../src/mix/builtins/files.ts";
-import { BUILTINS } from "../../src/mix/builtins/index.ts";
-import { SYSTEM } from "../../src/mix/builtins/system.ts";
+import { BUILTINS, REACHING_OUT } from "../../src/mix/builtins/index.ts";
 import { readData } from "../../src/mix/data.ts";
 import { parseProgram } from "../../src/mix/parser/statements.ts";
 import { MixSyntaxError, Source } from "../../src/mix/syntax/source.ts";
@@ -87,7 +85,7 @@ test("any value survives being written and read as strict data", () => {
 });
 
 test("a builtin given any arguments yields a value, or an error of its own", () => {
-  const reachesOut = new Set([...Object.keys({ ...FILES, ...SYSTEM }), "load_data", "sleep"]);
+  const reachesOut = new Set([...REACHING_OUT.flatMap(Object.keys), "sleep", "password_hash"]);
   const name = fc.constantFrom(...BUILTINS.keys().filter((each) => !reachesOut.has(each)));
   const scalars = ["nil", "true", "0", "-2", "1.5", "1e300", "-1e999", "sqrt(-1)", "''", "'a😀'", "'%*.*f'", "'[('"];
   const value = fc.constantFrom(...scalars, "[]", "[1, [a], nil]", "{k: 1}", "fn($x) = $x", "fn($x, $y) = $y");

@@ -33,8 +33,11 @@ describe.each(files)("$name", ({ text }) => {
   }
 });
 
-test("the scripts call every builtin, and the manual lists each", () => {
-  const scripts = files.map(({ text }) => text).join("\n");
+test("the tests call every builtin, and the manual lists each", () => {
+  const others = ["streams", "ending", "modules"].map((name) =>
+    readFileSync(join(FOLDER, `../${name}.test.ts`), "utf8"),
+  );
+  const scripts = [...files.map(({ text }) => text), ...others].join("\n");
   const manual = readFileSync(join(import.meta.dir, "../../docs/mix.md"), "utf8");
   const names = [...BUILTINS.keys()];
   expect(names.filter((name) => !new RegExp(`\\b${name}\\(`).test(scripts))).toEqual([]);

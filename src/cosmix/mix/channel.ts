@@ -10,6 +10,9 @@ export const RUNNER_COMMAND = "mix-runner";
  */
 export const CHANNEL_FD = 3;
 
+/** Begins the name of the variable that marks one script's processes. */
+export const MARKER_PREFIX = "COSMIX_MIX_RUN_";
+
 export interface Job {
   script: string;
   /** The script's file, or `-`. */

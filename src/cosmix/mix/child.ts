@@ -1,10 +1,10 @@
 import { readSync } from "node:fs";
-import { writeBlocking } from "../../host/blocking.ts";
+import { readBlocking, writeBlocking } from "../../host/blocking.ts";
 import { errnoOf } from "../../host/refusal.ts";
-import { MixError } from "../../mix/error.ts";
+import { Abort, MixError } from "../../mix/error.ts";
 import type { BusOutcome, Stream } from "../../mix/host.ts";
 import { runScript } from "../../mix/script.ts";
-import { type Answer, CHANNEL_FD, type Job, type Request, RUNNER_COMMAND } from "./channel.ts";
+import { type Answer, CHANNEL_FD, type Job, MARKER_PREFIX, type Request, RUNNER_COMMAND } from "./channel.ts";
 
 const NEWLINE = 0x0a;
 /** What a shell reports for a program that SIGPIPE ended. */
@@ -29,12 +29,16 @@ function ask(request: Request): BusOutcome {
   return answer;
 }
 
+function writeBytes(stream: Stream, bytes: string | Uint8Array): void {
+  writeBlocking(stream === "stdout" ? 1 : 2, bytes);
+}
+
 /** Unbuffered, so that output keeps its order with that of commands, and survives a kill. */
 function write(stream: Stream, text: string): void {
   try {
-    writeBlocking(stream === "stdout" ? 1 : 2, text);
+    writeBytes(stream, text);
   } catch (error) {
-    if (errnoOf(error) === "EPIPE") process.exit(EXIT_BROKEN_PIPE);
+    if (errnoOf(error) === "EPIPE") throw new Abort(EXIT_BROKEN_PIPE);
     throw error;
   }
 }
@@ -45,7 +49,10 @@ function runJob({ script, name, args }: Job): number {
     args,
     cwd: process.cwd(),
     env: process.env,
+    markers: Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith(MARKER_PREFIX))),
     write,
+    writeBytes,
+    read: (buffer) => readBlocking(0, buffer),
     bus: {
       send: (message, timeoutMs) => ask({ kind: "send", message, timeoutMs }),
       emit: (message) => ask({ kind: "emit", message }),

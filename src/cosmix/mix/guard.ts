@@ -1,10 +1,10 @@
 import { endMarked } from "../../host/processes/index.ts";
 import { type Environment, ownCommand, start } from "../../host/program.ts";
-import { RUNNER_COMMAND } from "./channel.ts";
+import { MARKER_PREFIX, RUNNER_COMMAND } from "./channel.ts";
 
 /** A variable that all of one script's processes inherit. Its name is unique, so that scripts can nest. */
 export function newMarker(): string {
-  return `COSMIX_MIX_RUN_${crypto.randomUUID().replaceAll("-", "")}`;
+  return `${MARKER_PREFIX}${crypto.randomUUID().replaceAll("-", "")}`;
 }
 
 export function marked(env: Environment, marker: string): Environment {

@@ -15,7 +15,13 @@ export const MixResult = Type.Object({
   stopped: Type.Optional(Type.String({ description: "The limit that ended it: timeout, output or memory." })),
   error: Type.Optional(
     Type.Object(
-      { code: Type.String(), message: Type.String(), line: Type.Integer(), column: Type.Integer() },
+      {
+        code: Type.String(),
+        message: Type.String(),
+        line: Type.Integer(),
+        column: Type.Integer(),
+        file: Type.Optional(Type.String()),
+      },
       { description: "The uncaught error, if the embedded engine met one." },
     ),
   ),

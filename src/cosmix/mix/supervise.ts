@@ -124,7 +124,7 @@ export async function supervise(launch: Launch, options: Supervision): Promise<E
   clearTimeout(deadline);
   // Background jobs would otherwise outlive the call, with nobody left to read their output.
   kill();
-  if (stopped || signal.aborted) await endScriptProcesses(marker);
+  if (stopped || signal.aborted || child.signalCode) await endScriptProcesses(marker);
   await drain([stdout, stderr]);
   const ending = { exitCode, stdout: await stdout.finish(), stderr: await stderr.finish(), stopped };
   signal.throwIfAborted();

@@ -2,31 +2,18 @@ import type { Stream } from "../host.ts";
 import { textOf } from "../values/text.ts";
 import { sliceText } from "../values/unicode.ts";
 import type { Value } from "../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, takes } from "./builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, MANY, takes } from "./builtin.ts";
+import { checkPlaces, fixed } from "./decimals.ts";
 import { padding } from "./strings.ts";
 
 const PLACEHOLDER = /%([-0]*)(\d+|\*)?(?:\.(\*|\d*))?(.?)/gsu;
 const DEFAULT_PLACES = 6;
-/** The most that `toFixed` gives. */
-const MAX_PLACES = 100;
-
-/** Like C's `%.Nf`: never an exponent, and an exact half goes to the even digit. */
-function fixed(value: number, places: number): string {
-  if (!Number.isFinite(value)) return textOf(value);
-  if (Math.abs(value) >= 1e21) return BigInt(value) + (0).toFixed(places).slice(1);
-  const exact = value.toFixed(MAX_PLACES);
-  const cut = exact.indexOf(".") + 1 + places;
-  const truncated = exact.slice(0, places === 0 ? cut - 1 : cut);
-  return /^50*$/.test(exact.slice(cut)) && /[02468]$/.test(truncated) ? truncated : value.toFixed(places);
-}
 
 function convert(args: Arguments, conversion: string, value: Value, precision?: number): string {
   if (conversion === "s") return sliceText(textOf(value), 0, precision);
   const number = args.numberFrom(value);
   if (conversion === "d") return textOf(Math.trunc(number));
-  const places = precision ?? DEFAULT_PLACES;
-  if (places > MAX_PLACES) throw args.error(`at most ${MAX_PLACES} places can be shown`, "VALUE_OUT_OF_RANGE");
-  return fixed(number, places);
+  return fixed(number, checkPlaces(args, precision ?? DEFAULT_PLACES));
 }
 
 function align(text: string, width: number, style: "left" | "right" | "zeros"): string {
@@ -36,11 +23,7 @@ function align(text: string, width: number, style: "left" | "right" | "zeros"): 
 }
 
 function format(args: Arguments): string {
-  let used = 0;
-  const next = (): Value => {
-    if (++used >= args.values.length) throw args.error(`not enough arguments for '${args.text(0)}'`);
-    return args.value(used);
-  };
+  const next = args.reader();
   const size = (text: string): number => (text === "*" ? Math.trunc(args.numberFrom(next())) : Number(text));
   const fill = (whole: string, flags: string, widthText = "0", precisionText?: string, conversion = ""): string => {
     if (whole === "%%") return "%";
@@ -57,14 +40,32 @@ function format(args: Arguments): string {
 }
 
 function printing(stream: Stream): Builtin {
-  return takes(1, (args, host) => {
+  return takes([1, MANY], (args, host) => {
     host.write(stream, format(args));
     return null;
   });
 }
 
+const SIZE_UNITS = ["KB", "MB", "GB", "TB"];
+
+function formatBytes(args: Arguments): string {
+  let size = args.number(0);
+  let unit = "B";
+  for (const larger of SIZE_UNITS) {
+    if (Math.abs(size) >= 1024) [size, unit] = [size / 1024, larger];
+  }
+  return `${fixed(size, unit === "B" ? 0 : 1)} ${unit}`;
+}
+
+function formatNumber(args: Arguments): string {
+  const text = fixed(args.number(0), checkPlaces(args, args.has(1) ? args.count(1) : 0));
+  return text.replace(/\d+/, (whole) => whole.replace(/\B(?=(\d{3})+$)/g, ","));
+}
+
 export const FORMAT: BuiltinTable = {
-  fmt: takes(1, format),
+  fmt: takes([1, MANY], format),
+  format_bytes: takes(1, formatBytes),
+  format_number: takes([1, 2], formatNumber),
   printf: printing("stdout"),
   eprintf: printing("stderr"),
 };

@@ -1,8 +1,9 @@
 import { equalScalars, toNumber } from "../values/operators.ts";
 import { textOf } from "../values/text.ts";
 import { codePointIndex, compareText, sliceText } from "../values/unicode.ts";
-import { MixList, type Value } from "../values/value.ts";
-import { type Arguments, type BuiltinTable, edits, takes } from "./builtin.ts";
+import { MixBytes, MixList, type Value } from "../values/value.ts";
+import { type Arguments, type BuiltinTable, edits, MANY, takes } from "./builtin.ts";
+import { needleOf } from "./bytes.ts";
 
 const MAX_RANGE = 10_000_000;
 
@@ -15,21 +16,34 @@ export function sortByKey<Item>(items: readonly Item[], keyOf: (item: Item) => V
   return labelled.sort((left, right) => compareText(left.text, right.text)).map(({ item }) => item);
 }
 
-function slice(sequence: string | MixList, start: number, end?: number): Value {
+function slice(sequence: string | MixList | MixBytes, start: number, end?: number): Value {
+  if (sequence instanceof MixBytes) return new MixBytes(Buffer.from(sequence.data.subarray(start, end)));
   return typeof sequence === "string" ? sliceText(sequence, start, end) : new MixList(sequence.items.slice(start, end));
 }
 
 function indexOf(args: Arguments): number {
   const sequence = args.sequence(0);
   if (typeof sequence === "string") return codePointIndex(sequence, sequence.indexOf(args.text(1)));
+  if (sequence instanceof MixBytes) return sequence.data.indexOf(needleOf(args));
   return sequence.items.findIndex((item) => equalScalars(item, args.value(1)));
+}
+
+function lastIndexOf(args: Arguments): number {
+  const sequence = args.sequence(0);
+  if (typeof sequence === "string") return codePointIndex(sequence, sequence.lastIndexOf(args.text(1)));
+  return args.list(0).items.findLastIndex((item) => equalScalars(item, args.value(1)));
 }
 
 /** Drops what `equalScalars` finds equal to a kept item, without comparing every pair. */
 function unique(items: readonly Value[]): Value[] {
   const kept = new Set<Value | undefined>();
   const keptAsText = new Set<Value | undefined>();
+  const keptBytes = new Set<string>();
   return items.filter((item) => {
+    if (item instanceof MixBytes) {
+      const key = `${item.type} ${item.data.toString("latin1")}`;
+      return !keptBytes.has(key) && keptBytes.add(key);
+    }
     if (!equalScalars(item, item)) return true;
     const spelled = typeof item === "string" ? toNumber(item) : undefined;
     if (kept.has(item) || kept.has(spelled) || keptAsText.has(item)) return false;
@@ -65,16 +79,18 @@ export const LISTS: BuiltinTable = {
   pop: edits(1, (args) => ({ taken: args.list(0).at(-1), list: args.list(0).withoutLast() })),
   shift: edits(1, (args) => ({ taken: args.list(0).at(0), list: args.list(0).withoutFirst() })),
   index_of: takes(2, indexOf),
+  last_index_of: takes(2, lastIndexOf),
   contains: takes(2, (args) => indexOf(args) >= 0),
   reverse: takes(1, (args) => {
     const sequence = args.sequence(0);
+    if (sequence instanceof MixBytes) return new MixBytes(Buffer.from(sequence.data).reverse());
     return typeof sequence === "string" ? [...sequence].reverse().join("") : new MixList(sequence.items.toReversed());
   }),
   sort: takes(1, (args) => new MixList(sortByKey(args.list(0).items, (item) => item))),
   unique: takes(1, (args) => new MixList(unique(args.list(0).items))),
   flat: takes(1, (args) => new MixList(flatten(args.list(0)))),
-  range: takes(2, range),
-  slice: takes(2, (args) => slice(args.sequence(0), args.integer(1), args.has(2) ? args.integer(2) : undefined)),
+  range: takes([2, 3], range),
+  slice: takes([2, 3], (args) => slice(args.sequence(0), args.integer(1), args.has(2) ? args.integer(2) : undefined)),
   take: takes(2, (args) => {
     const count = args.integer(1);
     return count < 0 ? slice(args.sequence(0), count) : slice(args.sequence(0), 0, count);
@@ -83,7 +99,7 @@ export const LISTS: BuiltinTable = {
     const count = args.integer(1);
     return count < 0 ? slice(args.sequence(0), 0, count) : slice(args.sequence(0), count);
   }),
-  concat: takes(2, concat),
+  concat: takes([2, MANY], concat),
   zip: takes(2, (args) => {
     const others = args.list(1);
     const firsts = args.list(0).items.slice(0, others.size);

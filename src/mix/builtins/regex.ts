@@ -1,4 +1,4 @@
-import { codePointsOf } from "../values/unicode.ts";
+import { codePointsOf, linesOf } from "../values/unicode.ts";
 import { MixList, MixMap, type Value } from "../values/value.ts";
 import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { compilePattern } from "./regex-dialect.ts";
@@ -60,6 +60,10 @@ function expand(replacement: string, match: RegExpExecArray): string {
 
 export const REGEX: BuiltinTable = {
   re_match: takes(2, (args) => args.text(0).search(patternOf(args)) >= 0),
+  grep_lines: takes(2, (args) => {
+    const pattern = patternOf(args);
+    return new MixList(linesOf(args.text(0)).filter((line) => line.search(pattern) >= 0));
+  }),
   re_find: takes(2, find),
   re_split: takes(2, (args) => {
     const { found, rest } = scan(args);

@@ -18,24 +18,18 @@ export function padding(text: string, width: number, fill: string): string {
   return repeat(fill, Math.max(0, width - codePointsOf(text).length));
 }
 
-function paddingFor(args: Arguments): string {
+export function fillOf(args: Arguments): string {
   const fill = args.optionalText(2) ?? " ";
   if ([...fill].length !== 1) throw args.error(`the fill must be exactly one character, not '${fill}'`);
-  return padding(args.text(0), args.count(1), fill);
+  return fill;
+}
+
+function paddingFor(args: Arguments): string {
+  return padding(args.text(0), args.count(1), fillOf(args));
 }
 
 function trimming(side: "both" | "start" | "end"): Builtin {
-  return takes(1, (args) => trimText(args.text(0), side, args.optionalText(1)));
-}
-
-function aroundDelimiter(side: "before" | "after"): Builtin {
-  return takes(2, (args) => {
-    const [text, delimiter] = [args.text(0), args.text(1)];
-    if (delimiter === "") throw args.error("the delimiter must not be empty");
-    const index = text.indexOf(delimiter);
-    if (index < 0) return null;
-    return side === "before" ? text.slice(0, index) : text.slice(index + delimiter.length);
-  });
+  return takes([1, 2], (args) => trimText(args.text(0), side, args.optionalText(1)));
 }
 
 export const STRINGS: BuiltinTable = {
@@ -43,7 +37,7 @@ export const STRINGS: BuiltinTable = {
   lower: takes(1, (args) => args.text(0).toLowerCase()),
   left: takes(2, (args) => sliceText(args.text(0), 0, args.count(1))),
   right: takes(2, (args) => (args.count(1) === 0 ? "" : sliceText(args.text(0), -args.count(1)))),
-  substr: takes(2, (args) => {
+  substr: takes([2, 3], (args) => {
     const start = args.count(1);
     return sliceText(args.text(0), start, args.has(2) ? start + args.count(2) : undefined);
   }),
@@ -55,9 +49,19 @@ export const STRINGS: BuiltinTable = {
   strip: trimming("both"),
   ltrim: trimming("start"),
   rtrim: trimming("end"),
+  strip_prefix: takes(2, (args) => {
+    const [text, prefix] = [args.text(0), args.text(1)];
+    return text.startsWith(prefix) ? text.slice(prefix.length) : text;
+  }),
+  strip_suffix: takes(2, (args) => {
+    const [text, suffix] = [args.text(0), args.text(1)];
+    return text.endsWith(suffix) ? text.slice(0, text.length - suffix.length) : text;
+  }),
   replace: takes(3, (args) => split(args.text(0), args.text(1)).join(args.text(2))),
-  split: takes(1, (args) => new MixList(split(args.text(0), args.optionalText(1) ?? " "))),
-  join: takes(1, (args) => {
+  replace_first: takes(3, (args) => args.text(0).replace(args.text(1), () => args.text(2))),
+  count_of: takes(2, (args) => (args.text(1) === "" ? 0 : args.text(0).split(args.text(1)).length - 1)),
+  split: takes([1, 2], (args) => new MixList(split(args.text(0), args.optionalText(1) ?? " "))),
+  join: takes([1, 2], (args) => {
     const texts = args.list(0).items.map(textOf);
     return texts.join(args.optionalText(1) ?? " ");
   }),
@@ -66,11 +70,9 @@ export const STRINGS: BuiltinTable = {
   chars: takes(1, (args) => new MixList([...args.text(0)])),
   words: takes(1, (args) => wordsOf(args.text(0)).length),
   word: takes(2, (args) => wordsOf(args.text(0))[args.integer(1) - 1] ?? null),
-  before: aroundDelimiter("before"),
-  after: aroundDelimiter("after"),
   repeat: takes(2, (args) => repeat(args.text(0), args.count(1))),
-  lpad: takes(2, (args) => paddingFor(args) + args.text(0)),
-  rpad: takes(2, (args) => args.text(0) + paddingFor(args)),
+  lpad: takes([2, 3], (args) => paddingFor(args) + args.text(0)),
+  rpad: takes([2, 3], (args) => args.text(0) + paddingFor(args)),
   template: takes(2, (args) => {
     const { entries } = args.map(1);
     return args.text(0).replace(/\{([^{}]*)\}/g, (placeholder, key: string) => {

@@ -1,6 +1,7 @@
 import { timerDelay } from "../../host/timers.ts";
 import type { ScriptHost } from "../host.ts";
-import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
+import { textOf } from "../values/text.ts";
+import { type Arguments, type BuiltinTable, strict, takes } from "./builtin.ts";
 import { strftime } from "./strftime.ts";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
@@ -41,7 +42,32 @@ function parseDate(args: Arguments): number {
   }
 }
 
-export const TIME: BuiltinTable = {
+const UNITS = [
+  { letter: "d", seconds: 86_400 },
+  { letter: "h", seconds: 3600 },
+  { letter: "m", seconds: 60 },
+  { letter: "s", seconds: 1 },
+];
+
+/** Such as `["2h", "15m"]`, the largest unit first. */
+function spanParts(args: Arguments, span: number): string[] {
+  if (!Number.isFinite(span)) throw args.error("the time must be finite", "VALUE_OUT_OF_RANGE");
+  let left = Math.max(0, Math.trunc(span));
+  const parts = UNITS.flatMap(({ letter, seconds }) => {
+    const count = Math.floor(left / seconds);
+    left %= seconds;
+    return count > 0 ? `${textOf(count)}${letter}` : [];
+  });
+  return parts.length > 0 ? parts : ["0s"];
+}
+
+function relativeTime(args: Arguments): string {
+  const elapsed = Math.floor(Date.now() / 1000) - Math.trunc(args.number(0));
+  const [largest] = spanParts(args, Math.abs(elapsed));
+  return elapsed < 0 ? `in ${largest}` : `${largest} ago`;
+}
+
+export const TIME: BuiltinTable = strict({
   time: takes(0, () => Number(Temporal.Now.instant().epochNanoseconds) / 1e9),
   sleep: takes(1, (args) => {
     const milliseconds = timerDelay(args.number(0));
@@ -49,6 +75,8 @@ export const TIME: BuiltinTable = {
     return null;
   }),
   now_iso: takes(0, (_, host) => localTime(Temporal.Now.instant(), host).toString({ timeZoneName: "never" })),
-  date_format: takes(1, formatDate),
+  date_format: takes([1, 2], formatDate),
   date_parse: takes(1, parseDate),
-};
+  duration_format: takes(1, (args) => spanParts(args, args.number(0)).join(" ")),
+  relative_time: takes(1, relativeTime),
+});

@@ -1,6 +1,6 @@
 import { equalScalars, toNumber } from "../values/operators.ts";
 import { codePointsOf } from "../values/unicode.ts";
-import { isCollection, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
+import { isCollection, MixBytes, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
 import { type BuiltinTable, takes } from "./builtin.ts";
 
 function deepEqual(left: Value, right: Value | undefined): boolean {
@@ -18,7 +18,7 @@ function deepEqual(left: Value, right: Value | undefined): boolean {
 const length = takes(1, (args) => {
   const value = args.value(0);
   if (typeof value === "string") return codePointsOf(value).length;
-  if (isCollection(value)) return value.size;
+  if (isCollection(value) || value instanceof MixBytes) return value.size;
   throw args.mismatch(0, "a string, a list or a map");
 });
 
@@ -29,7 +29,7 @@ export const TYPES: BuiltinTable = {
   is_number: takes(1, (args) => toNumber(args.value(0)) !== undefined),
   is_empty: takes(1, (args) => {
     const value = args.value(0);
-    return isCollection(value) ? value.size === 0 : value === null || value === "";
+    return isCollection(value) || value instanceof MixBytes ? value.size === 0 : value === null || value === "";
   }),
   deep_eq: takes(2, (args) => deepEqual(args.value(0), args.value(1))),
   len: length,

@@ -1,19 +1,26 @@
-import { Arguments, type Builtin } from "../builtins/builtin.ts";
+import { Arguments } from "../builtins/arguments.ts";
+import type { Builtin } from "../builtins/builtin.ts";
 import { BUILTINS } from "../builtins/index.ts";
+import { RESERVED } from "../builtins/reserved.ts";
 import { MixError } from "../error.ts";
 import { leftOut, whyLeftOut } from "../left-out.ts";
 import type { Expression, ExpressionOf, FunctionDefinition } from "../parser/tree.ts";
 import { MixFunction, MixMap, typeOf, type Value } from "../values/value.ts";
 import { evaluate, evaluateAll } from "./expressions.ts";
-import type { State, Variables } from "./state.ts";
+import { requireModule } from "./modules.ts";
+import type { Variables } from "./scope.ts";
+import type { Home, State } from "./state.ts";
 import { executeBlock } from "./statements.ts";
+
+type Call = ExpressionOf<"call" | "method">;
 
 /** `captured` is the snapshot of the frame that a lambda was made in. Each call starts from a fresh copy. */
 export function makeFunction(state: State, definition: FunctionDefinition, captured?: Variables): MixFunction {
   const { name = "<lambda>", parameters, body } = definition;
   const required = parameters.filter(({ fallback }) => !fallback).length;
+  const home: Home = { file: state.file, scope: state.scope };
   return new MixFunction(parameters.length, required, (args) =>
-    state.enter(name, new Map(captured), () => {
+    state.enter(name, home, new Map(captured), () => {
       parameters.forEach(({ name, fallback }, index) => {
         const missing = index >= args.length;
         state.locals.set(name, missing && fallback ? evaluate(state, fallback) : (args[index] ?? null));
@@ -23,12 +30,17 @@ export function makeFunction(state: State, definition: FunctionDefinition, captu
   );
 }
 
-function callBuiltin(state: State, builtin: Builtin, name: string, at: number, nodes: Expression[]): Value {
-  const values = evaluateAll(state, nodes);
-  const [first] = nodes;
-  state.at = at;
-  const args = new Arguments(name, values, builtin.required);
-  if (!("edit" in builtin)) return builtin.run(args, state.host);
+function callBuiltin(
+  state: State,
+  builtin: Builtin,
+  call: Call,
+  first: Expression | undefined,
+  values: Value[],
+): Value {
+  state.at = call.at;
+  const args = new Arguments(call.name, values, builtin);
+  if ("run" in builtin) return builtin.run(args, state.host);
+  if ("loads" in builtin) return requireModule(state, args.string(0));
   if (first?.kind !== "variable") {
     const { list, taken } = builtin.edit(args);
     return taken === undefined ? list : taken;
@@ -44,11 +56,7 @@ function undefinedFunction(name: string): MixError {
   const reason = whyLeftOut(name);
   const hint = reason ? undefined : `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
   const message = `undefined function '${name}'${reason ? `: ${reason}` : ""}`;
-  return new MixError(message, "FUNCTION_UNDEFINED", { hint });
-}
-
-function asFunction(value: Value | undefined): MixFunction | undefined {
-  return value instanceof MixFunction ? value : undefined;
+  return new MixError(message, "FUNCTION_UNDEFINED", { hint, fatal: reason !== undefined });
 }
 
 function invoke(state: State, callee: MixFunction, at: number, args: readonly Value[]): Value {
@@ -56,26 +64,29 @@ function invoke(state: State, callee: MixFunction, at: number, args: readonly Va
   return callee.call(args);
 }
 
-export function callByName(state: State, { name, at, args }: ExpressionOf<"call">): Value {
+export function callByName(state: State, call: ExpressionOf<"call">): Value {
+  const { name, at, args } = call;
+  const own = RESERVED.has(name) ? undefined : state.findFunction(name);
+  if (own) return invoke(state, own, at, evaluateAll(state, args));
   const builtin = BUILTINS.get(name);
-  if (builtin) return callBuiltin(state, builtin, name, at, args);
-  const local = state.inFunction ? asFunction(state.locals.get(name)) : undefined;
-  const callee = local ?? state.functions.get(name) ?? asFunction(state.globals.get(name));
   state.at = at;
-  if (!callee) throw undefinedFunction(name);
-  return invoke(state, callee, at, evaluateAll(state, args));
+  if (!builtin) throw undefinedFunction(name);
+  return callBuiltin(state, builtin, call, args[0], evaluateAll(state, args));
 }
 
-export function callMethod(state: State, { name, at, subject, args }: ExpressionOf<"method">): Value {
-  const builtin = BUILTINS.get(name);
-  if (builtin) return callBuiltin(state, builtin, name, at, [subject, ...args]);
+export function callMethod(state: State, call: ExpressionOf<"method">): Value {
+  const { name, at, subject, args } = call;
   const receiver = evaluate(state, subject);
-  const member = receiver instanceof MixMap ? asFunction(receiver.entries.get(name)) : undefined;
-  if (member) return invoke(state, member, at, evaluateAll(state, args));
-  const named = state.functions.get(name);
+  if (!RESERVED.has(name)) {
+    const member = receiver instanceof MixMap ? receiver.entries.get(name) : undefined;
+    if (member instanceof MixFunction) return invoke(state, member, at, evaluateAll(state, args));
+    const named = state.scope.function(name);
+    if (named) return invoke(state, named, at, [receiver, ...evaluateAll(state, args)]);
+  }
+  const builtin = BUILTINS.get(name);
   state.at = at;
-  if (!named) throw undefinedFunction(name);
-  return invoke(state, named, at, [receiver, ...evaluateAll(state, args)]);
+  if (!builtin) throw undefinedFunction(name);
+  return callBuiltin(state, builtin, call, subject, [receiver, ...evaluateAll(state, args)]);
 }
 
 export function callValue(state: State, { callee, at, args }: ExpressionOf<"apply">): Value {

@@ -2,7 +2,7 @@ import { MixError } from "../error.ts";
 import type { Expression, LoopBody, StatementOf } from "../parser/tree.ts";
 import { toNumber } from "../values/operators.ts";
 import { textOf } from "../values/text.ts";
-import { isTruthy, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
+import { isTruthy, MixBytes, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
 import { evaluate } from "./expressions.ts";
 import { Jump, type Outcome, type State } from "./state.ts";
 import { executeBlock } from "./statements.ts";
@@ -47,6 +47,7 @@ export function executeCount(state: State, loop: StatementOf<"count">): Outcome 
 function* pairsOf(subject: Value): Generator<[Value, Value], void> {
   if (subject instanceof MixMap) yield* [...subject.entries];
   else if (typeof subject === "string") yield* [...subject].entries();
+  else if (subject instanceof MixBytes) yield* Buffer.from(subject.data).entries();
   else if (subject instanceof MixList) {
     for (let index = 0; index < subject.size; index++) yield [index, subject.at(index)];
   } else throw new MixError(`cannot iterate over ${typeOf(subject)}`);

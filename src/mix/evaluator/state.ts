@@ -1,9 +1,14 @@
 import { MixError, type StackFrame } from "../error.ts";
 import type { ScriptHost } from "../host.ts";
-import type { Source } from "../syntax/source.ts";
-import type { MixFunction, Value } from "../values/value.ts";
+import type { ScriptFile } from "../script-file.ts";
+import { MixFunction, type Value } from "../values/value.ts";
+import { Scope, type Variables } from "./scope.ts";
 
-export type Variables = Map<string, Value>;
+/** Where some code was written, which decides the names that it sees. */
+export interface Home {
+  file: ScriptFile;
+  scope: Scope;
+}
 
 const MAX_CALL_DEPTH = 128;
 const TOP_LEVEL = "<script>";
@@ -23,27 +28,45 @@ export type Outcome = Value | Jump;
 
 /** Everything that changes while one script runs. */
 export class State {
-  readonly globals: Variables = new Map();
-  readonly functions = new Map<string, MixFunction>();
+  /** The script's own scope. */
+  readonly main: Scope;
+  /** The exports of each module, by its real path. */
+  readonly modules = new Map<string, Value>();
+  readonly modulesLoading: string[] = [];
+  readonly aliases = new Map<string, string>();
+  /** That of the code which is running. */
+  scope: Scope;
   /** The running call's variables; at top level, the globals. */
-  locals = this.globals;
+  locals: Variables;
   /** The offset of what is being done, set just before each step that can fail. */
   at = 0;
   private running = TOP_LEVEL;
   private readonly callers: StackFrame[] = [];
 
   constructor(
-    readonly source: Source,
+    public file: ScriptFile,
     readonly host: ScriptHost,
-  ) {}
+  ) {
+    this.main = new Scope([host.name, ...host.args]);
+    this.scope = this.main;
+    this.locals = this.main.globals;
+  }
 
   get inFunction(): boolean {
-    return this.locals !== this.globals;
+    return this.locals !== this.scope.globals;
   }
 
   lookUp(name: string): Value | undefined {
     const local = this.locals.get(name);
-    return local === undefined ? this.globals.get(name) : local;
+    return local === undefined ? this.scope.variable(name) : local;
+  }
+
+  /** The script's own function for `name(…)`: in a local variable, else named so, else in a global. */
+  findFunction(name: string): MixFunction | undefined {
+    const local = this.inFunction ? this.locals.get(name) : undefined;
+    if (local instanceof MixFunction) return local;
+    const found = this.scope.function(name) ?? this.scope.variable(name);
+    return found instanceof MixFunction ? found : undefined;
   }
 
   read(name: string): Value {
@@ -56,17 +79,19 @@ export class State {
 
   /** Changes whichever binding is visible, even a global, and otherwise makes one in this frame. */
   update(name: string, value: Value): void {
-    const owner = this.locals.has(name) || !this.globals.has(name) ? this.locals : this.globals;
-    owner.set(name, value);
+    const owner = this.locals.has(name) ? undefined : this.scope.ownerOf(name);
+    (owner ?? this.locals).set(name, value);
   }
 
-  /** Runs the body of a function in a frame of its own. */
-  enter(name: string, variables: Variables, body: () => Value): Value {
+  /** Runs the body of a function or a file in a frame of its own. */
+  enter(name: string, home: Home, variables: Variables, body: () => Value): Value {
     if (this.callers.length >= MAX_CALL_DEPTH) {
       throw new MixError(`recursion depth exceeded (limit ${MAX_CALL_DEPTH}) in '${name}'`);
     }
-    const { locals, running, at } = this;
-    this.callers.push({ name: running, at });
+    const { file, scope, locals, running, at } = this;
+    this.callers.push({ name: running, file, at });
+    this.file = home.file;
+    this.scope = home.scope;
     this.running = name;
     this.locals = variables;
     try {
@@ -75,6 +100,8 @@ export class State {
       throw this.locate(error);
     } finally {
       this.callers.pop();
+      this.file = file;
+      this.scope = scope;
       this.running = running;
       this.locals = locals;
       this.at = at;
@@ -85,7 +112,8 @@ export class State {
   locate(thrown: unknown): unknown {
     const error =
       thrown instanceof RangeError ? new MixError(`too large or too deeply nested: ${thrown.message}`) : thrown;
-    if (error instanceof MixError) error.frames ??= [...this.callers, { name: this.running, at: this.at }];
+    if (error instanceof MixError)
+      error.frames ??= [...this.callers, { name: this.running, file: this.file, at: this.at }];
     return error;
   }
 

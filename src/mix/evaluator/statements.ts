@@ -4,10 +4,12 @@ import { writePath } from "../values/access.ts";
 import { equalScalars } from "../values/operators.ts";
 import { textOf } from "../values/text.ts";
 import { isTruthy, MixMap } from "../values/value.ts";
+import { executeAlias } from "./alias.ts";
 import { emit, send } from "./bus.ts";
 import { makeFunction } from "./calls.ts";
 import { evaluate, evaluateAll, shell } from "./expressions.ts";
 import { executeCount, executeEach, executeWhile } from "./loops.ts";
+import { executeLoad } from "./modules.ts";
 import { executeParse } from "./parse.ts";
 import { Jump, type Outcome, type State } from "./state.ts";
 import { executeTry } from "./try.ts";
@@ -28,7 +30,7 @@ export function executeBlock(state: State, block: Block): Outcome {
 }
 
 export function defineFunction(state: State, { name, definition }: StatementOf<"function">): void {
-  state.functions.set(name, makeFunction(state, definition));
+  state.scope.functions.set(name, makeFunction(state, definition));
 }
 
 function assign(state: State, { name, path, value, at }: StatementOf<"assign">): void {
@@ -58,7 +60,7 @@ function executeChain(state: State, { operator, left, right, at }: StatementOf<"
 /** A word alone on its line is its own text, unless the writer can only have meant a call. */
 function executeWord(state: State, { word, at }: StatementOf<"word">): Outcome {
   if (word === "exit") throw new Exit(0);
-  const named = state.functions.get(word);
+  const named = state.scope.function(word);
   state.at = at;
   return named ? named.call([]) : word;
 }
@@ -116,6 +118,12 @@ export function execute(state: State, node: Statement): Outcome {
       state.update(node.name, text);
       return null;
     }
+    case "alias":
+      executeAlias(state, node);
+      return null;
+    case "load":
+      executeLoad(state, node);
+      return null;
     case "shell":
       shell(state, node.command, "none");
       return null;

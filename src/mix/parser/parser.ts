@@ -1,4 +1,5 @@
 import { Cursor } from "../syntax/cursor.ts";
+import type { MixSyntaxError } from "../syntax/source.ts";
 import type { Token } from "../syntax/token.ts";
 
 const CLOSING_KEYWORDS = ["end", "else", "elif", "when", "otherwise", "catch", "finally"];
@@ -26,6 +27,13 @@ export class Parser extends Cursor {
   /** Whether nothing more can belong to the current statement. */
   get atStatementEnd(): boolean {
     return this.atSeparator || this.atBlockEnd || this.seesAny(["&&", "||", "|"]);
+  }
+
+  /** An error for a part of the full language that this engine lacks. */
+  unsupported(reason: string, at?: number): MixSyntaxError {
+    const error = this.error(reason, at);
+    error.leftOut = true;
+    return error;
   }
 
   skipSeparators(): void {

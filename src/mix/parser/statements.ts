@@ -1,4 +1,4 @@
-import { LEFT_OUT_KEYWORDS, leftOut, whyLeftOut } from "../left-out.ts";
+import { leftOut, whyLeftOut } from "../left-out.ts";
 import type { Source } from "../syntax/source.ts";
 import type { Token } from "../syntax/token.ts";
 import { parseAddress, parseEmit } from "./bus.ts";
@@ -6,15 +6,10 @@ import { parseFor, parseIf, parseJump, parseSelect, parseTry, parseWhile } from 
 import { literal, parseExpression, parsePrimary } from "./expressions.ts";
 import { parseFunction } from "./functions.ts";
 import { Parser } from "./parser.ts";
-import type { Accessor, Block, Expression, Statement, StatementOf } from "./tree.ts";
+import type { Accessor, Block, Expression, Program, Statement, StatementOf } from "./tree.ts";
 
 /** After a statement's first word, these show that the word is a value or a call, and no shell command. */
 const AFTER_WORD_VALUE = ["(", "[", ".", "..", "+", "??", "?", "==", "!=", "eq", "ne", "and", "or"];
-
-export interface Program {
-  body: Block;
-  legacyClosers: readonly Token[];
-}
 
 function parsePrint(parser: Parser): Statement {
   const { at, text } = parser.next();
@@ -57,9 +52,15 @@ function parseExport(parser: Parser): Statement {
   return { kind: "export", at, name, value: parseExpression(parser) };
 }
 
+function parseAlias(parser: Parser): Statement {
+  const { at } = parser.next();
+  if (parser.atStatementEnd) return { kind: "alias", at };
+  const name = parser.peek().kind === "word" ? literal(at, parser.next().text) : parsePrimary(parser);
+  return { kind: "alias", at, name, value: parser.take("=") ? parseExpression(parser) : undefined };
+}
+
 function parseKeywordStatement(parser: Parser, { at, text }: Token): Statement | undefined {
-  const feature = LEFT_OUT_KEYWORDS.get(text);
-  if (feature) throw parser.error(leftOut(feature));
+  if (text === "on") throw parser.unsupported(leftOut("an 'on' handler"));
   if (parser.sees("function") && !parser.sees("(", 1)) {
     const name = parser.peek(1).text;
     return { kind: "function", at, name, definition: parseFunction(parser, "named") };
@@ -91,6 +92,11 @@ function parseKeywordStatement(parser: Parser, { at, text }: Token): Statement |
       return parseParse(parser);
     case "export":
       return parseExport(parser);
+    case "alias":
+      return parseAlias(parser);
+    case "include":
+    case "source":
+      return { kind: "load", at: parser.next().at, loader: text, path: parseExpression(parser) };
     case "emit":
       return parseEmit(parser);
     case "address":
@@ -115,7 +121,7 @@ function parseBareWord(parser: Parser): Statement {
   if (parser.sees("=")) throw parser.error(`a variable's name begins with '$': write $${word}`, at);
   if (word === "do") throw parser.error("Mix has no 'do': a loop's body follows its header directly", at);
   const shellLine = `${leftOut("running a bare shell line")}, or write sh "${word} …"`;
-  throw parser.error(`unexpected word '${word}': ${whyLeftOut(word) ?? shellLine}`, at);
+  throw parser.unsupported(`unexpected word '${word}': ${whyLeftOut(word) ?? shellLine}`, at);
 }
 
 function parseSimple(parser: Parser): Statement {
@@ -125,7 +131,7 @@ function parseSimple(parser: Parser): Statement {
     if (statement) return statement;
   }
   if (first.kind === "word" && !AFTER_WORD_VALUE.some((text) => parser.sees(text, 1))) return parseBareWord(parser);
-  if (parser.seesAny(["/", "."])) throw parser.error(`${leftOut("running a bare shell line")}, or write sh "…"`);
+  if (parser.seesAny(["/", "."])) throw parser.unsupported(`${leftOut("running a bare shell line")}, or write sh "…"`);
   const value = parseExpression(parser);
   return parser.take("=") ? parseAssignment(parser, first.at, value) : { kind: "expression", at: first.at, value };
 }
@@ -141,7 +147,7 @@ function parseChain(parser: Parser): Statement {
     }
     left = { kind: "chain", at, operator: text === "&&" ? "&&" : "||", left, right };
   }
-  if (parser.sees("|")) throw parser.error(leftOut("the '|' pipe"));
+  if (parser.sees("|")) throw parser.unsupported(leftOut("the '|' pipe"));
   return left;
 }
 

@@ -1,3 +1,5 @@
+import type { Token } from "../syntax/token.ts";
+
 /** Binary operators, from the loosest to the tightest. All of them group leftwards. */
 export const PRECEDENCE = [
   ["or"],
@@ -13,6 +15,13 @@ export const PRECEDENCE = [
 export type BinaryOperator = (typeof PRECEDENCE)[number][number];
 
 export type Block = Statement[];
+
+export interface Program {
+  body: Block;
+  legacyClosers: readonly Token[];
+}
+
+export type Loader = "require" | "include" | "source";
 
 export interface FunctionDefinition {
   name?: string;
@@ -79,6 +88,8 @@ export type Statement = { at: number } & (
   | { kind: "function"; name: string; definition: FunctionDefinition }
   | { kind: "parse"; subject: Expression; slots: { name: string; after?: Expression }[] }
   | { kind: "export"; name: string; value: Expression }
+  | { kind: "alias"; name?: Expression; value?: Expression }
+  | { kind: "load"; loader: Loader; path: Expression }
   | { kind: "shell"; command: Expression }
   | { kind: "chain"; operator: "&&" | "||"; left: Statement; right: Statement }
   | { kind: "emit"; target: Expression; message: Message }

@@ -2,7 +2,7 @@ import { scanNumber } from "./numbers.ts";
 import { Scanner } from "./scanner.ts";
 import { MixSyntaxError, Source } from "./source.ts";
 import { scanCommand, scanString } from "./strings.ts";
-import { KEYWORDS, type Span, type Token } from "./token.ts";
+import { KEYWORDS, type Piece, type Span, type Token } from "./token.ts";
 
 /** Spaces, a comment, or a backslash that joins two lines. */
 const IGNORED = /[ \t]+|(?:--|#)[^\n]*|\\[ \t]*\n/y;
@@ -10,6 +10,8 @@ const SYMBOL = /\*\*|\.\.|\?\?|[=!<>]=|&&|\|\||[-+*/%<>=!?:.,;|()[\]{}]/y;
 const WORD = /\w+/y;
 /** One word, so that `pi-01.lan` is neither a subtraction nor a number with a leading zero. */
 const BUS_TARGET = /[A-Za-z_]\w*(?:[-.]\w+)+(?![-.\w(])/y;
+/** A file's name without quotes, which has a dot or a slash to tell it from a call. */
+const BARE_PATH = /~(?=\/)[^\s;]*|[\w-]*[./][^\s;]*/y;
 const BUS_KEYWORDS = ["send", "emit", "address"];
 
 function unexpectedCharacter(scanner: Scanner): Error {
@@ -26,6 +28,21 @@ function expectsBusTarget(tokens: readonly Token[]): boolean {
   return last?.kind === "keyword" && BUS_KEYWORDS.includes(last.text) && tokens.at(-2)?.text !== ".";
 }
 
+function expectsPath(tokens: readonly Token[]): boolean {
+  const last = tokens.at(-1);
+  if (last?.kind !== "keyword" || (last.text !== "include" && last.text !== "source")) return false;
+  return ["\n", ";", "then", "else"].includes(tokens.at(-2)?.text ?? "\n");
+}
+
+function scanBarePath(scanner: Scanner): Token | undefined {
+  const { at } = scanner;
+  const text = scanner.match(BARE_PATH);
+  if (!text) return undefined;
+  if (!text.startsWith("~")) return { kind: "string", text, at, end: scanner.at };
+  const pieces: Piece[] = [{ kind: "home" }, { kind: "text", text: text.slice(1) }];
+  return { kind: "template", text: "", pieces, at, end: scanner.at };
+}
+
 function scanToken(scanner: Scanner, earlier: readonly Token[]): Token {
   const { at } = scanner;
   const made = (kind: Exclude<Token["kind"], "number" | "template">, text: string): Token => {
@@ -35,7 +52,8 @@ function scanToken(scanner: Scanner, earlier: readonly Token[]): Token {
   if (scanner.sees("$(")) return made("command", scanCommand(scanner));
   const variable = scanner.match(/\$\w+/y);
   if (variable) return made("variable", variable.slice(1));
-  const literal = scanString(scanner) ?? scanNumber(scanner);
+  const path = expectsPath(earlier) ? scanBarePath(scanner) : undefined;
+  const literal = path ?? scanString(scanner) ?? scanNumber(scanner);
   if (literal) return literal;
   const word = (expectsBusTarget(earlier) && scanner.match(BUS_TARGET)) || scanner.match(WORD);
   if (word) return made(KEYWORDS.has(word) ? "keyword" : "word", word === "fn" ? "function" : word);

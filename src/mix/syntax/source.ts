@@ -35,6 +35,8 @@ type Stage = "Lexer" | "Parse";
 
 export class MixSyntaxError extends Error {
   override readonly name = "MixSyntaxError";
+  /** Whether the text may be good Mix, of a kind that this engine lacks. */
+  leftOut = false;
 
   constructor(
     readonly stage: Stage,

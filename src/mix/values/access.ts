@@ -1,7 +1,7 @@
 import { MixError } from "../error.ts";
 import { textOf } from "./text.ts";
 import { codePointsOf } from "./unicode.ts";
-import { MixList, MixMap, typeOf, type Value } from "./value.ts";
+import { MixBytes, MixList, MixMap, typeOf, type Value } from "./value.ts";
 
 export function readField(subject: Value, name: string): Value {
   if (subject instanceof MixMap) return subject.lookUp(name);
@@ -12,6 +12,7 @@ export function readIndex(subject: Value, index: Value): Value {
   if (subject instanceof MixMap) return subject.lookUp(textOf(index));
   if (typeof index === "number") {
     if (subject instanceof MixList) return subject.at(index);
+    if (subject instanceof MixBytes) return subject.data.at(index) ?? null;
     if (typeof subject === "string") return codePointsOf(subject).at(index) ?? null;
   }
   throw new MixError(`cannot index ${typeOf(subject)} with ${typeOf(index)}`);

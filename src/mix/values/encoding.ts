@@ -1,7 +1,7 @@
 import { MixError } from "../error.ts";
 import { isInt64, textOf } from "./text.ts";
 import { compareText } from "./unicode.ts";
-import { MixFunction, MixList, MixMap, type Value } from "./value.ts";
+import { MixList, MixMap, typeOf, type Value } from "./value.ts";
 
 /** What tells JSON and strict data apart. */
 interface Notation {
@@ -12,8 +12,8 @@ interface Notation {
   quote(text: string): string;
   number(value: number): string;
   entries(map: MixMap): Iterable<[string, Value]>;
-  /** What stands for a function, if anything may. */
-  function?: string;
+  /** What stands for a function or bytes, if anything may. */
+  opaque?: string;
 }
 
 function sortedByKey<Item>(entries: Iterable<[string, Item]>): [string, Item][] {
@@ -27,7 +27,7 @@ const JSON_NOTATION: Notation = {
   quote: (text) => JSON.stringify(text),
   number: (value) => (isInt64(value) ? textOf(value) : String(value)),
   entries: (map) => sortedByKey(map.entries),
-  function: "null",
+  opaque: "null",
 };
 
 const DATA_ESCAPES: Record<string, string> = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\x1b": "\\e" };
@@ -51,8 +51,8 @@ function encodeScalar(value: Exclude<Value, MixList | MixMap>, notation: Notatio
   if (typeof value === "string") return notation.quote(value);
   if (typeof value === "boolean") return String(value);
   if (typeof value === "number" && Number.isFinite(value)) return notation.number(value);
-  if (value instanceof MixFunction && notation.function) return notation.function;
-  const what = value instanceof MixFunction ? "a function" : `the non-finite number ${textOf(value)}`;
+  if (typeof value === "object" && notation.opaque) return notation.opaque;
+  const what = typeof value === "object" ? `a ${typeOf(value)} value` : `the non-finite number ${textOf(value)}`;
   throw new MixError(`cannot encode ${what} as ${notation.name}`);
 }
 

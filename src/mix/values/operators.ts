@@ -1,7 +1,7 @@
 import { MixError } from "../error.ts";
 import { joinText, textOf } from "./text.ts";
 import { compareText, trimText } from "./unicode.ts";
-import { isCollection, typeOf, type Value } from "./value.ts";
+import { isCollection, MixBytes, typeOf, type Value } from "./value.ts";
 
 const DECIMAL = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 
@@ -24,6 +24,8 @@ export function operand(value: Value): number {
 export function equalScalars(left: Value, right: Value): boolean {
   if (typeof left === "number" && typeof right === "string") return left === toNumber(right);
   if (typeof left === "string" && typeof right === "number") return toNumber(left) === right;
+  if (left instanceof MixBytes && right instanceof MixBytes)
+    return left.type === right.type && left.data.equals(right.data);
   return left === right && (left === null || typeof left !== "object");
 }
 

@@ -1,5 +1,5 @@
 import { MixError } from "../error.ts";
-import { MixFunction, MixList, MixMap, type Value } from "./value.ts";
+import { MixBytes, MixFunction, MixList, MixMap, type Value } from "./value.ts";
 
 /** In UTF-16 units. A string can double faster than anything could watch its memory. */
 const MAX_STRING_LENGTH = 256 * 1024 * 1024;
@@ -36,6 +36,7 @@ export function textOf(value: Value): string {
     return `{${Array.from(value.entries, ([key, item]) => `${key}: ${textOf(item)}`).join(", ")}}`;
   }
   if (value instanceof MixFunction) return `<function/${value.parameterCount}>`;
+  if (value instanceof MixBytes) return `<${value.type}:${value.size}>`;
   return value === null ? "nil" : String(value);
 }
 

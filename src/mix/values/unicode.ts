@@ -55,3 +55,15 @@ export function linesOf(text: string): string[] {
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }
+
+/** Keeps a byte order mark, so that what is read can be written back unchanged. */
+const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+
+/** Throws for bytes that are not UTF-8. */
+export function decodeUtf8(bytes: Uint8Array): string {
+  try {
+    return STRICT_UTF8.decode(bytes);
+  } catch (error) {
+    throw error instanceof TypeError ? new Error("the bytes are not valid UTF-8") : error;
+  }
+}

@@ -1,6 +1,7 @@
+import { MixBuffer, MixBytes } from "./bytes.ts";
 import { MixList, MixMap } from "./collections.ts";
 
-export { MixList, MixMap };
+export { MixBuffer, MixBytes, MixList, MixMap };
 
 export class MixFunction {
   constructor(
@@ -11,14 +12,15 @@ export class MixFunction {
   ) {}
 }
 
-/** `null` is Mix's nil. Every value is immutable. */
-export type Value = null | boolean | number | string | MixList | MixMap | MixFunction;
+/** `null` is Mix's nil. Every value but a buffer is immutable. */
+export type Value = null | boolean | number | string | MixList | MixMap | MixFunction | MixBytes;
 
 export function typeOf(value: Value): string {
   if (value === null) return "nil";
   if (value instanceof MixList) return "list";
   if (value instanceof MixMap) return "map";
   if (value instanceof MixFunction) return "function";
+  if (value instanceof MixBytes) return value.type;
   return typeof value === "boolean" ? "bool" : typeof value;
 }
 
@@ -28,6 +30,6 @@ export function isCollection(value: Value): value is MixList | MixMap {
 
 export function isTruthy(value: Value): boolean {
   if (typeof value === "boolean") return value;
-  if (isCollection(value)) return value.size > 0;
+  if (isCollection(value) || value instanceof MixBytes) return value.size > 0;
   return value !== null && value !== 0 && value !== "" && value !== "0";
 }

@@ -158,6 +158,16 @@ describe("cosmix-mcp mix", () => {
     expect((await command(["--local", "mix", "-"], { input })).stdout).toBe("0\n");
   });
 
+  test("runs programs from a module, on the command's own streams", async () => {
+    const files = {
+      "a.mix": 'require("lib.mix").shout(); run_stream(["echo", yaml_parse("k: v").k]); print [read_stdin()]',
+      "lib.mix": `fn shout() = run_pipeline_must([
+        {argv: ["cat"], stdin: {inherit: true}}, {argv: ["tr", "a-z", "A-Z"], stdout: inherit}])`,
+    };
+    const result = await command(["mix", "a.mix"], { files, input: "piped\n" });
+    expect(result).toMatchObject({ code: 0, stdout: "PIPED\nv\n[]\n", stderr: "" });
+  });
+
   test("--json gives the error's place", async () => {
     const { code, stdout } = await command(["mix", "--json", "-"], { input: "print 1\n  die no" });
     expect(code).toBe(1);
