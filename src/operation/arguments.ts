@@ -113,7 +113,10 @@ export function parseArguments(operation: Signature, words: readonly string[]): 
     const parameter = flags.get(name);
     if (!parameter) {
       const known = [...flags.keys()].map((flag) => `--${flag}`);
-      throw new Refusal("invalid", `Unknown flag --${name}.${didYouMean(`--${name}`, known)}`);
+      const takesWords = open.some(({ schema }) => schema.type === "array");
+      const advice =
+        didYouMean(`--${name}`, known) || (takesWords ? " To pass it on as an argument, put -- first." : "");
+      throw new Refusal("invalid", `Unknown flag --${name}.${advice}`);
     }
     const text = attached ?? (parameter.schema.type === "boolean" ? "true" : rest.shift());
     if (text === undefined) throw new Refusal("invalid", `--${name} needs a value.`);

@@ -64,3 +64,12 @@ test("whatever a program formats is parsed back the same", () => {
   });
   fc.assert(roundTrip, { seed: 1, numRuns: 300 });
 });
+
+test("a command that passes words on says how to pass it a flag", () => {
+  const passing = {
+    ...echo,
+    input: Type.Object({ words: Type.Array(Type.String()) }),
+    cli: { positionals: ["words"] },
+  };
+  expect(() => parseArguments(passing, ["a", "--apply"])).toThrow("To pass it on as an argument, put -- first.");
+});
