@@ -1,17 +1,17 @@
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
+import { blake3 } from "@noble/hashes/blake3.js";
 import type { ScriptHost } from "../../host.ts";
 import { MixBytes, MixMap, type Value } from "../../values/value.ts";
 import { type Arguments, type Builtin, type BuiltinTable, strict, takes } from "../builtin.ts";
 import { onPath } from "../files/on-path.ts";
 import { blocksOf } from "../files/reading.ts";
-import { Blake3 } from "./blake3.ts";
 
 const ALGORITHMS = ["sha256", "blake3", "md5", "sha1"];
 
 function digestOf(algorithm: string, blocks: Iterable<Buffer>): Buffer {
-  const hasher = algorithm === "blake3" ? new Blake3() : createHash(algorithm);
+  const hasher = algorithm === "blake3" ? blake3.create() : createHash(algorithm);
   for (const block of blocks) hasher.update(block);
-  return hasher.digest();
+  return Buffer.from(hasher.digest());
 }
 
 /** Hex, or bytes if the options at that index ask for them. */

@@ -24,7 +24,7 @@ import { changing, modeOf, openFile } from "./on-path.ts";
 /** The text of a list or a map is seldom what a file is meant to hold. */
 function contentOf(args: Arguments): Buffer {
   const value = args.value(1);
-  if (typeof value === "string" || value instanceof MixBytes) return args.content(1);
+  if (typeof value === "string" || typeof value === "number" || value instanceof MixBytes) return args.content(1);
   throw args.mismatch(1, "a string or bytes (see json_encode and to_string)");
 }
 
