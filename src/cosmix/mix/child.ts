@@ -3,6 +3,7 @@ import { readBlocking, writeBlocking } from "../../host/blocking.ts";
 import { errnoOf } from "../../host/refusal.ts";
 import { Abort, MixError } from "../../mix/error.ts";
 import type { BusOutcome, Stream } from "../../mix/host.ts";
+import { systemReason } from "../../mix/paths.ts";
 import { runScript } from "../../mix/script.ts";
 import { type Answer, CHANNEL_FD, type Job, MARKER_PREFIX, type Request, RUNNER_COMMAND } from "./channel.ts";
 
@@ -39,7 +40,7 @@ function write(stream: Stream, text: string): void {
     writeBytes(stream, text);
   } catch (error) {
     if (errnoOf(error) === "EPIPE") throw new Abort(EXIT_BROKEN_PIPE);
-    throw error;
+    throw new MixError(`cannot write to ${stream}: ${systemReason(error)}`, "IO_WRITE_FAILED");
   }
 }
 
@@ -62,9 +63,14 @@ function runJob({ script, name, args }: Job): number {
   return exitCode;
 }
 
-/** Runs the script that the parent sends or, given a marker, ends what a dead parent's script left running. */
+async function endOrphanedScript(marker: string, pid: number): Promise<void> {
+  const { endScriptProcesses, killScript } = await import("./guard.ts");
+  await endScriptProcesses(marker, await killScript(pid));
+}
+
+/** Runs the script that the parent sends or, given a marker and an id, ends the script of a parent that has died. */
 export async function runMixChild(): Promise<void> {
-  const marker = process.argv[process.argv.indexOf(RUNNER_COMMAND) + 1];
-  if (marker) await (await import("./guard.ts")).endScriptProcesses(marker);
+  const [marker, pid] = process.argv.slice(process.argv.indexOf(RUNNER_COMMAND) + 1);
+  if (marker) await endOrphanedScript(marker, Number(pid));
   else process.exitCode = runJob(receive<Job>());
 }

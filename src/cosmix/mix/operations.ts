@@ -3,11 +3,10 @@ import { closed } from "../../operation/closed.ts";
 import { FailedWith } from "../../operation/failed-with.ts";
 import { type Operation, operationsOn } from "../../operation/operation.ts";
 import type { CosmixContext } from "../context.ts";
+import { causeFirst } from "./cause-first.ts";
 import { MixResult, Timeout } from "./schema.ts";
 
 const operation = operationsOn<CosmixContext>();
-
-const A_PAGE = 2000;
 
 const mixExecute = operation({
   name: "mix_execute",
@@ -30,10 +29,7 @@ const mixExecute = operation({
     const { result, whyStopped } = await executeScript(execution, context);
     if (result.exit_code === 0) return result;
     const summary = whyStopped ?? `The script failed with exit code ${result.exit_code}.`;
-    // After a page of output, the error would be the last thing read, or be cut.
-    const isBuried = result.stdout.length > A_PAGE && result.stderr !== "";
-    const output = isBuried ? `${result.stderr.slice(-A_PAGE)}\n--- stdout ---\n${result.stdout}` : result.result;
-    throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${output}`);
+    throw new FailedWith(result, `${summary} Engine: ${result.engine}.\n${causeFirst(result)}`);
   },
 });
 

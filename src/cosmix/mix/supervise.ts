@@ -1,9 +1,9 @@
 import type { ReadableStreamDefaultReader } from "node:stream/web";
-import { hostProcessTable } from "../../host/processes/index.ts";
+import { hostProcessTable, type ProcessInfo } from "../../host/processes/index.ts";
 import { readProcess } from "../../host/processes/proc.ts";
 import { type Environment, signalGroup, start } from "../../host/program.ts";
 import { CHANNEL_FD } from "./channel.ts";
-import { endScriptProcesses, guardAgainstOrphaning, marked, newMarker } from "./guard.ts";
+import { endScriptProcesses, guardAgainstOrphaning, killScript, marked, newMarker } from "./guard.ts";
 import { MAX_OUTPUT_BYTES } from "./limits.ts";
 
 export type Limit = "timeout" | "output" | "memory";
@@ -101,7 +101,10 @@ export async function supervise(launch: Launch, options: Supervision): Promise<E
   });
 
   let stopped: Limit | undefined;
-  const kill = (): void => (attached ? child.kill("SIGKILL") : signalGroup(child.pid, "SIGKILL"));
+  let descendants: Promise<ProcessInfo[]> | undefined;
+  const kill = (): void => {
+    descendants ??= killScript(child.pid);
+  };
   const stop = (limit: Limit): void => {
     stopped ??= limit;
     kill();
@@ -123,8 +126,8 @@ export async function supervise(launch: Launch, options: Supervision): Promise<E
   clearInterval(memoryTimer);
   clearTimeout(deadline);
   // Background jobs would otherwise outlive the call, with nobody left to read their output.
-  kill();
-  if (stopped || signal.aborted || child.signalCode) await endScriptProcesses(marker);
+  if (!attached) signalGroup(child.pid, "SIGKILL");
+  if (descendants || child.signalCode) await endScriptProcesses(marker, await descendants);
   await drain([stdout, stderr]);
   const ending = { exitCode, stdout: await stdout.finish(), stderr: await stderr.finish(), stopped };
   signal.throwIfAborted();

@@ -12,13 +12,13 @@ import { until } from "../../support/until.ts";
 
 const EMBEDDED = { COSMIX_MIX_BIN: "embedded" };
 
-/** A script that never ends, and writes down its own id, a background job's and a detached command's. */
+/** A script that never ends, and writes down its own id, a background job's and those of two detached commands. */
 function endlessScript() {
   const file = join(scratchFolder(), "pids");
   const script = `
     sh 'sleep 600 & echo $PPID $! > ${file}.part'
-    run_argv(["sh", "-c", 'sleep 600 >&- 2>&- & echo $! >> ${file}.part; mv ${file}.part ${file}'])
-    print started
+    run_argv(["sh", "-c", 'sleep 600 >&- 2>&- & echo $! >> ${file}.part'])
+    run_argv(["env", "-i", "/bin/sh", "-c", 'echo $$ >> ${file}.part; mv ${file}.part ${file}; exec sleep 600'], {timeout: 600})
     loop end`;
   const started = () => until("the script to start", () => readText(file)?.trim().split(/\s+/).map(Number));
   return { script, started };
@@ -68,6 +68,11 @@ describe("mix_execute", () => {
     expect(await failure(" ".repeat(256 * 1024 + 1))).toContain("256 KiB");
   });
 
+  test("the error comes before a noisy stderr", async () => {
+    const text = await failure('for $i = 1 to 9000 eprint "warning", $i end\nread_file("nope")');
+    expect(text.split("\n")[1]).toStartWith("RUNTIME_ERROR at line 2:1: read_file: 'nope': ENOENT");
+  });
+
   test("the Bus statements go through the server's own connection", async () => {
     bridge.broker.peers.set("demo", ({ command, body }) => {
       if (command === "demo.echo") return json(JSON.parse(body));
@@ -105,7 +110,7 @@ describe("mix_execute", () => {
     const cancel = new AbortController();
     const call = bridge.call("mix_execute", { script }, { signal: cancel.signal }).catch(() => "cancelled");
     const pids = await started();
-    expect(pids).toHaveLength(3);
+    expect(pids).toHaveLength(4);
     expect((await execute("print meanwhile")).stdout).toBe("meanwhile\n");
     cancel.abort();
     expect(await call).toBe("cancelled");
@@ -186,6 +191,23 @@ describe("cosmix-mcp mix", () => {
     const files = { "latin.mix": Buffer.from("print 'é'", "latin1"), "loop.mix": "loop end" };
     const { code, stderr } = await command(["mix", ...words], { files });
     expect(stderr).toContain(message);
+    expect(code).toBe(1);
+  });
+
+  test("a limit also ends a program that has cleared its environment", async () => {
+    const flood = "echo $$; yes | head -c 2000000; exec sleep 600";
+    const input = `run_argv(["env", "-i", "/bin/sh", "-c", '${flood}'], {stream: true, timeout: 600})`;
+    const { stdout } = await command(["mix", "--json", "-"], { input });
+    const result = JSON.parse(stdout);
+    expect(result.stopped).toBe("output");
+    await allEnd([Number.parseInt(result.stdout, 10)]);
+  });
+
+  test.skipIf(!existsSync("/dev/full"))("printing to a full disk is an error of the script", async () => {
+    using broker = new TestBroker();
+    const line = ["/bin/sh", "-c", '"$0" mix - > /dev/full', await compiledBinary("cosmix-mcp")];
+    const { code, stderr } = await run(line, { env: bridgeEnvironment(broker.url, EMBEDDED), input: "print 1" });
+    expect(stderr).toStartWith("Runtime error at line 1: cannot write to stdout: ENOSPC");
     expect(code).toBe(1);
   });
 
