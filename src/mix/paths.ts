@@ -1,4 +1,5 @@
-import { realpathSync, type Stats, statSync } from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { type PathLike, realpathSync, type Stats, statSync } from "node:fs";
 import { constants } from "node:os";
 import { isAbsolute } from "node:path";
 import { getSystemErrorMessage } from "node:util";
@@ -16,15 +17,22 @@ export function locate({ cwd }: Pick<ScriptHost, "cwd">, path: string): string {
   return path && joinPaths(cwd, path);
 }
 
+/** Throws for a result that is not UTF-8, since no string could name that file. */
+export function resolvePath(path: string): string {
+  const resolved = realpathSync.native(path, "buffer");
+  if (isUtf8(resolved)) return resolved.toString();
+  throw new Error("it leads to a path that is not UTF-8");
+}
+
 export function realPath(path: string): string | undefined {
   try {
-    return path ? realpathSync.native(path) : undefined;
+    return path ? resolvePath(path) : undefined;
   } catch {
     return undefined;
   }
 }
 
-export function statsOf(path: string, read: (path: string) => Stats = statSync): Stats | undefined {
+export function statsOf(path: PathLike, read: (path: PathLike) => Stats = statSync): Stats | undefined {
   try {
     return read(path);
   } catch {

@@ -1,8 +1,8 @@
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import type { ScriptHost } from "./host.ts";
 import type { Loader } from "./parser/tree.ts";
-import { locate, realPath } from "./paths.ts";
+import { locate, realPath, resolvePath } from "./paths.ts";
 import { Source } from "./syntax/source.ts";
 import { decodeUtf8 } from "./values/unicode.ts";
 
@@ -23,7 +23,7 @@ export function entryFile(text: string, host: ScriptHost): ScriptFile {
 /** The real path of a file to load: beside the file that asks, else in the working folder. Throws if there is none. */
 export function findScriptFile(host: ScriptHost, from: ScriptFile, loader: Loader, name: string): string {
   const beside = loader !== "source" && from.path && realPath(locate({ cwd: dirname(from.path) }, name));
-  return beside || realpathSync.native(locate(host, name));
+  return beside || resolvePath(locate(host, name));
 }
 
 export function readScriptFile(path: string): ScriptFile {

@@ -52,6 +52,12 @@ describe("require", () => {
     expect(runWith({ f: "$x =" }, script).stdout).toBe("bad\n1\n");
   });
 
+  test("a misspelt function is answered with those that there are", () => {
+    const { stderr } = runWith({ lib: "$n = 1; fn boom() = 1; fn bang() = 2" }, 'require("lib").bom()');
+    expect(stderr).toContain("are: boom, bang.");
+    expect(stderr).not.toContain("install");
+  });
+
   test("a cycle is shown", () => {
     const { stderr } = runWith({ a: 'require("b")', b: 'require("a")' }, 'require("a")');
     expect(stderr).toMatch(/circular dependency: \S+\/a -> \S+\/b -> \S+\/a/);

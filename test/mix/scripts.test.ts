@@ -2,6 +2,7 @@ import { describe, expect, test } from "bun:test";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { BUILTINS } from "../../src/mix/builtins/index.ts";
+import { RESERVED } from "../../src/mix/builtins/reserved.ts";
 import { runMix } from "./run.ts";
 
 /**
@@ -42,4 +43,10 @@ test("the tests call every builtin, and the manual lists each", () => {
   const names = [...BUILTINS.keys()];
   expect(names.filter((name) => !new RegExp(`\\b${name}\\(`).test(scripts))).toEqual([]);
   expect(names.filter((name) => !new RegExp(`\`${name}[(\`]`).test(manual))).toEqual([]);
+});
+
+test("the manual names the core builtins", () => {
+  const manual = readFileSync(join(import.meta.dir, "../../docs/mix.md"), "utf8");
+  const listed = manual.match(/^### Names$.*?```\n(.*?)\n```/ms)?.[1];
+  expect(listed?.split(/\s+/)).toEqual([...RESERVED]);
 });

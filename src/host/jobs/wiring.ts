@@ -19,6 +19,7 @@ export class Wiring implements Disposable {
   private readonly theirs = new DisposableStack();
   private readonly ours = new DisposableStack();
   private readonly toEmpty: number[] = [];
+  private readonly outputsByFile = new Map<string, number>();
 
   connect(stages: readonly Stage[]): Wired[] {
     let upstream: number | undefined;
@@ -54,9 +55,15 @@ export class Wiring implements Disposable {
     if (output === "capture") return this.pipe(this.ours);
     if (typeof output === "string") return [undefined, output === "inherit" ? inherited : "ignore"];
     const flags = constants.O_WRONLY | constants.O_CREAT | (output.append ? constants.O_APPEND : 0);
-    const descriptor = this.open(output.file, flags, output.mode);
+    const descriptor = this.firstOnSameFile(this.open(output.file, flags, output.mode));
     if (!output.append) this.toEmpty.push(descriptor);
     return [undefined, descriptor];
+  }
+
+  /** Streams that go to one file share a descriptor. With a position each, they would write over one another. */
+  private firstOnSameFile(descriptor: number): number {
+    const { dev, ino } = fstatSync(descriptor, { bigint: true });
+    return this.outputsByFile.getOrInsert(`${dev} ${ino}`, descriptor);
   }
 
   /** Bun's own "pipe" is a socket, whose writer may get an error where it expects SIGPIPE. */

@@ -8,8 +8,6 @@ import { Options } from "./options.ts";
 export interface Arity {
   required: number;
   most: number;
-  /** Like any function, a builtin that is not strict ignores surplus arguments, unless they are options. */
-  strict?: boolean;
 }
 
 function counted(count: number): string {
@@ -21,16 +19,14 @@ export class Arguments {
   constructor(
     readonly name: string,
     readonly values: readonly Value[],
-    { required, most, strict }: Arity,
+    { required, most }: Arity,
   ) {
     const { length } = values;
     if (length < required) throw new MixError(`${name}() expects at least ${counted(required)}, got ${length}`);
-    for (let index = most; index < length; index++) {
-      if (values[index] instanceof MixMap) this.options(index, []);
-      else if (strict || values[index] instanceof MixFunction) {
-        throw new MixError(`${name}() expects at most ${counted(most)}, got ${length}`, "ARITY_MISMATCH");
-      }
-    }
+    if (length <= most) return;
+    // Whoever passes a map means it as options, and is better served by an error that names them.
+    if (values[most] instanceof MixMap) this.options(most, []);
+    throw new MixError(`${name}() expects at most ${counted(most)}, got ${length}`, "ARITY_MISMATCH");
   }
 
   /** Turns what the system or a library throws into an error that a script can catch. */
@@ -73,8 +69,21 @@ export class Arguments {
     return isTruthy(this.value(index));
   }
 
+  /** The text of a value that came with the arguments. That of bytes is a placeholder, which holds none of them. */
+  textFrom(value: Value): string {
+    if (!(value instanceof MixBytes)) return textOf(value);
+    throw this.error(`expected text, got ${value.type}; use bytes_to_string, or a bytes_ builtin`, "TYPE_MISMATCH");
+  }
+
   text(index: number): string {
-    return textOf(this.value(index));
+    return this.textFrom(this.value(index));
+  }
+
+  /** Only a string or a number, since a missing field would otherwise name the file `nil`. */
+  path(index: number): string {
+    const value = this.value(index);
+    if (typeof value === "string" || typeof value === "number") return textOf(value);
+    throw this.mismatch(index, "a path");
   }
 
   /** Only a real string, where the text of another value would hide a mistake. */

@@ -25,8 +25,3 @@ export function takes(count: number | readonly [number, number], run: Run): Buil
 export function edits(count: number, edit: Edit): Builtin {
   return { required: count, most: count, edit };
 }
-
-/** For builtins where any surplus argument, such as a file's mode, is one that the script counts on. */
-export function strict(table: BuiltinTable): BuiltinTable {
-  return Object.fromEntries(Object.entries(table).map(([name, builtin]) => [name, { ...builtin, strict: true }]));
-}

@@ -1,6 +1,6 @@
 import { textOf } from "../values/text.ts";
 import { isTruthy, MixList, MixMap, type Value } from "../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, strict, takes } from "./builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, takes } from "./builtin.ts";
 import { sortByKey } from "./lists.ts";
 
 type Callback = (item: Value) => Value;
@@ -38,7 +38,7 @@ function groups(items: readonly Value[], keyOf: Callback): [string, Value[]][] {
   return [...Map.groupBy(items, (item) => textOf(keyOf(item)))];
 }
 
-export const HIGHER_ORDER: BuiltinTable = strict({
+export const HIGHER_ORDER: BuiltinTable = {
   map: overItems((items, callback) => new MixList(items.map(callback))),
   filter: overItems((items, callback) => new MixList(items.filter(passes(callback)))),
   any: overItems((items, callback) => items.some(passes(callback))),
@@ -58,4 +58,4 @@ export const HIGHER_ORDER: BuiltinTable = strict({
     (items, keyOf) => new MixMap(new Map(groups(items, keyOf).map(([key, members]) => [key, new MixList(members)]))),
   ),
   unique_by: overItems((items, keyOf) => new MixList(groups(items, keyOf).map(([, [first = null]]) => first))),
-});
+};

@@ -43,7 +43,7 @@ import { TYPES } from "./types.ts";
 import { VALIDATION } from "./validation/validate.ts";
 
 const LANGUAGE: BuiltinTable = {
-  require: { required: 1, most: 1, strict: true, loads: true },
+  require: { required: 1, most: 1, loads: true },
   has_builtin: takes(1, (args) => BUILTINS.has(args.text(0)) && !Object.hasOwn(PRELUDE, args.text(0))),
 };
 

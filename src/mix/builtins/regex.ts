@@ -2,6 +2,7 @@ import { codePointsOf, linesOf } from "../values/unicode.ts";
 import { MixList, MixMap, type Value } from "../values/value.ts";
 import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { compilePattern } from "./regex-dialect.ts";
+import { checkMatchCount } from "./text/match-count.ts";
 
 const CACHED_PATTERNS = 256;
 const compiled = new Map<string, RegExp>();
@@ -25,8 +26,14 @@ interface Found {
   before: string;
 }
 
+interface Scanned {
+  found: Found[];
+  /** The text after the last match. */
+  rest: string;
+}
+
 /** As in Rust, an empty match directly after another match does not count. */
-function scan(args: Arguments): { found: Found[]; rest: string } {
+function scan(args: Arguments): Scanned {
   const text = args.text(0);
   const found: Found[] = [];
   let end = 0;
@@ -58,6 +65,10 @@ function expand(replacement: string, match: RegExpExecArray): string {
   });
 }
 
+function replaceAll({ found, rest }: Scanned, replacement: string): string {
+  return found.map(({ match, before }) => before + expand(replacement, match)).join("") + rest;
+}
+
 export const REGEX: BuiltinTable = {
   re_match: takes(2, (args) => args.text(0).search(patternOf(args)) >= 0),
   grep_lines: takes(2, (args) => {
@@ -69,8 +80,10 @@ export const REGEX: BuiltinTable = {
     const { found, rest } = scan(args);
     return new MixList([...found.map(({ before }) => before), rest]);
   }),
-  re_replace: takes(3, (args) => {
-    const { found, rest } = scan(args);
-    return found.map(({ match, before }) => before + expand(args.text(2), match)).join("") + rest;
+  re_replace: takes(3, (args) => replaceAll(scan(args), args.text(2))),
+  re_replace_must: takes([3, 4], (args) => {
+    const scanned = scan(args);
+    checkMatchCount(args, scanned.found.length);
+    return replaceAll(scanned, args.text(2));
   }),
 };

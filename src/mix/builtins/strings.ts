@@ -1,7 +1,8 @@
-import { checkLength, textOf } from "../values/text.ts";
+import { checkLength } from "../values/text.ts";
 import { codePointIndex, codePointsOf, linesOf, sliceText, trimText, wordsOf } from "../values/unicode.ts";
 import { MixList } from "../values/value.ts";
 import { type Arguments, type Builtin, type BuiltinTable, takes } from "./builtin.ts";
+import { checkMatchCount } from "./text/match-count.ts";
 
 /** An empty separator is found before and after every character. */
 function split(text: string, separator: string): string[] {
@@ -58,11 +59,17 @@ export const STRINGS: BuiltinTable = {
     return text.endsWith(suffix) ? text.slice(0, text.length - suffix.length) : text;
   }),
   replace: takes(3, (args) => split(args.text(0), args.text(1)).join(args.text(2))),
+  replace_must: takes([3, 4], (args) => {
+    if (args.text(1) === "") throw args.error("the text to replace must not be empty");
+    const pieces = args.text(0).split(args.text(1));
+    checkMatchCount(args, pieces.length - 1);
+    return pieces.join(args.text(2));
+  }),
   replace_first: takes(3, (args) => args.text(0).replace(args.text(1), () => args.text(2))),
   count_of: takes(2, (args) => (args.text(1) === "" ? 0 : args.text(0).split(args.text(1)).length - 1)),
   split: takes([1, 2], (args) => new MixList(split(args.text(0), args.optionalText(1) ?? " "))),
   join: takes([1, 2], (args) => {
-    const texts = args.list(0).items.map(textOf);
+    const texts = args.list(0).items.map((item) => args.textFrom(item));
     return texts.join(args.optionalText(1) ?? " ");
   }),
   lines: takes(1, (args) => new MixList(linesOf(args.text(0)))),
@@ -77,7 +84,7 @@ export const STRINGS: BuiltinTable = {
     const { entries } = args.map(1);
     return args.text(0).replace(/\{([^{}]*)\}/g, (placeholder, key: string) => {
       const value = entries.get(key);
-      return value === undefined ? placeholder : textOf(value);
+      return value === undefined ? placeholder : args.textFrom(value);
     });
   }),
 };

@@ -1,10 +1,10 @@
-import { accessSync, constants, realpathSync, statSync } from "node:fs";
+import { accessSync, constants, statSync } from "node:fs";
 import { hostname } from "node:os";
 import { Abort, Exit, MixError } from "../error.ts";
 import type { ScriptHost } from "../host.ts";
-import { joinPaths, locate } from "../paths.ts";
+import { joinPaths, locate, resolvePath } from "../paths.ts";
 import { MixList, MixMap } from "../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "./builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { onPath } from "./files/on-path.ts";
 
 const EXIT_PANIC = 101;
@@ -31,7 +31,7 @@ function changeFolder(args: Arguments, host: ScriptHost): null {
   host.cwd = onPath(args, host, (path) => {
     if (!statSync(path).isDirectory()) throw new Error("not a folder");
     accessSync(path, constants.X_OK);
-    return realpathSync.native(path);
+    return resolvePath(path);
   });
   return null;
 }
@@ -56,21 +56,19 @@ export const SYSTEM: BuiltinTable = {
     if (!/^[A-Z][A-Z0-9]*(_[A-Z0-9]+)*$/.test(code)) throw args.error(`the code must be UPPER_SNAKE, not '${code}'`);
     throw new MixError(args.text(1), code, { details: args.has(2) ? args.map(2) : null });
   }),
-  ...strict({
-    panic: takes([0, 1], (args, host) => {
-      host.write("stderr", `panic: ${args.optionalText(0) ?? "no reason was given"}\n`);
-      throw new Abort(EXIT_PANIC);
-    }),
-    chdir: takes(1, changeFolder),
-    which: takes(1, which),
-    pid: takes(0, () => process.pid),
-    uid: takes(0, () => process.geteuid?.() ?? null),
-    gid: takes(0, () => process.getegid?.() ?? null),
-    groups: takes(0, groups),
-    hostname: takes(0, () => hostname()),
-    platform: takes(0, () => {
-      const { platform, arch } = process;
-      return MixMap.of({ os: PLATFORM_NAMES[platform] ?? platform, arch: PLATFORM_NAMES[arch] ?? arch });
-    }),
+  panic: takes([0, 1], (args, host) => {
+    host.write("stderr", `panic: ${args.optionalText(0) ?? "no reason was given"}\n`);
+    throw new Abort(EXIT_PANIC);
+  }),
+  chdir: takes(1, changeFolder),
+  which: takes(1, which),
+  pid: takes(0, () => process.pid),
+  uid: takes(0, () => process.geteuid?.() ?? null),
+  gid: takes(0, () => process.getegid?.() ?? null),
+  groups: takes(0, groups),
+  hostname: takes(0, () => hostname()),
+  platform: takes(0, () => {
+    const { platform, arch } = process;
+    return MixMap.of({ os: PLATFORM_NAMES[platform] ?? platform, arch: PLATFORM_NAMES[arch] ?? arch });
   }),
 };

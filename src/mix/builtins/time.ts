@@ -1,7 +1,7 @@
 import { timerDelay } from "../../host/timers.ts";
 import type { ScriptHost } from "../host.ts";
 import { textOf } from "../values/text.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "./builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "./builtin.ts";
 import { strftime } from "./strftime.ts";
 
 const RFC_3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)$/i;
@@ -67,7 +67,7 @@ function relativeTime(args: Arguments): string {
   return elapsed < 0 ? `in ${largest}` : `${largest} ago`;
 }
 
-export const TIME: BuiltinTable = strict({
+export const TIME: BuiltinTable = {
   time: takes(0, () => Number(Temporal.Now.instant().epochNanoseconds) / 1e9),
   sleep: takes(1, (args) => {
     const milliseconds = timerDelay(args.number(0));
@@ -79,4 +79,4 @@ export const TIME: BuiltinTable = strict({
   date_parse: takes(1, parseDate),
   duration_format: takes(1, (args) => spanParts(args, args.number(0)).join(" ")),
   relative_time: takes(1, relativeTime),
-});
+};

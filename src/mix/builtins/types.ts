@@ -1,4 +1,5 @@
 import { equalScalars, toNumber } from "../values/operators.ts";
+import { textOf } from "../values/text.ts";
 import { codePointsOf } from "../values/unicode.ts";
 import { isCollection, MixBytes, MixList, MixMap, typeOf, type Value } from "../values/value.ts";
 import { type BuiltinTable, takes } from "./builtin.ts";
@@ -24,7 +25,7 @@ const length = takes(1, (args) => {
 
 export const TYPES: BuiltinTable = {
   type: takes(1, (args) => typeOf(args.value(0))),
-  to_string: takes(1, (args) => args.text(0)),
+  to_string: takes(1, (args) => textOf(args.value(0))),
   to_number: takes(1, (args) => toNumber(args.value(0)) ?? null),
   is_number: takes(1, (args) => toNumber(args.value(0)) !== undefined),
   is_empty: takes(1, (args) => {

@@ -52,9 +52,17 @@ function callBuiltin(
   return taken ?? null;
 }
 
-function undefinedFunction(name: string): MixError {
+/** A map that holds functions is most likely a module, and the name a slip for one of them. */
+function adviceFor(receiver: Value): string {
+  const entries = receiver instanceof MixMap ? [...receiver.entries] : [];
+  const names = entries.filter(([, value]) => value instanceof MixFunction).map(([name]) => name);
+  if (names.length > 0) return `The functions of this module or map are: ${names.join(", ")}.`;
+  return `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
+}
+
+function undefinedFunction(name: string, receiver: Value = null): MixError {
   const reason = whyLeftOut(name);
-  const hint = reason ? undefined : `Check its spelling. If it is a builtin of the full language, ${leftOut("it")}.`;
+  const hint = reason ? undefined : adviceFor(receiver);
   const message = `undefined function '${name}'${reason ? `: ${reason}` : ""}`;
   return new MixError(message, "FUNCTION_UNDEFINED", { hint, fatal: reason !== undefined });
 }
@@ -85,7 +93,7 @@ export function callMethod(state: State, call: ExpressionOf<"method">): Value {
   }
   const builtin = BUILTINS.get(name);
   state.at = at;
-  if (!builtin) throw undefinedFunction(name);
+  if (!builtin) throw undefinedFunction(name, receiver);
   return callBuiltin(state, builtin, call, subject, [receiver, ...evaluateAll(state, args)]);
 }
 

@@ -1,6 +1,8 @@
+import { MixError } from "../error.ts";
 import type { StatementOf } from "../parser/tree.ts";
 import { textOf } from "../values/text.ts";
 import { trimText, WHITE_SPACE } from "../values/unicode.ts";
+import { MixBytes } from "../values/value.ts";
 import { evaluate } from "./expressions.ts";
 import type { State } from "./state.ts";
 
@@ -36,7 +38,11 @@ function splitAtLiterals(text: string, literals: readonly (string | undefined)[]
 }
 
 export function executeParse(state: State, { subject, slots }: StatementOf<"parse">): void {
-  const text = textOf(evaluate(state, subject));
+  const value = evaluate(state, subject);
+  if (value instanceof MixBytes) {
+    throw new MixError(`parse: expected text, got ${value.type}; use bytes_to_string`, "TYPE_MISMATCH");
+  }
+  const text = textOf(value);
   const literals = slots.map(({ after }) => after && textOf(evaluate(state, after)));
   const hasLiterals = literals.some((literal) => literal !== undefined);
   const pieces = hasLiterals ? splitAtLiterals(text, literals) : splitAtSpaces(text, slots.length);

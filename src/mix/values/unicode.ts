@@ -56,6 +56,10 @@ export function linesOf(text: string): string[] {
   return lines;
 }
 
+export function withoutByteOrderMark(text: string): string {
+  return text.replace(/^\uFEFF/, "");
+}
+
 /** Keeps a byte order mark, so that what is read can be written back unchanged. */
 const STRICT_UTF8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 

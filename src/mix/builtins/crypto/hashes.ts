@@ -2,7 +2,7 @@ import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { blake3 } from "@noble/hashes/blake3.js";
 import type { ScriptHost } from "../../host.ts";
 import { MixBytes, MixMap, type Value } from "../../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, takes } from "../builtin.ts";
 import { onPath } from "../files/on-path.ts";
 import { blocksOf } from "../files/reading.ts";
 
@@ -32,7 +32,7 @@ function hashFile(args: Arguments, host: ScriptHost): Value {
   return presented(args, optionsAt, digest);
 }
 
-export const HASHES: BuiltinTable = strict({
+export const HASHES: BuiltinTable = {
   hash_sha256: hashing("sha256"),
   hash_blake3: hashing("blake3"),
   hash_md5: hashing("md5"),
@@ -46,4 +46,4 @@ export const HASHES: BuiltinTable = strict({
     const [left, right] = [args.content(0), args.content(1)];
     return left.length === right.length && timingSafeEqual(left, right);
   }),
-});
+};

@@ -1,6 +1,6 @@
 import { generateKeyPairSync, randomInt } from "node:crypto";
 import { MixMap } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 
 /** Without `O` and `o`, which are mistaken for zero. */
 const ALPHABET = "ABCDEFGHIJKLMNPQRSTUVWXYZabcdefghijklmnpqrstuvwxyz0123456789";
@@ -41,7 +41,7 @@ function dkimKeygen(args: Arguments): MixMap {
   });
 }
 
-export const SECRETS: BuiltinTable = strict({
+export const SECRETS: BuiltinTable = {
   uuid: takes(0, () => crypto.randomUUID()),
   random_password: takes([0, 1], randomPassword),
   password_hash: takes([1, 2], (args) => {
@@ -53,4 +53,4 @@ export const SECRETS: BuiltinTable = strict({
     return args.attempt(() => Bun.password.verifySync(passwordOf(args), args.string(1), "bcrypt"));
   }),
   dkim_keygen: takes([1, 2], dkimKeygen),
-});
+};

@@ -1,8 +1,9 @@
 import { accessSync, constants, lstatSync, readlinkSync, type Stats, statSync } from "node:fs";
 import type { ScriptHost } from "../../host.ts";
 import { locate, realPath, statsOf } from "../../paths.ts";
+import { decodeUtf8 } from "../../values/unicode.ts";
 import { MixMap } from "../../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, takes } from "../builtin.ts";
 import { onPath } from "./on-path.ts";
 
 const PERMISSIONS: Record<string, number> = {
@@ -72,7 +73,7 @@ function describe(path: string, follow: boolean): MixMap {
   });
 }
 
-export const INSPECTING: BuiltinTable = strict({
+export const INSPECTING: BuiltinTable = {
   exists: takes(
     [1, 2],
     (args, host) => statsOf(locate(host, args.text(0)), follows(args) ? statSync : lstatSync) !== undefined,
@@ -82,5 +83,5 @@ export const INSPECTING: BuiltinTable = strict({
   access: takes(2, access),
   stat: takes([1, 2], (args, host) => onPath(args, host, (path) => describe(path, follows(args)))),
   realpath: takes(1, (args, host) => realPath(locate(host, args.text(0))) ?? null),
-  read_link: takes(1, (args, host) => onPath(args, host, (path) => readlinkSync(path))),
-});
+  read_link: takes(1, (args, host) => onPath(args, host, (path) => decodeUtf8(readlinkSync(path, "buffer")))),
+};

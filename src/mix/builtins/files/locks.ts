@@ -1,9 +1,9 @@
-import { constants, realpathSync } from "node:fs";
+import { constants } from "node:fs";
 import { tryLockDescriptor } from "../../../host/flock.ts";
 import { tryRecordLock } from "../../../host/record-locks.ts";
-import { locate, realPath } from "../../paths.ts";
+import { locate, realPath, resolvePath } from "../../paths.ts";
 import { perScript } from "../../resources.ts";
-import { type Builtin, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Builtin, type BuiltinTable, takes } from "../builtin.ts";
 import { onPath, openFile } from "./on-path.ts";
 
 const RETRY_MS = 15;
@@ -28,7 +28,7 @@ function locking(family: LockFamily): Builtin {
     return onPath(args, host, (path) => {
       using opened = new DisposableStack();
       const { descriptor } = opened.use(openFile(path, constants.O_RDWR | constants.O_CREAT, 0o644));
-      const key = `${family} ${realpathSync.native(path)}`;
+      const key = `${family} ${resolvePath(path)}`;
       if (locksOf(host).has(key)) return true;
       while (!FAMILIES[family](descriptor, shared)) {
         if (performance.now() >= deadline) return false;
@@ -49,9 +49,9 @@ function unlocking(family: LockFamily): Builtin {
   });
 }
 
-export const LOCKS: BuiltinTable = strict({
+export const LOCKS: BuiltinTable = {
   flock: locking("flock"),
   funlock: unlocking("flock"),
   fcntl_lock: locking("record"),
   fcntl_unlock: unlocking("record"),
-});
+};

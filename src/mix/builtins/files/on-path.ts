@@ -10,7 +10,7 @@ export function onPath<Result>(
   args: Arguments,
   host: ScriptHost,
   act: (path: string) => Result,
-  path = args.text(0),
+  path = args.path(0),
 ): Result {
   return args.attempt(() => act(locate(host, path)), path);
 }

@@ -1,9 +1,9 @@
 import { fstatSync, readFileSync, readSync } from "node:fs";
 import type { ScriptHost } from "../../host.ts";
 import { checkSize } from "../../values/bytes.ts";
-import { decodeUtf8, linesOf } from "../../values/unicode.ts";
+import { decodeUtf8, linesOf, withoutByteOrderMark } from "../../values/unicode.ts";
 import { MixBytes, MixList } from "../../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, MANY, strict, takes } from "../builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, MANY, takes } from "../builtin.ts";
 import { onPath, openFile } from "./on-path.ts";
 
 export const BLOCK_BYTES = 64 * 1024;
@@ -47,7 +47,7 @@ function* newlinesIn(block: Buffer): Generator<number> {
 
 function fileLines(bytes: Buffer, fromStart = true): string[] {
   const text = decodeUtf8(bytes);
-  return linesOf(fromStart ? text.replace(/^\uFEFF/, "") : text);
+  return linesOf(fromStart ? withoutByteOrderMark(text) : text);
 }
 
 function* blocksOfFirstLines(path: string, count: number): Generator<Buffer> {
@@ -94,7 +94,7 @@ function someLines(read: (path: string, count: number) => string[]): Builtin {
   });
 }
 
-export const READING: BuiltinTable = strict({
+export const READING: BuiltinTable = {
   read_file: takes(1, readUtf8),
   read_lines: takes(1, (args, host) => new MixList(onPath(args, host, (path) => fileLines(readFileSync(path))))),
   read_file_bytes: takes([1, 2], (args, host) => {
@@ -104,4 +104,4 @@ export const READING: BuiltinTable = strict({
   head: someLines((path, count) => fileLines(gather(blocksOfFirstLines(path, count)))),
   tail: someLines(lastLines),
   line_count: takes(1, (args, host) => onPath(args, host, countLines)),
-});
+};

@@ -3,7 +3,7 @@ import type { ScriptHost } from "../../host.ts";
 import { perScript } from "../../resources.ts";
 import { isInt64 } from "../../values/text.ts";
 import { MixBytes, MixList, MixMap, typeOf, type Value } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 import { onPath } from "./on-path.ts";
 
 /** A handle is a place in this list, from 1. A closed one is left empty, and never given out again. */
@@ -70,7 +70,7 @@ function hasSecondStatement(sql: string): boolean {
   return (isTrigger ? /;\s*end\s*;\s*\w/i : /;\s*\w/).test(bare);
 }
 
-export const SQLITE: BuiltinTable = strict({
+export const SQLITE: BuiltinTable = {
   sqlopen: takes([1, 2], open),
   sqlexec: takes([2, 3], (args, host) => args.attempt(() => execute(args, host))),
   sqlclose: takes(1, (args, host) => {
@@ -78,4 +78,4 @@ export const SQLITE: BuiltinTable = strict({
     databasesOf(host)[args.number(0) - 1] = undefined;
     return null;
   }),
-});
+};

@@ -4,7 +4,7 @@ import { systemReason } from "../../paths.ts";
 import { perScript } from "../../resources.ts";
 import { decodeUtf8 } from "../../values/unicode.ts";
 import { MixBytes } from "../../values/value.ts";
-import { type Arguments, type Builtin, type BuiltinTable, MANY, strict, takes } from "../builtin.ts";
+import { type Arguments, type Builtin, type BuiltinTable, MANY, takes } from "../builtin.ts";
 import { blocksFrom, gather, NEWLINE } from "./reading.ts";
 
 /** What `readline` has read beyond its line. */
@@ -45,7 +45,7 @@ function writing(stream: Stream): Builtin {
   });
 }
 
-export const STREAMS: BuiltinTable = strict({
+export const STREAMS: BuiltinTable = {
   readline: takes([0, 1], readLine),
   read_stdin: takes(0, (args, host) => args.attempt(() => decodeUtf8(gather(inputBlocks(host))))),
   read_stdin_bytes: takes([0, 1], (args, host) => {
@@ -56,4 +56,4 @@ export const STREAMS: BuiltinTable = strict({
   write_stderr: writing("stderr"),
   print_raw: writing("stdout"),
   eprint_raw: writing("stderr"),
-});
+};

@@ -5,7 +5,6 @@ import {
   fstatSync,
   fsyncSync,
   lstatSync,
-  realpathSync,
   renameSync,
   rmSync,
   type Stats,
@@ -16,9 +15,9 @@ import { basename, dirname } from "node:path";
 import { copyAccessList } from "../../../host/access-lists.ts";
 import { errnoOf } from "../../../host/refusal.ts";
 import { MixError } from "../../error.ts";
-import { joinPaths, statsOf, systemReason } from "../../paths.ts";
+import { joinPaths, resolvePath, statsOf, systemReason } from "../../paths.ts";
 import { MixBytes, MixMap } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, MANY, strict } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, MANY } from "../builtin.ts";
 import { changing, modeOf, openFile } from "./on-path.ts";
 
 /** The text of a list or a map is seldom what a file is meant to hold. */
@@ -82,14 +81,14 @@ function writeAtomic(path: string, args: Arguments): void {
     throw args.error(`${content.length} bytes is over max_bytes, ${limit}`, "WRITE_TOO_LARGE");
   const taken = statsOf(path, lstatSync) !== undefined;
   if (/(^|\/)$/.test(args.string(0)) || (taken && !statSync(path).isFile())) throw new Error("not a regular file");
-  const target = taken ? realpathSync.native(path) : path;
+  const target = taken ? resolvePath(path) : path;
   replaceFile(target, content, mode, durability !== "none");
   if (durability === "full") syncFolder(target);
 }
 
-export const WRITING: BuiltinTable = strict({
+export const WRITING: BuiltinTable = {
   write_file: changing(2, (path, args) => writeFileSync(path, contentOf(args))),
   append_file: changing(2, (path, args) => appendFileSync(path, args.content(1))),
   write_new: changing(3, writeNew),
   write_atomic: changing([2, 3], writeAtomic),
-});
+};

@@ -1,15 +1,16 @@
 import { readData } from "../../data.ts";
 import type { ScriptHost } from "../../host.ts";
 import { encodeData, encodeJson, fromJson } from "../../values/encoding.ts";
-import { linesOf } from "../../values/unicode.ts";
+import { linesOf, withoutByteOrderMark } from "../../values/unicode.ts";
 import { MixList, type Value } from "../../values/value.ts";
 import { type Arguments, type Builtin, type BuiltinTable, takes } from "../builtin.ts";
 import { readUtf8 } from "../files/reading.ts";
+import { parseWithPosition } from "./positions.ts";
 
 /** JSON, and strict data, which is Mix's own spelling of the same values. */
 
 function parseJson(text: string): Value {
-  return fromJson(JSON.parse(text));
+  return fromJson(parseWithPosition("json", withoutByteOrderMark(text), JSON.parse));
 }
 
 function parsingFile(parse: (text: string) => Value): Builtin {
@@ -25,9 +26,9 @@ function isPretty(args: Arguments): boolean {
 function readJsonLines(args: Arguments, host: ScriptHost): MixList {
   const lenient = args.options(1, ["skip_errors"]).flag("skip_errors");
   const records: Value[] = [];
-  for (const [index, line] of linesOf(readUtf8(args, host)).entries()) {
+  for (const [index, line] of linesOf(withoutByteOrderMark(readUtf8(args, host))).entries()) {
     try {
-      if (line.trim() !== "") records.push(parseJson(line));
+      if (line.trim() !== "") records.push(fromJson(JSON.parse(line)));
     } catch (error) {
       if (lenient) continue;
       throw error instanceof SyntaxError ? args.error(`'${args.text(0)}': line ${index + 1}: ${error.message}`) : error;

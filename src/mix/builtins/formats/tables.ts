@@ -1,9 +1,9 @@
-import { linesOf, trimText } from "../../values/unicode.ts";
+import { linesOf, trimText, withoutByteOrderMark } from "../../values/unicode.ts";
 import { MixList, MixMap, type Value } from "../../values/value.ts";
 import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 
 function filledLines(text: string): string[] {
-  return linesOf(text).filter((line) => trimText(line) !== "");
+  return linesOf(withoutByteOrderMark(text)).filter((line) => trimText(line) !== "");
 }
 
 /** The language promises a plain split: quotes mean nothing. */

@@ -1,6 +1,7 @@
 import { decodeUtf8, trimText } from "../../values/unicode.ts";
 import { MixList, MixMap, type Value } from "../../values/value.ts";
 import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
+import { parseWithPosition } from "./positions.ts";
 
 type Element = Bun.XML.Node;
 
@@ -45,7 +46,7 @@ function parse(args: Arguments): Value {
   const mode = args.options(1, ["mode"]).choice("mode", ["simple", "tree"]);
   const text = decodeUtf8(args.content(0));
   if (/<!DOCTYPE[^>]*\[[^\]]*<!ENTITY/.test(text)) throw args.error("a document may not define entities");
-  const root = Bun.XML.parse(text, { compact: false });
+  const root = parseWithPosition("xml", text, (document) => Bun.XML.parse(document, { compact: false }));
   return mode === "tree" ? asTree(root, 1) : MixMap.of({ [localName(root.name)]: asSimple(root, 1) });
 }
 

@@ -1,3 +1,4 @@
+import type { Document, ParsedNode } from "yaml";
 import { textOf } from "../../values/text.ts";
 import { isCollection, MixList, MixMap, typeOf, type Value } from "../../values/value.ts";
 import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
@@ -24,17 +25,32 @@ function fromYaml(parsed: unknown, depth = 0): Value {
   if (parsed instanceof Map) {
     return new MixMap(new Map(parsed.entries().map(([key, item]) => [keyOf(key), fromYaml(item, depth + 1)])));
   }
-  if (typeof parsed === "number" && !Number.isFinite(parsed)) return textOf(parsed).toLowerCase().replace(/\w/, ".$&");
   return (parsed ?? null) as Value;
+}
+
+function isSameKey(left: ParsedNode, right: ParsedNode): boolean {
+  const { isScalar } = library();
+  return isScalar(left) && isScalar(right) && left.source === right.source;
+}
+
+/** A key stays as it was written, so that `1.10` is not `1.1`. So does a value that is no finite number. */
+function keepWrittenText(document: Document): void {
+  library().visit(document, {
+    Scalar(role, scalar) {
+      const isNotFinite = typeof scalar.value === "number" && !Number.isFinite(scalar.value);
+      if (role === "key" || isNotFinite) scalar.value = scalar.source;
+    },
+  });
 }
 
 function parse(args: Arguments): Value {
   const wantsAll = args.options(1, ["docs"]).bool("docs");
-  const options = { schema: "core", merge: false, resolveKnownTags: false, prettyErrors: true };
+  const options = { schema: "core", merge: false, resolveKnownTags: false, prettyErrors: true, uniqueKeys: isSameKey };
   const parsed = library().parseAllDocuments(args.text(0), options);
   const documents = parsed.map((document) => {
     const [error] = document.errors;
     if (error) throw args.error(error.message.replace(/:?\n.*/s, ""));
+    keepWrittenText(document);
     return fromYaml(document.toJS({ mapAsMap: true, maxAliasCount: 10_000 }));
   });
   if (wantsAll) return new MixList(documents);

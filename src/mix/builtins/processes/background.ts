@@ -6,7 +6,7 @@ import type { ScriptHost } from "../../host.ts";
 import { locate } from "../../paths.ts";
 import { perScript } from "../../resources.ts";
 import { MixList } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 import { commandOf, SETTING_OPTIONS, stageOf } from "./stages.ts";
 
 const GRACE_MS = 2000;
@@ -25,8 +25,7 @@ function spawnLine(args: Arguments, host: ScriptHost): number {
   const logOf = (index: number): Output => {
     return args.has(index) ? { file: locate(host, args.string(index)), append: false, mode: 0o666 } : "null";
   };
-  const stderr = args.has(2) && args.value(2) === args.value(1) ? "stdout" : logOf(2);
-  const stage: Stage = { command, cwd: host.cwd, env: host.env, stdin: "null", stdout: logOf(1), stderr };
+  const stage: Stage = { command, cwd: host.cwd, env: host.env, stdin: "null", stdout: logOf(1), stderr: logOf(2) };
   return args.attempt(() => startInBackground(stage, false));
 }
 
@@ -53,11 +52,11 @@ function kill(args: Arguments): boolean {
   }
 }
 
-export const BACKGROUND: BuiltinTable = strict({
+export const BACKGROUND: BuiltinTable = {
   spawn: takes([1, 3], (args, host) => (args.value(0) instanceof MixList ? spawnProgram : spawnLine)(args, host)),
   kill: takes([1, 2], kill),
   process_alive: takes(1, (args) => {
     const pid = args.integerWithin(0, -LARGEST_PID, LARGEST_PID);
     return pid > 0 && isRunning(pid);
   }),
-});
+};

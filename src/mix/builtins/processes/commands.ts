@@ -5,7 +5,7 @@ import { runProgram, runShell } from "../../shell.ts";
 import { textOf } from "../../values/text.ts";
 import { trimText } from "../../values/unicode.ts";
 import { MixMap, type Value } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 import { sanitize } from "../text/escapes.ts";
 import { signalNumber, stderrTail } from "./results.ts";
 import { commandOf, SETTING_OPTIONS, settingOf, timeoutOf } from "./stages.ts";
@@ -48,8 +48,8 @@ function runStream(args: Arguments, host: ScriptHost): number {
   return statusOf(runProgram(host, command, { capture: "none", ...settingOf(args.options(1, SETTING_OPTIONS), host) }));
 }
 
-export const COMMANDS: BuiltinTable = strict({
+export const COMMANDS: BuiltinTable = {
   run: takes([1, 2], run),
   run_rc: takes([1, 2], runForStatus),
   run_stream: takes([1, 2], runStream),
-});
+};

@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { Job, JobEnd, StageEnd } from "../../../host/jobs/job.ts";
 import type { ScriptHost } from "../../host.ts";
 import { MixList, MixMap, type Value } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 import {
   capturedText,
   DEFAULT_TIMEOUT_SECONDS,
@@ -124,7 +124,7 @@ function runPipelineOrRaise(args: Arguments, host: ScriptHost): Value {
   return outputOrRaise(args, "PIPELINE", pipeline.end, resultOf(pipeline), pipeline.failed);
 }
 
-export const PIPELINES: BuiltinTable = strict({
+export const PIPELINES: BuiltinTable = {
   run_pipeline: takes([1, 2], (args, host) => resultOf(runPipeline(args, host))),
   run_pipeline_must: takes([1, 2], runPipelineOrRaise),
-});
+};

@@ -2,7 +2,7 @@ import type { Job, JobEnd } from "../../../host/jobs/job.ts";
 import { timerDelay } from "../../../host/timers.ts";
 import type { ScriptHost } from "../../host.ts";
 import { MixList, MixMap, type Value } from "../../values/value.ts";
-import { type Arguments, type BuiltinTable, strict, takes } from "../builtin.ts";
+import { type Arguments, type BuiltinTable, takes } from "../builtin.ts";
 import type { Options } from "../options.ts";
 import { DEFAULT_TIMEOUT_SECONDS, maxBytesOf, outputOrRaise, resultFields, runAll, runOne } from "./results.ts";
 import { commandOf, entryOf, SETTING_OPTIONS, stageOf, timeoutOf } from "./stages.ts";
@@ -56,8 +56,8 @@ function runParallel(args: Arguments, host: ScriptHost): MixList {
 }
 
 /** Programs without a shell. Failure is data, even the failure to start. */
-export const PROGRAMS: BuiltinTable = strict({
+export const PROGRAMS: BuiltinTable = {
   run_argv: takes([1, 2], (args, host) => resultOf(runArgv(args, host))),
   run_argv_must: takes([1, 2], runArgvOrRaise),
   run_parallel: takes([1, 2], runParallel),
-});
+};
