@@ -54,6 +54,7 @@ test("a red run shows its one failure, keeps its whole log, and outlasts any num
     "[ -e bad ] || exit 0; echo 'not ok 1 - adds up'; seq -f 'ok %g - one of the many that pass' 2 900; false",
   );
   const bench = await createWorkbench({ config: { gate } });
+  await bench.startTask("touch another");
   await (await bench.startTask("touch bad")).finish();
   const pass = { at: "2099-01-01T00:00:00.000Z", subject: "later", result: "passed", seconds: 0, output: "" };
   for (let count = 0; count < 25; count++) noteGateRun(bench.store, pass);

@@ -3,9 +3,12 @@
  * takes pastes, and calls the real hooks and MCP server. Each `RUN: <shell line>` of its brief is a tool call, which it
  * repeats whenever it is told anything. Each `TOOL: <name> <JSON>` then calls a cosaw tool. It ends with the sentinel,
  * unless the brief says `STAY` or `BLOCK`. With `LIMIT`, its first turn meets a usage limit that is about to reset.
+ * As a reviewer it runs nothing, and approves.
  */
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+
+const APPROVAL = 'TOOL: report_review {"verdict": "approve", "summary": "It does what was asked."}';
 
 const option = (name: string) =>
   process.argv.includes(name) ? process.argv[process.argv.indexOf(name) + 1] : undefined;
@@ -81,13 +84,14 @@ async function submit(prompt: string) {
   }
   working = true;
   draw();
-  for (const [, line] of brief.matchAll(/^RUN: (.*)$/gm)) {
+  const steps = /^# Review this work$/m.test(brief) ? APPROVAL : brief;
+  for (const [, line] of steps.matchAll(/^RUN: (.*)$/gm)) {
     await Bun.spawn(["sh", "-c", line], { stdout: "ignore", stderr: "ignore" }).exited;
     const reply = JSON.parse((await hook("PostToolUse", { tool_name: "Bash" })) || "{}");
     const context = reply.hookSpecificOutput?.additionalContext;
     if (context) record({ type: "attachment", attachment: { type: "hook_additional_context", content: [context] } });
   }
-  for (const [, name, input] of brief.matchAll(/^TOOL: (\w+) (.*)$/gm)) {
+  for (const [, name, input] of steps.matchAll(/^TOOL: (\w+) (.*)$/gm)) {
     await request("tools/call", { name: `cosaw_${name}`, arguments: JSON.parse(input) });
   }
   const blocks = isBrief && /^BLOCK$/m.test(brief);

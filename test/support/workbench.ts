@@ -10,6 +10,7 @@ import { phaseKey } from "../../src/engine/model/branches.ts";
 import { isOver } from "../../src/engine/model/task.ts";
 import { taskOf } from "../../src/engine/model/workflow.ts";
 import { Runtime } from "../../src/engine/session/runtime.ts";
+import { preparedFor } from "../../src/engine/session/worktree/ahead.ts";
 import { retireWorktree } from "../../src/engine/session/worktree/retire.ts";
 import { ensureWorktree, markerOf } from "../../src/engine/session/worktree/task-worktree.ts";
 import { keepEnvironment } from "../../src/engine/store/owner.ts";
@@ -65,7 +66,12 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
   const config = JSON.stringify(options.config ?? {});
   writeFiles(repo, { "README.md": "# Sample\n", ".cosaw/config.json": config, ...options.files });
   await shell(`git init -q -b main; git add -A; git commit -qm Start; ${options.prepare ?? ""}`);
-  const store = await createWorkflow(await openRepo(repo, env), { purpose: "Work", id: "w", land: !options.review });
+  const open = (id: string) => workflowOn({ home, repo, env, shell }, id, !options.review);
+  return { ...(await open("w")), anotherWorkflow: open };
+}
+
+async function workflowOn({ home, repo, env, shell }, id: string, lands: boolean) {
+  const store = await createWorkflow(await openRepo(repo, env), { purpose: "Work", id, land: lands });
   keepEnvironment(store, env);
   const runtime = new Runtime({ env }, store);
   const workflow = () => viewWorkflow({ store, record: store.read() });
@@ -84,6 +90,7 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
       session,
       view,
       open,
+      close,
       branch: view().branch,
       worktree: runtime.worktreeOf(session),
       /** Does what its agent would. */
@@ -122,12 +129,12 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     const { phases } = store.read();
     const phase = phases.find(({ task, dropped }) => !task && dropped === undefined) ?? {
       phase: `${phases.length + 1}`,
-      slug: "p",
+      slug: id === "w" ? "p" : id,
       after: [],
       caveman: true,
       ...terms,
     };
-    const session = `phase-${phaseKey(phase)}`;
+    const session = preparedFor(runtime, phase) ?? `phase-${phaseKey(phase)}`;
     if (!phases.includes(phase)) store.writeDocument("briefs", phaseKey(phase), brief);
     store.apply([
       { type: "phase_added", phase },

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
-import { readGateRuns, readRedLog, recentAndRedRuns, runningGate } from "../integration/queue/gate-runs.ts";
+import { readGateRuns, readRedLog, recentAndRedRuns, runningGates } from "../integration/queue/gate-runs.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { Engine } from "../session/runtime.ts";
 import { knownRepos } from "../store/repo.ts";
@@ -71,7 +71,7 @@ export const readingHandlers: Handlers<Names> = {
   async workflow_gates(input, caller) {
     const store = await locateWorkflow(caller, input);
     const runs = input.limit ? readGateRuns(store, input.limit) : recentAndRedRuns(store);
-    return [...runs, ...(input.running ? runningGate(store) : [])];
+    return [...runs, ...(input.running ? runningGates(store) : [])];
   },
 
   async workflow_gate_log(input, caller) {

@@ -85,6 +85,7 @@ export const ConfigFile = closed({
   teardown: commands("Runs in each worktree before it is removed."),
   notify: commands("Runs when a workflow needs input and when it ends, with the workflow as JSON on standard input."),
   max_parallel: count("Task agents at once in this repo. Default 4."),
+  max_gates: count("Gates at once in this repo. Above 1, waiting tasks are gated side by side. Default 1."),
   max_agents: count("Agents of every role at once on this host, across repos. No limit by default."),
   max_attempts: count("Tries that a task has at the merge queue. Default 3."),
   timeouts: Type.Optional(Timeouts),

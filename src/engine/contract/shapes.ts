@@ -146,7 +146,7 @@ export type WorkflowEvent = Static<typeof WorkflowEvent>;
 export const GateRun = Type.Object({
   at: Time,
   subject: Type.String({
-    description: "A session's name, base or landing, and then what was run if that was not the gate.",
+    description: "A session's name, batch, base or landing, and then what was run if that was not the gate.",
   }),
   result: Type.Enum(["passed", "flaky", "cached", "failed", "running"], { description: "running only if asked for." }),
   seconds: Type.Number(),

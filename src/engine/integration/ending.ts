@@ -2,14 +2,14 @@ import { branchTip, deleteBranch, isAncestor } from "../../host/git/refs.ts";
 import { branchOf, checkpointBranch, integrationBranch } from "../model/branches.ts";
 import { allSettled, isMerged } from "../model/phases.ts";
 import type { Outcome, WorkflowRecord } from "../model/workflow.ts";
-import { tasksOf } from "../model/workflow.ts";
+import { standsFor, tasksOf } from "../model/workflow.ts";
 import type { Runtime } from "../session/runtime.ts";
 import type { Repo } from "../store/repo.ts";
 import { WorkflowStore } from "../store/workflow-store.ts";
 import { destinationOf } from "./destinations/index.ts";
 import { undoInterruptedMove } from "./destinations/move-target.ts";
 import { describeOutcome } from "./outcome.ts";
-import { removeScratch } from "./queue/scratch.ts";
+import { clearQueue } from "./queue/queue.ts";
 
 /** Only branches whose every change is in the target. */
 async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): Promise<void> {
@@ -33,7 +33,7 @@ async function deleteLandedBranches({ git }: Runtime, record: WorkflowRecord): P
 async function hasLanded(runtime: Runtime, record: WorkflowRecord): Promise<boolean> {
   const { git } = runtime;
   const { gated } = record;
-  if (gated?.way !== "merge" || (await branchTip(git, integrationBranch(record.id))) !== gated.commit) return false;
+  if (gated?.way !== "merge" || !standsFor(gated, await branchTip(git, integrationBranch(record.id)))) return false;
   return allSettled(record) && destinationOf(runtime).holds(gated.commit);
 }
 
@@ -45,7 +45,7 @@ function noteUndoing(repo: Repo, { id, undoes }: WorkflowRecord, holds = true): 
 
 export async function finish(runtime: Runtime): Promise<void> {
   const { store, git } = runtime;
-  await removeScratch(runtime);
+  await clearQueue(runtime);
   await undoInterruptedMove(git, store.localPath("checkout.json"));
   const record = store.read();
   if (record.state.is !== "ending") return;

@@ -56,6 +56,8 @@ export interface Config {
   teardown: Commands;
   notify: Commands;
   max_parallel: number;
+  /** Absent means 1. */
+  max_gates?: number;
   max_agents?: number;
   max_attempts: number;
   timeouts: { gate: number; setup: number; commit: number; stall: number; park?: number; workflow?: number };

@@ -35,8 +35,8 @@ export type Move =
   | { type: "step"; session: string; step: Step }
   | { type: "start"; phase: string }
   | { type: "merge"; session: string }
-  /** Set up the gate's checkout while the agents work, unless that has been done. */
-  | { type: "prepare_gate" }
+  /** Set up the gates' checkouts while the agents work, unless that has been done. */
+  | { type: "prepare_gate"; lanes: number }
   | { type: "release" }
   | { type: "write_plan" }
   | { type: "replan" }
@@ -126,11 +126,12 @@ function headOfQueue(record: WorkflowRecord): Move | undefined {
 }
 
 function preparation({ record, verdicts }: Situation): Move | undefined {
-  const { setup, gate, task_gate } = record.config;
-  const isAtWork = record.phases.some(
-    ({ task }) => task?.auto_merge && verdicts.get(task.session)?.status === "running",
-  );
-  return isAtWork && setup.length > 0 && gate.length + task_gate.length > 0 ? { type: "prepare_gate" } : undefined;
+  const { setup, gate, task_gate, max_gates = 1 } = record.config;
+  const statuses = record.phases.flatMap(({ task }) => (task?.auto_merge ? verdicts.get(task.session)?.status : []));
+  // Those that are still starting count, since a second round of setup would hold up the queue.
+  const atWork = statuses.filter((status) => status === "running" || status === "starting");
+  if (!atWork.includes("running") || setup.length === 0 || gate.length + task_gate.length === 0) return undefined;
+  return { type: "prepare_gate", lanes: Math.min(max_gates, atWork.length) };
 }
 
 function describeLoss(task: TaskRecord): string {

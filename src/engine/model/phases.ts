@@ -78,3 +78,23 @@ export function mergeQueueOf(record: WorkflowRecord): { session: string; since: 
     .flatMap(({ session, state }) => (state.is === "merging" && !state.hold ? [{ session, since: state.since }] : []))
     .toSorted((a, b) => a.since.localeCompare(b.since));
 }
+
+/** Once these tasks have merged, only landing is left, and its gate is the one that they need. */
+export function landsAfter(record: WorkflowRecord, sessions: readonly string[]): boolean {
+  const { gate, task_gate, landing_gate } = record.config;
+  const hasOneGate = gate.length > 0 && task_gate.length === 0 && landing_gate !== "warm";
+  const isThrough = (phase: PhaseRecord): boolean =>
+    isMerged(phase) || (!phase.repairs && sessions.includes(phase.task?.session ?? ""));
+  return hasOneGate && record.state.is === "running" && !record.pause && currentPhases(record).every(isThrough);
+}
+
+/** The phases that have no task yet and will start once these have merged, as far as `max_parallel` leaves room. */
+export function phasesReleasedBy(record: WorkflowRecord, sessions: readonly string[]): PhaseRecord[] {
+  if (record.state.is !== "running" || record.pause) return [];
+  const isThrough = (phase: PhaseRecord): boolean => isMerged(phase) || sessions.includes(phase.task?.session ?? "");
+  const through = new Set(record.phases.filter(isThrough).map(({ phase }) => phase));
+  const staying = record.phases.filter((phase) => phase.task && !isOver(phase.task) && !isThrough(phase));
+  return currentPhases(record)
+    .filter(({ task, after, repairs }) => !task && !repairs && after.every((id) => through.has(id)))
+    .slice(0, Math.max(0, record.config.max_parallel - staying.length));
+}

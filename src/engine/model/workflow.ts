@@ -111,6 +111,11 @@ export interface Gated {
   runs?: Run[];
 }
 
+/** It is what the integration branch holds. After a shared gate, that branch stays at the work alone. */
+export function standsFor({ commit, work }: Gated, tip: string | undefined): boolean {
+  return tip !== undefined && (tip === commit || tip === work);
+}
+
 /** What it was launched with. The target, once it is known, is a field of the record. */
 export interface Options extends Omit<LaunchOptions, "target"> {
   /** False stops it at `ready`, for review. */

@@ -50,11 +50,17 @@ export class Runtime {
     readonly engine: Engine,
     readonly store: WorkflowStore,
     readonly owner: Owner = requireOwner(store),
+    /** Gates that run side by side each have a lane: a scratch worktree, and a mark for their processes. */
+    readonly lane: number = 0,
   ) {
     this.env = environmentOf(store) ?? engine.env;
     this.git = new Git(store.repo.root, this.env);
     this.tmux = tmuxOf(this.owner, this.env);
     this.bus = new Bus(store.folder);
+  }
+
+  inLane(lane: number): Runtime {
+    return lane === this.lane ? this : new Runtime(this.engine, this.store, this.owner, lane);
   }
 
   driverFor(agent: { kind: AgentKind } | undefined): AgentDriver {

@@ -5,8 +5,8 @@ import type { Pane } from "../../host/tmux.ts";
 import { finish } from "../integration/ending.ts";
 import { land } from "../integration/landing/land.ts";
 import { followPullRequest } from "../integration/pull-requests/follow.ts";
-import { mergeTask } from "../integration/queue/queue.ts";
-import { prepareScratchAhead, removeScratch } from "../integration/queue/scratch.ts";
+import { clearQueue, mergeTask } from "../integration/queue/queue.ts";
+import { prepareScratchAhead } from "../integration/queue/scratch.ts";
 import { reviewNextPhase } from "../integration/review/reviewing.ts";
 import type { Action } from "../model/decide.ts";
 import { isOpen } from "../model/task.ts";
@@ -17,6 +17,7 @@ import { failTask, holdTask } from "../session/lifecycle.ts";
 import { claimName } from "../session/names.ts";
 import { paneOf } from "../session/observe.ts";
 import type { Runtime } from "../session/runtime.ts";
+import { preparedFor } from "../session/worktree/ahead.ts";
 import { forgetEnvironment } from "../store/owner.ts";
 import { admitAgent, wantRoomInRepo } from "../store/room.ts";
 import { releaseSessionName } from "../store/sessions.ts";
@@ -37,13 +38,14 @@ export interface Basis {
 function startPhase(runtime: Runtime, id: string, { record, panes }: Basis): boolean {
   const { store } = runtime;
   const planned = record.phases.find(({ phase }) => phase === id);
-  const session = planned?.task?.session ?? claimName(runtime, panes, planned);
+  const known = planned && (planned.task?.session ?? preparedFor(runtime, planned));
+  const session = known ?? claimName(runtime, panes, planned);
   const worktree = runtime.worktreeOf(session);
   const admitted = admitAgent(store.repo, worktree, record.config.max_agents);
   const after = admitted ? store.apply({ type: "task_admitted", phase: id, session }) : record;
   if (tasksOf(after).some((task) => task.session === session && isOpen(task))) return true;
-  if (admitted && planned?.task) releaseAgent(store.repo.home, worktree);
-  if (planned?.task) return false;
+  if (admitted && known) releaseAgent(store.repo.home, worktree);
+  if (known) return false;
   if (admitted) rmdirSync(worktree);
   releaseSessionName(store.repo.home, session);
   return false;
@@ -91,7 +93,7 @@ async function actOnSession(
 }
 
 async function retire(runtime: Runtime): Promise<void> {
-  await removeScratch(runtime);
+  await clearQueue(runtime);
   runtime.store.deactivate(() => forgetEnvironment(runtime.store));
 }
 
@@ -105,7 +107,7 @@ export async function perform(runtime: Runtime, action: Action, basis: Basis, si
     case "start":
       return startPhase(runtime, action.phase, basis);
     case "prepare_gate":
-      await prepareScratchAhead(runtime, signal);
+      await prepareScratchAhead(runtime, action.lanes, signal);
       return false;
     case "follow":
       return followPullRequest(runtime, signal);

@@ -5,7 +5,7 @@ import { listFolder, readText } from "../../host/files.ts";
 import { endMarked, hostProcessTable } from "../../host/processes/index.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { realLocation } from "../drivers/guard/checkouts.ts";
-import { endQueueProcesses, scratchName } from "../integration/queue/scratch.ts";
+import { endQueueProcesses, lanesOf, scratchName } from "../integration/queue/scratch.ts";
 import { branchOf } from "../model/branches.ts";
 import { tasksOf } from "../model/workflow.ts";
 import { findPane } from "../session/observe.ts";
@@ -75,7 +75,9 @@ export async function rescueStranded(engine: Engine, store: WorkflowStore): Prom
     rescue.kept.push(`${session}: ${detail}`);
   }
   if (rescue.kept.length === 0) return rescue;
-  await endQueueProcesses(runtime);
-  rescue.processes.push(...(await endMarked(MARK, runtime.markOf(scratchName(runtime)))));
+  for (const lane of lanesOf(runtime)) {
+    await endQueueProcesses(lane);
+    rescue.processes.push(...(await endMarked(MARK, runtime.markOf(scratchName(lane)))));
+  }
   return rescue;
 }

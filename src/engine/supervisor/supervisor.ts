@@ -3,7 +3,8 @@ import { acquireLock, type Lock, tryLock } from "../../host/flock.ts";
 import { appendLine } from "../../host/json-lines.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
-import { endQueueProcesses } from "../integration/queue/scratch.ts";
+import { forgetQueue } from "../integration/queue/memory.ts";
+import { endQueueProcesses, lanesOf } from "../integration/queue/scratch.ts";
 import { assessed, eventsSeenIn, type Situation, situationOf } from "../model/assess.ts";
 import { TICK_MS } from "../model/clock.ts";
 import { decide } from "../model/decide.ts";
@@ -12,6 +13,7 @@ import { tasksOf } from "../model/workflow.ts";
 import { observe } from "../session/observe.ts";
 import { stopProcess } from "../session/process.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
+import { stopPreparing } from "../session/worktree/ahead.ts";
 import { now, tickClock } from "../store/clock.ts";
 import { localOwner, ownerKey } from "../store/owner.ts";
 import { type Repo, WAKE_FILE } from "../store/repo.ts";
@@ -38,7 +40,9 @@ interface Supervised {
 /** Its record has been deleted, perhaps with the whole repo, so no work can merge. Its agents stop costing money; their worktrees stay. */
 async function abandon({ runtime, record }: Supervised): Promise<void> {
   await Promise.all([
-    endQueueProcesses(runtime),
+    forgetQueue(runtime),
+    stopPreparing(runtime),
+    ...lanesOf(runtime).map(endQueueProcesses),
     ...tasksOf(record).map(({ session }) => stopProcess(runtime, session)),
   ]);
 }

@@ -252,6 +252,7 @@ describe.concurrent("the merge queue", () => {
       phase(1, "cat .env CLAUDE.local.md > one"),
       phase(2, "touch two", [1]),
       phase(3, "echo {} > package.json", [2]),
+      phase(4, "touch four", [3]),
     ]);
     expect(workflow.status).toBe("merged");
     expect(readFileSync(join(box.home, "log"), "utf8")).toBe("setup\ngate\ngate\nsetup\ngate\nsetup\ngate\n");

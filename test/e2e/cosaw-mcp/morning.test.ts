@@ -48,6 +48,7 @@ describe.concurrent("the morning after", () => {
     await keys("Enter");
     await shows(/Nothing needs you.*✓ merged/s);
     await keys("q");
+    await box.cosaw("workflow-wait", id);
     expect(box.read("port")).toBe("8080\n");
 
     const story =

@@ -186,9 +186,9 @@ u.urlopen("http://localhost:%d" % s.server_port)'`,
       .at(-1)
       .turns.filter(({ role }) => role === "user")
       .map(({ text }) => text);
-    const gates = (await box.cosaw("workflow-gates", id)).map(({ output }) =>
-      output.replace(/^\[The sandbox refused.*\n/m, ""),
-    );
+    const gates = (await box.cosaw("workflow-gates", id))
+      .filter(({ result }) => result !== "cached")
+      .map(({ output }) => output.replace(/^\[The sandbox refused.*\n/m, ""));
     expect(
       [
         said

@@ -29,7 +29,8 @@ describe.concurrent("the last gate", () => {
   });
 
   test("does not blame the record for a failure that was chance", async () => {
-    const bench = await createWorkbench({ config: { gate: sh("echo run >> ~/log; [ $(wc -l < ~/log) != 2 ]") } });
+    const gate = sh("[ $(ls .cosaw | wc -l) = 1 ] || [ -e ~/failed ] || ! touch ~/failed");
+    const bench = await createWorkbench({ config: { gate } });
     const { status, reason } = await bench.run("touch work");
     expect([status, reason, bench.has(".cosaw/w")]).toEqual([
       "merged",
@@ -44,7 +45,10 @@ describe.concurrent("the last gate", () => {
       config: { gate: sh("mkdir -p dist; cp src/* dist; cd dist; ls $(cat imports)") },
     });
     await (await bench.startTask("touch src/more")).finish();
-    expect((await bench.run("rm src/used")).phases.map(({ phase }) => phase)).toEqual(["1", "2", "repair-1"]);
+    const [breaking, other] = [await bench.startTask("rm src/used"), await bench.startTask()];
+    await breaking.finish();
+    await other.finish("Nothing", { no_changes: "It is there already." });
+    expect((await bench.land()).phases.map(({ phase }) => phase)).toEqual(["1", "2", "3", "repair-1"]);
     const repair = await bench.startTask("touch src/useless");
     expect((await repair.finish()).reason).toContain("The gate failed");
     expect(await bench.shell("git rev-list --count main")).toBe("1");

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "bun:test";
 import { finish } from "../../../src/engine/integration/ending.ts";
 import { land } from "../../../src/engine/integration/landing/land.ts";
+import { forgetQueue } from "../../../src/engine/integration/queue/memory.ts";
 import { mergeTask } from "../../../src/engine/integration/queue/queue.ts";
 import { taskOf } from "../../../src/engine/model/workflow.ts";
 import { Runtime } from "../../../src/engine/session/runtime.ts";
@@ -28,6 +29,7 @@ async function endDespiteCrashes(bench, step, look) {
   expect(crashes.length).toBeGreaterThan(3);
   for (const { moment, restore } of crashes) {
     restore();
+    await forgetQueue(bench.runtime);
     await run();
     expect({ moment, end: await look() }).toEqual({ moment, end });
   }

@@ -4,7 +4,7 @@ import { listFolder } from "../../../host/files.ts";
 import { branchTip, deleteBranch, isAncestor, listRefs } from "../../../host/git/refs.ts";
 import { endMarked } from "../../../host/processes/index.ts";
 import { isDealtWith } from "../../contract/attention.ts";
-import { removeScratch } from "../../integration/queue/scratch.ts";
+import { clearQueue } from "../../integration/queue/queue.ts";
 import { isOpen } from "../../model/task.ts";
 import { statusOf, tasksOf } from "../../model/workflow.ts";
 import { findPane } from "../../session/observe.ts";
@@ -92,7 +92,7 @@ export async function collectGarbage(engine: Engine, repo: Repo): Promise<Collec
       collected.kept.push(`${store.id}: its transcripts and logs, since it failed and has not been dismissed.`);
     await collectSessions(runtime, collected, awaitsLook ? SPENT_FILES : [...SPENT_FILES, ...TRANSCRIPT_FILES]);
     if (store.isActive()) continue;
-    await removeScratch(runtime);
+    await clearQueue(runtime);
     await collectBranches(runtime, collected);
     const spent = listFolder(store.localPath()).filter(
       (name) => (name === "logs" && !awaitsLook) || name.startsWith("snapshot-"),

@@ -8,6 +8,7 @@ import { environmentFor } from "../../session/environment/environment.ts";
 import { MARK } from "../../session/runtime.ts";
 import { checkoutAt } from "../../session/worktree/checkout.ts";
 import { copyFromCheckout, includedFiles, submoduleCommands } from "../../session/worktree/set-up.ts";
+import { awaitRoomForGate } from "../../store/gate-room.ts";
 import { cosawProgram, shortHash, worktreesFolder } from "../../store/owner.ts";
 import type { Repo } from "../../store/repo.ts";
 import { claimSlot, slotVariables } from "../../store/slots.ts";
@@ -60,7 +61,10 @@ export async function tryGate(
     claimSlot(repo.home, worktree, false);
     await checkout().create({ detachedAt: base }, { timeoutMs: timeouts.setup * 1000, signal });
     copyFromCheckout({ git }, worktree, await includedFiles(git));
-    return (await attempt("setup", [...submoduleCommands(worktree), ...setup])) ?? (await attempt("gate", gate));
+    const failure = await attempt("setup", [...submoduleCommands(worktree), ...setup]);
+    if (failure) return failure;
+    using _room = await awaitRoomForGate(repo, config, signal);
+    return await attempt("gate", gate);
   } finally {
     await clear();
   }

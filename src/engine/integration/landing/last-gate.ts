@@ -7,10 +7,10 @@ import type { Runtime } from "../../session/runtime.ts";
 import { isManifest } from "../../store/config/propose.ts";
 import { isLockfile } from "../judging/file-kinds.ts";
 import { LeakFinder } from "../portable/leaks.ts";
-import { treeWithSnapshot } from "../portable/snapshot.ts";
 import { commitForHistory } from "../queue/commit.ts";
 import { FLAKY_NOTE, type GateVerdict, runGate } from "../queue/gate.ts";
 import { styledSubject } from "../queue/message.ts";
+import { treeToLand } from "./recorded.ts";
 
 /** Tools that check every file, by what shows in a gate's command or output, and where each is told to skip some. */
 const IGNORE_FILES: [sign: RegExp, file: string][] = [
@@ -37,9 +37,10 @@ export class LastGate {
     private readonly signal?: AbortSignal,
   ) {}
 
-  run(commit: string, subject = "landing"): Promise<GateVerdict> {
+  run(commit: string, subject = "landing", trustsRed = false): Promise<GateVerdict> {
     const { gate: commands, landing_gate } = this.record.config;
-    return runGate(this.runtime, { commit, commands, subject, clean: landing_gate !== "warm", signal: this.signal });
+    const clean = landing_gate !== "warm";
+    return runGate(this.runtime, { commit, commands, subject, clean, trustsRed, signal: this.signal });
   }
 
   private async commit(tree: string, parent: string, subject: string): Promise<string> {
@@ -58,16 +59,19 @@ export class LastGate {
     );
   }
 
-  private async withRecord(work: string): Promise<Candidate> {
+  /** The work itself, if records are kept on a branch. */
+  async recorded(work: string): Promise<string> {
     const { runtime, record } = this;
+    if (record.config.record === "branch") return work;
+    return this.commit(await treeToLand(runtime, work, record), work, `Record workflow ${record.id}`);
+  }
+
+  private async withRecord(work: string): Promise<Candidate> {
+    const { record } = this;
     const plain = { withoutRecord: false, notes: [] };
-    if (record.config.record === "branch") return { ...plain, commit: work, verdict: await this.run(work) };
-    const commit = await this.commit(
-      await treeWithSnapshot(runtime, work, record),
-      work,
-      `Record workflow ${record.id}`,
-    );
-    const verdict = await this.run(commit);
+    const commit = await this.recorded(work);
+    if (commit === work) return { ...plain, commit, verdict: await this.run(work) };
+    const verdict = await this.run(commit, "landing", true);
     if (verdict.passed) return { ...plain, commit, verdict };
     const alone = await this.run(work);
     if (!alone.passed) return { ...plain, commit: work, verdict: alone };

@@ -84,7 +84,11 @@ export function asEnded(record: WorkflowRecord, status: "merged" | "ready"): Wor
   return { ...ended, gated: record.gated };
 }
 
-async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<Map<string, string>> {
+export async function snapshotFiles(
+  runtime: Runtime,
+  record: WorkflowRecord,
+  unwritten: ReadonlyMap<string, string> = new Map(),
+): Promise<Map<string, string>> {
   const hideSecrets = await withoutSecrets(runtime);
   const [hidePaths, hideCommands] = [withoutPaths(runtime), withoutPrivateCommands(runtime)];
   const scrub = (text: string): string => hidePaths(hideSecrets(hideCommands(text)));
@@ -108,19 +112,26 @@ async function snapshotFiles(runtime: Runtime, record: WorkflowRecord): Promise<
       files.set(name, (VERBATIM.test(name) ? hideSecrets : scrub)(readFileSync(path, "utf8")));
     }
   }
+  for (const [name, text] of unwritten) files.set(name, scrub(text));
   return files;
 }
 
-/** A commit's tree with the record added: readable in a pull request, and enough to resume on another host. */
-export async function treeWithSnapshot(runtime: Runtime, commit: string, record: WorkflowRecord): Promise<string> {
-  const { store, git } = runtime;
+export async function treeWithRecordFiles(
+  { store, git }: Runtime,
+  commit: string,
+  files: ReadonlyMap<string, string>,
+): Promise<string> {
   mkdirSync(store.localPath(), { recursive: true });
   const staging = mkdtempSync(store.localPath("snapshot-"));
   try {
-    const files = await snapshotFiles(runtime, record);
     for (const [name, text] of files) writeAtomically(join(staging, name), text);
     return await treeWithFolder(git, commit, snapshotFolder(store.id), staging, [...files.keys()]);
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+/** A commit's tree with the record added: readable in a pull request, and enough to resume on another host. */
+export async function treeWithSnapshot(runtime: Runtime, commit: string, record: WorkflowRecord): Promise<string> {
+  return treeWithRecordFiles(runtime, commit, await snapshotFiles(runtime, record));
 }

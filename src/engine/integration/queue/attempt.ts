@@ -1,10 +1,9 @@
 import { mergeTrees } from "../../../host/git/commits.ts";
 import { WITHOUT_HOOKS } from "../../../host/git/git.ts";
-import { fastForward, isAncestor, requireBranchTip, treeOfCommit } from "../../../host/git/refs.ts";
+import { isAncestor, resolveCommit, treeOfCommit } from "../../../host/git/refs.ts";
 import { withSandboxHint } from "../../contract/sandbox.ts";
-import { integrationBranch, phaseKey } from "../../model/branches.ts";
+import { phaseKey } from "../../model/branches.ts";
 import { type Commands, describeCommands } from "../../model/config.ts";
-import { remarksOn } from "../../model/evidence.ts";
 import type { TaskRecord } from "../../model/task.ts";
 import { hasAttemptLeft } from "../../model/task-transitions.ts";
 import type { Event } from "../../model/transition.ts";
@@ -18,19 +17,21 @@ import { INSTRUCTIONS } from "../../session/prompts/instructions.ts";
 import { FINISH_AGAIN, listed, SEND_BACKS } from "../../session/prompts/send-backs.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { ignoredWorkIn } from "../../session/worktree/retire.ts";
-import { unsavedSubmodules } from "../../session/worktree/submodules.ts";
 import { beginMerge, type TaskWorktree, undoSetupEdits } from "../../session/worktree/task-worktree.ts";
 import { wantsAttention } from "../../store/bus.ts";
 import { nameChecks, outputOfChecks, whyItCannotRun } from "../judging/checks.ts";
 import { withoutSecrets } from "../portable/scrub.ts";
+import { accountOf, type Findings } from "./account.ts";
 import { commitForHistory, NeedsPerson } from "./commit.ts";
 import { commitDeliverable } from "./deliverable.ts";
-import { describeRed, FLAKY_NOTE, runGate } from "./gate.ts";
+import { describeRed, runGate } from "./gate.ts";
 import { ignoredFiles, type Setback } from "./left-out.ts";
+import { memoryOf } from "./memory.ts";
+import { gateHead, gateOf } from "./merge-gate.ts";
 import { commitMessage, trailersFor, withTrailers } from "./message.ts";
+import { moveBranch } from "./move-branch.ts";
 import { type Proof, prove } from "./proof.ts";
-import { changesBetween, composeReport, testDiff } from "./report.ts";
-import { scratchName } from "./scratch.ts";
+import { lanesOf, scratchName } from "./scratch.ts";
 import { traceable } from "./trailers.ts";
 
 type Proven = Proof & { is: "proven" };
@@ -51,10 +52,8 @@ export class MergeAttempt {
     this.task = taskOf(runtime.store.read(), session);
   }
 
-  /** A repair is there because the full gate failed, so only the full gate can accept it. */
-  get gate(): Commands {
-    const { gate, task_gate } = this.runtime.store.read().config;
-    return task_gate.length > 0 && !this.phase.repairs ? task_gate : gate;
+  private get gate(): Commands {
+    return gateOf(this.runtime.store.read().config, this.phase);
   }
 
   private async message(): Promise<string> {
@@ -98,7 +97,8 @@ export class MergeAttempt {
   /** Asked just after a gate, whose worktree then shows which ignored files a build makes. */
   private async ignoredFiles(): Promise<Setback | undefined> {
     const { runtime, worktree, task } = this;
-    const { small, bulky } = await ignoredWorkIn(runtime, worktree, runtime.worktreeOf(scratchName(runtime)));
+    const gated = lanesOf(runtime).map((lane) => runtime.worktreeOf(scratchName(lane)));
+    const { small, bulky } = await ignoredWorkIn(runtime, worktree, gated);
     const files = [...small, ...bulky].filter((file) => !worktree.copied.includes(file));
     return ignoredFiles(files, task.warned ?? []);
   }
@@ -173,21 +173,12 @@ export class MergeAttempt {
   }
 
   /** Writes down all about a merge before the branch moves. Returns the event for once it has. */
-  async noteMerge(merge: NonNullable<TaskRecord["merge"]>, proof: Proven, unchanged = false): Promise<Event> {
-    const { runtime, phase, session, task, onto } = this;
-    const { store, git } = runtime;
-    const changes = await changesBetween(git, phase.repairs ?? merge.from, merge.to);
-    const submodules = await unsavedSubmodules(this.worktree.git, merge.work, onto);
-    const facts = { merge, runs: proof.runs, test_changes: proof.testChanges, unchanged: unchanged || undefined };
-    const notes = [
-      ...remarksOn({ ...phase, task: { ...task, ...facts } }).map((remark) => `It ${remark}`),
-      ...submodules.map((path) => `Its work inside the submodule ${path} was not merged.`),
-      ...(proof.flaky ? [FLAKY_NOTE] : []),
-    ];
-    const tests = await testDiff(git, phase.repairs ?? merge.from, merge.to, proof.testChanges ?? {});
-    store.writeDocument("reports", phaseKey(phase), composeReport(phase, task, changes, notes, tests));
-    store.note(session, facts);
-    return { type: "task_merged", session, reason: notes.join(" ") || undefined };
+  async noteMerge(range: NonNullable<TaskRecord["merge"]>, findings: Findings): Promise<Event> {
+    const { runtime, phase, session, worktree } = this;
+    const { facts, report, event } = await accountOf(runtime, { ...range, session, phase, worktree }, findings);
+    runtime.store.writeDocument("reports", phaseKey(phase), report);
+    runtime.store.note(session, facts);
+    return event;
   }
 
   async learn(): Promise<void> {
@@ -208,7 +199,7 @@ export class MergeAttempt {
       runtime.store.apply({ type: "merge_withdrawn", session });
       return;
     }
-    const merged = await this.noteMerge(merge, proof, unchanged);
+    const merged = await this.noteMerge(merge, { ...proof, unchanged });
     if (await moveBranch(runtime, { from: onto, to: commit }, [merged], signal)) await this.learn();
   }
 
@@ -220,6 +211,17 @@ export class MergeAttempt {
   }
 
   private async mergeCommit(work: string, tree: string): Promise<string> {
+    const { merges } = memoryOf(this.runtime);
+    const key = JSON.stringify([this.onto, work, this.session, this.task.report?.summary]);
+    const known = merges.get(key);
+    // No ref holds it, so git may have pruned it.
+    if (known && (await resolveCommit(this.runtime.git, known))) return known;
+    const commit = await this.newMergeCommit(work, tree);
+    if (merges.get(key) === known) merges.set(key, commit);
+    return merges.get(key) ?? commit;
+  }
+
+  private async newMergeCommit(work: string, tree: string): Promise<string> {
     const { runtime, phase, task, onto, signal } = this;
     if (runtime.store.read().config.squash && !phase.repairs) {
       return commitForHistory(runtime, { tree, parents: [onto], message: await this.message(), phase }, signal);
@@ -252,10 +254,8 @@ export class MergeAttempt {
       : this.mergeCommit(work, tree);
   }
 
-  async take(): Promise<void> {
-    const { runtime, phase, task, onto, signal } = this;
-    const work = await this.commit();
-    if (!work) return;
+  async take(work: string): Promise<void> {
+    const { runtime, phase, session, worktree, task, onto, signal } = this;
     // A crash may have come between the branch's move and the note that the task has merged.
     const noted = task.merge?.work === work ? task.merge : undefined;
     if (noted && (await isAncestor(runtime.git, noted.to, onto).catch(() => false))) {
@@ -277,27 +277,14 @@ export class MergeAttempt {
     }
 
     const merged = addsNothing ? onto : await this.mergeCommit(work, tree);
-    const proof = await prove(runtime, { phase, task, onto, merged, gate: this.gate, signal });
+    const link = { session, phase, worktree, work, from: onto, to: merged };
+    const needsGate = !addsNothing && this.gate.length > 0;
+    const gate = needsGate ? () => gateHead(runtime, [link], { subject: session, signal }) : undefined;
+    const proof = await prove(runtime, { phase, task, onto, merged, gate, signal });
     // Work that only repeats what it has merged before keeps that range.
     const merge = merged === onto && task.merge?.to === onto ? task.merge : { from: onto, to: merged, work };
     if (proof.is === "proven") return this.accept(merged, merge, proof, unchanged);
     const ignored = await this.ignoredFiles();
     return this.returnMerged(work, tree, await this.setbackFor(proof), ignored);
   }
-}
-
-/** Moves the integration branch, and then says which tasks have merged. False if it is no longer where it was. */
-export async function moveBranch(
-  { git, store }: Runtime,
-  { from, to }: { from: string; to: string },
-  merged: Event[],
-  signal?: AbortSignal,
-): Promise<boolean> {
-  signal?.throwIfAborted();
-  const objection = await fastForward(git, integrationBranch(store.id), to);
-  // A retry brought the target in during the gate. The tasks are still in the queue, and are merged afresh.
-  if (objection && (await requireBranchTip(git, integrationBranch(store.id))) !== from) return false;
-  if (objection) throw new NeedsPerson(`The workflow's branch could not move: ${objection} Clear that`);
-  store.apply(merged);
-  return true;
 }

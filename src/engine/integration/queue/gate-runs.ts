@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../host/files.ts";
+import { listFolder, readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../host/files.ts";
 import { appendLine, readLastLines } from "../../../host/json-lines.ts";
 import { isRunning } from "../../../host/processes/index.ts";
 import { Refusal } from "../../../host/refusal.ts";
@@ -11,7 +11,7 @@ import type { WorkflowStore } from "../../store/workflow-store.ts";
 
 const RECENT = 20;
 const RUNS = "gates.jsonl";
-const UNDER_WAY = "gate-under-way.json";
+const UNDER_WAY = "gates-under-way";
 
 type Beginning = Pick<GateRun, "at" | "subject" | "iteration">;
 
@@ -30,26 +30,22 @@ export function recentAndRedRuns(store: WorkflowStore): GateRun[] {
   return [...readLastLines(store.localPath(RUNS), RECENT, isEarlierRed), ...recent];
 }
 
-export function markUnderWay(store: WorkflowStore, run: Beginning): Disposable {
-  writeJson(store.localPath(UNDER_WAY), { ...run, pid: process.pid });
-  return { [Symbol.dispose]: () => rmSync(store.localPath(UNDER_WAY), { force: true }) };
+export function markUnderWay(store: WorkflowStore, lane: number, run: Beginning): Disposable {
+  const path = store.localPath(UNDER_WAY, `${lane}.json`);
+  writeJson(path, { ...run, pid: process.pid });
+  return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
 }
 
-export function runningGate(store: WorkflowStore): GateRun[] {
-  const marked = readJsonIfWhole<Beginning & { pid: number }>(store.localPath(UNDER_WAY));
-  // A supervisor that was killed has left its mark behind.
-  if (!marked || !store.isActive() || !isRunning(marked.pid)) return [];
-  const { at, subject, iteration } = marked;
-  return [
-    {
-      at,
-      subject,
-      iteration,
-      result: "running",
-      seconds: Math.round((Date.now() - Date.parse(at)) / 1000),
-      output: "",
-    },
-  ];
+export function runningGates(store: WorkflowStore): GateRun[] {
+  const names = listFolder(store.localPath(UNDER_WAY)).filter((name) => name.endsWith(".json"));
+  return names.flatMap((name) => {
+    const marked = readJsonIfWhole<Beginning & { pid: number }>(store.localPath(UNDER_WAY, name));
+    // A supervisor that was killed has left its mark behind.
+    if (!marked || !store.isActive() || !isRunning(marked.pid)) return [];
+    const { at, subject, iteration } = marked;
+    const seconds = Math.round((Date.now() - Date.parse(at)) / 1000);
+    return { at, subject, iteration, result: "running", seconds, output: "" };
+  });
 }
 
 export function redLogPath(store: WorkflowStore, name: string): string {
@@ -57,8 +53,8 @@ export function redLogPath(store: WorkflowStore, name: string): string {
 }
 
 /** The next run writes over the gate's log, so a red one gets a name of its own. */
-export function keepRedLog(store: WorkflowStore, text: string): string {
-  const name = `red-${Date.now()}`;
+export function keepRedLog(store: WorkflowStore, lane: number, text: string): string {
+  const name = `red-${Date.now()}${lane || ""}`;
   writeAtomically(redLogPath(store, name), text, { mode: 0o600 });
   return name;
 }

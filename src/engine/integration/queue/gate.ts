@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { readText, writeAtomically } from "../../../host/files.ts";
 import { treeOfCommit } from "../../../host/git/refs.ts";
 import { treeOfWorktree } from "../../../host/git/trees.ts";
@@ -7,8 +8,10 @@ import { type Commands, type Config, describeCommands } from "../../model/config
 import type { Runtime } from "../../session/runtime.ts";
 import { logOf, runIn } from "../../session/worktree/set-up.ts";
 import { now } from "../../store/clock.ts";
+import { awaitRoomForGate } from "../../store/gate-room.ts";
 import { excerptOf } from "./excerpt.ts";
 import { keepRedLog, markUnderWay, noteGateRun, redLogPath } from "./gate-runs.ts";
+import { memoryOf } from "./memory.ts";
 import {
   editedFiles,
   endQueueProcesses,
@@ -20,12 +23,16 @@ import {
 
 export const FLAKY_NOTE = "The gate was flaky: it failed, then passed on a rerun.";
 
+const PLAIN_PASS: GateVerdict = { passed: true, flaky: false, timedOut: false, output: "" };
+
 export interface GateRequest extends ScratchRequest {
   commands: Commands;
   /** A session's name, `batch`, `base` or `landing`. */
   subject: string;
   /** A failure is expected, and is not worth a retry. */
   once?: boolean;
+  /** No task goes back for this verdict alone, so an earlier red run on the same tree may stand for it. */
+  trustsRed?: boolean;
 }
 
 /** The tracked files that a passing run changed. */
@@ -70,6 +77,7 @@ async function runOnce(runtime: Runtime, request: GateRequest, config: Config): 
   if (failure) return { ...failure, setupFailed: true };
   const name = scratchName(runtime);
   const timeoutSeconds = config.timeouts.gate;
+  using _room = await awaitRoomForGate(runtime.store.repo, config, signal);
   const result = await runIn(runtime, {
     name,
     purpose: "gate",
@@ -87,7 +95,7 @@ async function runOnce(runtime: Runtime, request: GateRequest, config: Config): 
 
 function describeFailure(runtime: Runtime, { setupFailed, tail }: Attempt): Pick<GateRun, "output" | "log"> {
   const whole = readText(logOf(runtime, scratchName(runtime), setupFailed ? "setup" : "gate")) ?? tail;
-  const log = keepRedLog(runtime.store, whole);
+  const log = keepRedLog(runtime.store, runtime.lane, whole);
   return { output: `${excerptOf(whole)}\n[The full log: ${redLogPath(runtime.store, log)}]`, log };
 }
 
@@ -96,8 +104,7 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   const { store } = runtime;
   const { commands, isCheck } = request;
   const subject = isCheck ? `${request.subject}, check ${describeCommands(commands)}` : request.subject;
-  const pass: GateVerdict = { passed: true, flaky: false, timedOut: false, output: "" };
-  if (commands.length === 0) return pass;
+  if (commands.length === 0) return PLAIN_PASS;
   const { config, iteration } = store.read();
   const began = performance.now();
   const note = (result: GateRun["result"], output: string, log?: string): void => {
@@ -110,20 +117,30 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   const cached = readText(passFile);
   if (cached !== undefined) {
     note("cached", "");
-    return { ...pass, rewrite: cached ? (JSON.parse(cached) as Rewrite) : undefined };
+    return { ...PLAIN_PASS, rewrite: cached ? (JSON.parse(cached) as Rewrite) : undefined };
   }
-  using _underWay = markUnderWay(store, { at: now(), subject, iteration });
+  const { reds } = memoryOf(runtime);
+  const earlier = reds.get(passFile);
+  if (earlier && request.trustsRed) return earlier;
+  using _underWay = markUnderWay(store, runtime.lane, { at: now(), subject, iteration });
   const first = await runOnce(runtime, request, config);
   let last = first;
   const retries = request.once ? 0 : config.gate_retries;
   for (let retry = 0; !last.ok && retry < retries; retry++) last = await runOnce(runtime, request, config);
-  const flaky = last.ok && !first.ok;
+  const flaky = last.ok && (!first.ok || earlier !== undefined);
   if (last.ok) writeAtomically(passFile, last.rewrite ? JSON.stringify(last.rewrite) : "", { durable: true });
   const { output, log } = last.ok ? { output: last.tail, log: undefined } : describeFailure(runtime, last);
-  if (flaky) note("flaky", first.tail);
+  if (flaky) note("flaky", first.ok ? (earlier?.output ?? "") : first.tail);
   else note(last.ok ? "passed" : "failed", output, log);
   const { ok: passed, timedOut, setupFailed, code, rewrite } = last;
-  return { passed, flaky, timedOut, setupFailed, code, output, rewrite };
+  const verdict = { passed, flaky, timedOut, setupFailed, code, output, rewrite };
+  if (!passed && request.trustsRed) reds.set(passFile, verdict);
+  else reds.delete(passFile);
+  return verdict;
+}
+
+export async function forgetPass(runtime: Runtime, request: GateRequest): Promise<void> {
+  rmSync(await passPath(runtime, request, runtime.store.read().config), { force: true });
 }
 
 export function describeRed({ timedOut }: GateVerdict): string {

@@ -8,7 +8,7 @@ import type { PhaseRecord } from "../../model/workflow.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { judgeByBaseTests, type Trial, type Weakening } from "../judging/base-tests.ts";
 import { type RedCheck, runChecks, tryOnBase } from "../judging/checks.ts";
-import { type GateVerdict, runGate } from "./gate.ts";
+import type { GateVerdict } from "./gate.ts";
 
 /** All that is run on a task's merged work: the gate, the phase's checks, and the base's tests. */
 
@@ -19,7 +19,8 @@ export interface Candidate {
   onto: string;
   /** The task's work, merged with that. It is `onto` itself if the task changed nothing. */
   merged: string;
-  gate: Commands;
+  /** Absent if there is no gate to run, or the caller has run it. */
+  gate?(): Promise<GateVerdict>;
   signal?: AbortSignal;
 }
 
@@ -94,18 +95,16 @@ export async function tryChecksOnBase(
 
 export async function prove(runtime: Runtime, candidate: Candidate): Promise<Proof> {
   const { store, git } = runtime;
-  const { phase, task, onto, merged: commit, gate, signal } = candidate;
+  const { phase, task, merged: commit, gate, signal } = candidate;
   const subject = task.session;
   const record = store.read();
   const runs = await tryChecksOnBase(runtime, candidate);
 
-  // Stale build output may be what hid the fault that a repair is there to mend.
-  const clean = phase.repairs !== undefined && record.config.landing_gate !== "warm";
-  const commands = commit === onto ? [] : gate;
-  const verdict = await runGate(runtime, { commit, commands, subject, clean, signal });
-  if (!verdict.passed) return { is: "red_gate", verdict };
-  if (commands.length > 0) runs.push({ what: "gate", tree: await treeOfCommit(git, commit), passed: true });
+  const verdict = await gate?.();
+  if (verdict && !verdict.passed) return { is: "red_gate", verdict };
+  if (verdict) runs.push({ what: "gate", tree: await treeOfCommit(git, commit), passed: true });
 
+  const clean = phase.repairs !== undefined && record.config.landing_gate !== "warm";
   const checks = [...(phase.checks ?? []), ...(isMending(phase) ? checksOfMerged(record) : [])];
   const checked = await runChecks(runtime, checks, { commit, subject, clean, signal });
   runs.push(...checked.runs);
@@ -113,5 +112,5 @@ export async function prove(runtime: Runtime, candidate: Candidate): Promise<Pro
     store.note(subject, { runs });
     return { is: "red_checks", checks: checked.red };
   }
-  return judge(runtime, candidate, checks, { is: "proven", flaky: verdict.flaky || checked.flaky, runs });
+  return judge(runtime, candidate, checks, { is: "proven", flaky: verdict?.flaky || checked.flaky, runs });
 }

@@ -33,17 +33,26 @@ interface ScratchSetup {
   clean_at?: string;
 }
 
-export function scratchName({ store }: Runtime): string {
-  return `gate-${store.id}`;
+export function scratchName({ store, lane }: Runtime): string {
+  return `gate${lane || ""}-${store.id}`;
 }
 
-function setupNotePath({ store }: Runtime): string {
-  return store.localPath("scratch.json");
+function setupNotePath({ store, lane }: Runtime): string {
+  return store.localPath(`scratch${lane || ""}.json`);
+}
+
+/** The first lane, and each other one that has a worktree. */
+export function lanesOf(runtime: Runtime): Runtime[] {
+  const others = listFolder(runtime.owner.worktrees).flatMap((name) => {
+    const [, lane, id] = name.match(/^gate(\d+)-(.*)$/) ?? [];
+    return id === runtime.store.id ? Number(lane) : [];
+  });
+  return [0, ...others].map((lane) => runtime.inLane(lane));
 }
 
 /** Gates and commits carry a mark of their own, so that ending their leftovers spares a service that setup started. */
 export function queueMark(runtime: Runtime): { [MARK]: string } {
-  return { [MARK]: runtime.markOf(`queue-${runtime.store.id}`) };
+  return { [MARK]: runtime.markOf(`queue${runtime.lane || ""}-${runtime.store.id}`) };
 }
 
 export async function endQueueProcesses(runtime: Runtime): Promise<void> {
@@ -109,7 +118,7 @@ export interface Prepared {
 }
 
 /**
- * Puts the workflow's one scratch worktree at a commit. Unless it is to be clean, ignored files stay, so builds are
+ * Puts the lane's scratch worktree at a commit. Unless it is to be clean, ignored files stay, so builds are
  * warm, and setup runs again only if something that it reads has changed.
  */
 export async function prepareScratch(runtime: Runtime, request: ScratchRequest, config: Config): Promise<Prepared> {
@@ -158,11 +167,14 @@ export async function prepareScratch(runtime: Runtime, request: ScratchRequest, 
 }
 
 /** It is only a head start. Whatever goes wrong goes wrong again at the first gate, which says so. */
-export async function prepareScratchAhead(runtime: Runtime, signal?: AbortSignal): Promise<void> {
+export async function prepareScratchAhead(runtime: Runtime, lanes: number, signal?: AbortSignal): Promise<void> {
   const { store, git } = runtime;
-  if (existsSync(runtime.worktreeOf(scratchName(runtime)))) return;
-  const commit = await branchTip(git, integrationBranch(store.id));
-  if (commit) await prepareScratch(runtime, { commit, signal }, store.read().config).catch(() => {});
+  const missing = Array.from({ length: lanes }, (_, lane) => runtime.inLane(lane)).filter(
+    (lane) => !existsSync(runtime.worktreeOf(scratchName(lane))),
+  );
+  const commit = missing.length > 0 && (await branchTip(git, integrationBranch(store.id)));
+  if (!commit) return;
+  await Promise.allSettled(missing.map((lane) => prepareScratch(lane, { commit, signal }, store.read().config)));
 }
 
 export async function removeScratch(runtime: Runtime): Promise<void> {

@@ -8,6 +8,7 @@ import { branchOf, sideRef } from "../../model/branches.ts";
 import { phaseOf, taskOf } from "../../model/workflow.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import { keepAbandoned, reclaimStash } from "./abandoned.ts";
+import { discardPrepared } from "./ahead.ts";
 import { findIgnoredWork, type IgnoredWork, keepBulkyFiles, keepSmallFiles } from "./ignored.ts";
 import { commitUnfinished } from "./save.ts";
 import { tearDown } from "./set-up.ts";
@@ -15,19 +16,19 @@ import { bundleSubmodules, unsavedSubmodules } from "./submodules.ts";
 import { markerOf, mendWorktree, recoverBranch, type TaskWorktree } from "./task-worktree.ts";
 
 /**
- * The ignored files that the agent wrote. Given the worktree in which the gate has just run, it first learns from that
+ * The ignored files that the agent wrote. Given the worktrees in which the gate has run, it first learns from those
  * which of them a build makes.
  */
 export async function ignoredWorkIn(
   { store }: Pick<Runtime, "store">,
   worktree: TaskWorktree,
-  gated?: string,
+  gated: readonly string[] = [],
 ): Promise<IgnoredWork> {
   const path = store.localPath("built.json");
   const built = new Set(readJsonIfWhole<string[]>(path));
   const found = await findIgnoredWork({ ...worktree, built });
   const isBuilt = (file: string): boolean =>
-    gated !== undefined && !worktree.copied.includes(file) && existsSync(join(gated, file));
+    !worktree.copied.includes(file) && gated.some((folder) => existsSync(join(folder, file)));
   const learned = [...found.small, ...found.bulky].filter(isBuilt);
   if (learned.length === 0) return found;
   writeJson(path, [...built, ...learned], { durable: true });
@@ -77,6 +78,7 @@ export async function retireWorktree(runtime: Runtime, session: string): Promise
   const path = runtime.worktreeOf(session);
   const branch = branchOf(record, session);
   const reopened = sideRef(record, session, "reopened");
+  await discardPrepared(runtime, session);
   let open: TaskWorktree | undefined;
   try {
     open = await mendWorktree(runtime, session);

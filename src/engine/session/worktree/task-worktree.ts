@@ -1,4 +1,4 @@
-import { existsSync, lstatSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { listFolder, readJsonIfWhole, writeJson } from "../../../host/files.ts";
 import { type Git, GitError, WITHOUT_HOOKS } from "../../../host/git/git.ts";
@@ -16,22 +16,16 @@ import { SEND_BACKS } from "../prompts/send-backs.ts";
 import { MARK, type Runtime } from "../runtime.ts";
 import type { Stray } from "./abandoned.ts";
 import { keepAbandoned, listStash } from "./abandoned.ts";
+import { takePrepared } from "./ahead.ts";
+import { type Furnishings, filesToCopy, furnish, modifiedAt, type Stamps } from "./furnish.ts";
 import { reopenUnfinished, restoreReopened } from "./save.ts";
-import { checkoutLimits, copyFromCheckout, generatedHooks, personalFiles, runIn, submoduleCommands } from "./set-up.ts";
+import { checkoutLimits } from "./set-up.ts";
 
 /** An agent pops from the top. */
 const WATCHED_STASHES = 3;
 
-/** Files by their modification times, which tell whether the agent has changed them since. */
-type Stamps = Record<string, number | undefined>;
-
 /** Written once a worktree is complete. Without it, whatever is there is half-made and holds nobody's work. */
-interface SetUpMarker {
-  copied: string[];
-  /** The files that setup made and git does not ignore. */
-  made: Stamps;
-  /** The tracked files that setup changed. */
-  changed?: Stamps;
+interface SetUpMarker extends Furnishings {
   /** The ignored files of an earlier agent on this task. */
   restored?: string[];
   /** The newest entries of the stash, which were not the agent's. */
@@ -47,14 +41,6 @@ export interface TaskWorktree {
   restored: readonly string[];
   stash: readonly Stray[];
   setUpAt: number;
-}
-
-function modifiedAt(worktree: string, file: string): number | undefined {
-  return lstatSync(join(worktree, file), { throwIfNoEntry: false })?.mtimeMs;
-}
-
-function stamp(worktree: string, files: readonly string[]): Stamps {
-  return Object.fromEntries(files.map((file) => [file, modifiedAt(worktree, file)]));
 }
 
 export function markerOf(runtime: Pick<Runtime, "store">, session: string): string {
@@ -151,28 +137,19 @@ async function checkOut(runtime: Runtime, session: string, signal?: AbortSignal)
   return (existing ?? saved ?? base) !== base;
 }
 
-interface SetUp extends Pick<SetUpMarker, "made" | "changed"> {
+interface Made extends Furnishings {
+  /** Its branch holds earlier work. */
+  holdsWork?: boolean;
   failure?: LoggedResult;
 }
 
-async function setUp(runtime: Runtime, session: string, signal?: AbortSignal): Promise<SetUp> {
-  const { git } = runtime.checkoutOf(session);
-  const record = runtime.store.read();
-  const commands = [...submoduleCommands(git.folder), ...record.config.setup];
-  if (commands.length === 0) return { made: {} };
-  const untracked = (): Promise<string[]> => git.fields(["ls-files", "-z", "--others", "--exclude-standard"]);
-  const edited = (since: string): Promise<string[]> =>
-    git.fields(["diff", "--name-only", "--no-renames", "--ignore-submodules", "-z", since]);
-  const before = new Set((await Promise.all([untracked(), edited(taskOf(record, session).base ?? "HEAD")])).flat());
-  const timeoutSeconds = record.config.timeouts.setup;
-  const result = await runIn(runtime, { name: session, purpose: "setup", commands, timeoutSeconds, signal });
-  const stampNew = async (files: Promise<string[]>): Promise<Stamps> =>
-    stamp(
-      git.folder,
-      (await files).filter((file) => !before.has(file)),
-    );
-  const [made, changed] = await Promise.all([stampNew(untracked()), stampNew(edited("HEAD"))]);
-  return { made, changed, failure: result.ok ? undefined : result };
+async function make(runtime: Runtime, session: string, signal?: AbortSignal): Promise<Made> {
+  const prepared = await takePrepared(runtime, session, signal);
+  if (prepared) return prepared;
+  if (listFolder(runtime.worktreeOf(session)).length > 0) await endMarked(MARK, runtime.markOf(session));
+  const [holdsWork, files] = await Promise.all([checkOut(runtime, session, signal), filesToCopy(runtime.git)]);
+  const { base = "HEAD" } = taskOf(runtime.store.read(), session);
+  return { holdsWork, ...(await furnish(runtime, { session, base, files, signal })) };
 }
 
 async function restoreIgnored(runtime: Runtime, session: string): Promise<string[]> {
@@ -188,16 +165,11 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
   const { store, git, bus } = runtime;
   const path = runtime.worktreeOf(session);
   rmSync(markerOf(runtime, session), { force: true });
-  if (listFolder(path).length > 0) await endMarked(MARK, runtime.markOf(session));
-  const [holdsWork, personal, hooks, stash] = await Promise.all([
-    checkOut(runtime, session, signal),
-    personalFiles(git),
-    generatedHooks(git),
+  const [{ holdsWork, failure, ...furnishings }, stash] = await Promise.all([
+    make(runtime, session, signal),
     // A sandboxed checkout has a stash of its own.
     store.read().config.sandbox ? [] : listStash(git),
   ]);
-  const copied = copyFromCheckout(runtime, path, [...personal, ...hooks]);
-  const { failure, ...bySetup } = await setUp(runtime, session, signal);
 
   const record = store.read();
   const phase = phaseOf(record, session);
@@ -211,7 +183,7 @@ export async function ensureWorktree(runtime: Runtime, session: string, signal?:
     bus.send({ from: ENGINE, to: session, kind: "instruction", text: SEND_BACKS.setupFailed(), output: failure.tail });
   }
   const theirs = stash.filter(({ label }) => !label.includes(branchOf(record, session))).slice(0, WATCHED_STASHES);
-  const noted: SetUpMarker = { copied, ...bySetup, restored: await restoreIgnored(runtime, session), stash: theirs };
+  const noted: SetUpMarker = { ...furnishings, restored: await restoreIgnored(runtime, session), stash: theirs };
   writeJson(markerOf(runtime, session), noted, { durable: true });
   if (holdsWork && !failure)
     await reopenUnfinished(runtime.checkoutOf(session).git, sideRef(record, session, "reopened"));
