@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { listFolder, readText, unlessMissing, writeAtomically, writeJson } from "../../host/files.ts";
+import { listFolder, unlessMissing, writeAtomically, writeJson } from "../../host/files.ts";
 import { withLock } from "../../host/flock.ts";
 import { appendLine, readLastLines } from "../../host/json-lines.ts";
 import { Refusal } from "../../host/refusal.ts";
@@ -21,6 +21,9 @@ export const RECORD_FILE = "workflow.json";
 
 /** An event, several, or a function that chooses them from the record as it stands under its lock. */
 export type Change = Event | Event[] | ((record: WorkflowRecord) => Event | Event[] | undefined);
+
+/** A record is read far more often than it changes, and that of a large plan is slow to decode. */
+let lastRead: { bytes: Buffer; record: WorkflowRecord } | undefined;
 
 /** One workflow's folder: the live one, or else the snapshot in the work tree, which is only ever read. */
 export class WorkflowStore {
@@ -47,10 +50,14 @@ export class WorkflowStore {
     return existsSync(this.path(RECORD_FILE));
   }
 
+  /** Its readers share the result, so none may change it in place. */
   read(): WorkflowRecord {
-    const text = readText(this.path(RECORD_FILE));
-    if (text === undefined) throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
-    return decodeRecord(parseStoredRecord(text, this.path(RECORD_FILE)));
+    const path = this.path(RECORD_FILE);
+    const bytes = unlessMissing(() => readFileSync(path));
+    if (!bytes) throw new Refusal("not_found", `There is no workflow ${this.id} in ${this.repo.root}.`);
+    if (!lastRead?.bytes.equals(bytes))
+      lastRead = { bytes, record: decodeRecord(parseStoredRecord(new TextDecoder().decode(bytes), path)) };
+    return lastRead.record;
   }
 
   /** For searches: one workflow's unreadable record is no reason to refuse work on another. */
