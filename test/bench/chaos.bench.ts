@@ -1,31 +1,36 @@
-/** Usage: bun test/bench/chaos.bench.ts [runs] [first seed] [sandbox]. Every tenth run uses the real Claude Code. */
+/** Usage: bun test/bench/chaos.bench.ts [runs] [first seed]. The seed also chooses the real Claude Code, or the sandbox. */
 import { runChaos } from "../support/chaos/kills.ts";
 import { removeScratch } from "../support/scratch.ts";
 
+const AT_ONCE = 5;
 const [runs = 100, firstSeed = 1] = process.argv.slice(2).map(Number);
-const kills = [];
+const outcomes = [];
 let next = firstSeed;
-let failures = 0;
 
 async function work() {
   for (let seed = next++; seed < firstSeed + runs; seed = next++) {
-    const outcome = await runChaos(seed, { real: seed % 10 === 0, confined: process.argv[4] === "sandbox" }).catch(
-      (error) => ({
-        kills: [],
-        broken: [String(error)],
-      }),
-    );
-    kills.push(...outcome.kills);
+    const setting = { real: seed % 25 === 0, confined: seed % 25 === 12 };
+    const outcome = await runChaos(seed, setting).catch((error) => ({ kills: [], seen: [], broken: [String(error)] }));
+    outcomes.push({ ...outcome, setting });
     if (outcome.broken.length === 0) continue;
-    failures++;
-    console.log(`seed ${seed} (killed ${outcome.kills.join(", ")}) broke: ${outcome.broken.join("; ")}`);
+    const circumstances = `${JSON.stringify(outcome.conditions)}, killed ${outcome.kills.join(", ")}`;
+    console.log(`seed ${seed} (${circumstances}) broke: ${outcome.broken.join("; ")}`);
   }
 }
 
-await Promise.all(Array.from({ length: 4 }, work));
+const tally = (names: string[]) =>
+  [...Map.groupBy(names, (name) => name)].map(([name, all]) => `${name} ${all.length}`).join(", ");
+
+await Promise.all(Array.from({ length: AT_ONCE }, work));
 removeScratch();
-const tally = [...Map.groupBy(kills, (victim) => victim)].map(([victim, all]) => `${victim} ${all.length}`);
-console.log(
-  `${runs - failures} of ${runs} runs kept every promise (target: all), through ${kills.length} kills: ${tally.join(", ")}`,
-);
-process.exit(failures === 0 ? 0 : 1);
+const kept = outcomes.filter(({ broken }) => broken.length === 0).length;
+const kills = outcomes.flatMap((outcome) => outcome.kills);
+const met = outcomes.flatMap(({ seen, setting, conditions }) => [
+  ...seen,
+  ...(conditions?.neighbours === "queued" ? ["the backlog"] : []),
+  ...(setting.real ? ["the real Claude Code"] : []),
+  ...(setting.confined ? ["the sandbox"] : []),
+]);
+console.log(`${kept} of ${runs} runs kept every promise (target: all), through ${kills.length} kills: ${tally(kills)}`);
+console.log(`Runs that met each of these: ${tally(met)}`);
+process.exit(kept === runs ? 0 : 1);

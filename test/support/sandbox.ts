@@ -24,7 +24,7 @@ export const ALLOW_LIST = { permission_mode: "dontAsk", allowed_tools: ["Bash", 
 /** For a test that is not about what the agent changes. */
 export const FINISH_UNCHANGED = finish("Finish", { no_changes: "None is needed." });
 
-const APPROVES = {
+export const APPROVES = {
   cue: "# Review this work",
   steps: [cosawTool("report_review", { verdict: "approve", summary: "It does what was asked." }), say("Approved.")],
 };

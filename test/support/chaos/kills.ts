@@ -1,9 +1,9 @@
-/** One six-phase workflow under seeded kills, with messages sent in between. */
+/** A six-phase workflow and its neighbours under seeded kills, with messages sent in between. */
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { run } from "../../../src/host/program.ts";
 import { fakeAgent } from "../fake-agent.ts";
-import { bash, createSandbox, finish } from "../sandbox.ts";
+import { APPROVES, bash, createSandbox, finish } from "../sandbox.ts";
 import { handOver } from "../unprivileged.ts";
 import { briefMark, PATIENCE, Person } from "./person.ts";
 import { ATTEMPTS, COMMANDS, createWork, projectFiles } from "./project.ts";
@@ -16,11 +16,41 @@ const PHASES = [
   { phase: "5", after: ["3"], kinds: ["committed", "tracked"] },
   { phase: "6", after: ["4", "5"], kinds: [] },
 ];
+const DELIVERY = /\[cosaw delivery/;
 const KILLS = 6;
+const LOOK_MS = 2000;
+/** Long enough for other work to arrive meanwhile. */
+const GATE_SECONDS = 0.4;
+const PAIR = { 1: "salt", 2: "water" };
+/** Workflows of one phase each, on the same target. */
+const NEIGHBOURS = { none: [], queued: ["7"], beside: ["7", "8"] };
+
+/** What shows in the event logs that a run really met each of these. */
+const SIGNS = {
+  "a batch": '"type":"batch"',
+  "a gate ahead of its turn": "ahead of its turn",
+  "a shared landing": "landing, for ",
+  "a flaky gate": '"status":"flaky"',
+  "work sent back by the gate": "The gate failed on its merged work",
+  "a check": '"type":"check"',
+  "a review": '"session":"review-',
+};
 
 function randomFrom(seed: number) {
   let draws = 0;
   return (below: number) => Number(Bun.hash(`${seed}-${draws++}`) % BigInt(below));
+}
+
+function conditionsFrom(random) {
+  return {
+    max_gates: [1, 3][random(2)],
+    neighbours: ["none", "none", "queued", "beside"][random(4)],
+    checksFormat: random(3) === 0,
+    flaky: random(3) === 0,
+    pair: random(3) === 0,
+    checks: random(2) === 0,
+    review: random(4) === 0,
+  };
 }
 
 async function strike(box, random) {
@@ -47,40 +77,68 @@ async function strike(box, random) {
   return victim;
 }
 
-/** Returns what was killed, and each promise that was broken. The workflow must merge with no retry by a person. */
+/**
+ * Returns the conditions that the seed chose, what was killed, what the engine did and each promise that was broken.
+ * Every workflow must merge with no retry by a person.
+ */
 export async function runChaos(seed: number, { real = false, confined = false } = {}) {
   const random = randomFrom(seed);
+  const conditions = conditionsFrom(random);
+  const { max_gates, checksFormat, flaky, pair } = conditions;
   const work = createWork();
-  const phases = PHASES.map((each) => ({ ...each, work: `${work.command(each.phase, each.kinds)}; sleep 0.2` }));
+  const planned = ({ phase, after = [], kinds = [] }) => ({
+    phase,
+    after,
+    work: `${work.command(phase, [...kinds, ...(pair && PAIR[phase] ? [PAIR[phase]] : [])])}; sleep 0.2`,
+    checks: conditions.checks ? [["sh", "-c", `ls untracked-${phase}-*`]] : undefined,
+  });
+  const own = PHASES.map(planned);
+  const neighbours = NEIGHBOURS[conditions.neighbours].map((phase) => planned({ phase }));
+  const phases = [...own, ...neighbours];
   const claude = real ? undefined : fakeAgent({ selfContained: confined });
   const sandbox = confined && { write: [work.folder], read: claude ? [dirname(claude)] : [] };
   if (confined) await handOver(work.folder);
   await using box = await createSandbox({
     claude,
     confined,
-    config: { ...COMMANDS, max_attempts: ATTEMPTS, sandbox },
+    config: {
+      ...COMMANDS,
+      max_attempts: ATTEMPTS,
+      max_gates,
+      gate_retries: flaky ? 1 : 0,
+      review: conditions.review ? "workflow" : "auto",
+      sandbox,
+    },
     files: projectFiles(
       phases.map(({ phase }) => phase),
-      { checksFormat: seed % 2 === 1 },
+      { checksFormat, flakesInto: flaky ? work.folder : "", seconds: GATE_SECONDS },
     ),
-    scenes: phases.map((each) => ({
-      cue: /\[cosaw delivery/,
-      within: briefMark(each.phase),
-      steps: [bash(each.work), ...finish(`Do the work of phase ${each.phase}`)],
-    })),
+    scenes: [
+      // Also after a kill, when all that it is told is to carry on.
+      { cue: DELIVERY, within: APPROVES.cue, steps: APPROVES.steps },
+      ...phases.map((each) => ({
+        cue: DELIVERY,
+        within: briefMark(each.phase),
+        steps: [bash(each.work), ...finish(`Do the work of phase ${each.phase}`)],
+      })),
+    ],
   });
   const person = new Person(box);
-  await person.plan(phases);
-  const { id } = await person.run("workflow-run", person.workflow);
+  const id = await person.start(own);
+  const order = conditions.neighbours === "queued" ? ["--after", id] : [];
+  const others = await Array.fromAsync(neighbours, (phase) => person.start([phase], ...order));
 
   const kills = [];
   // Kills are placed by the workflow's own progress, so that they fall all through it on a slow host as on a fast one.
-  const log = join(box.repo, ".git/cosaw/workflows", id, "events.jsonl");
-  const progress = () => readFileSync(log, "utf8").split("\n").length;
-  for (let due = progress() + random(8), looks = 0; kills.length < KILLS; ) {
+  const logOf = (workflow) => join(box.repo, ".git/cosaw/workflows", workflow, "events.jsonl");
+  const progress = () => readFileSync(logOf(id), "utf8").split("\n").length;
+  let lookedAt = performance.now();
+  for (let due = progress() + random(8); kills.length < KILLS; ) {
     const isDue = progress() >= due;
     // Now and then a command, since after the worst kills it takes one to bring the run back.
-    const workflow = isDue || looks++ % 25 === 0 ? await box.cosaw("workflow-get", id) : undefined;
+    const mustLook = isDue || performance.now() > lookedAt + LOOK_MS;
+    const workflow = mustLook ? await box.cosaw("workflow-get", id) : undefined;
+    if (mustLook) lookedAt = performance.now();
     if (workflow && workflow.status !== "running") break;
     if (!isDue) {
       await Bun.sleep(20);
@@ -91,8 +149,16 @@ export async function runChaos(seed: number, { real = false, confined = false } 
     await Bun.sleep(random(120));
     const victim = await strike(box, random);
     if (victim) kills.push(victim);
-    due = progress() + random(22);
+    due = progress() + random(26);
   }
   const workflow = await person.run("workflow-wait", id, PATIENCE);
-  return { kills, broken: await person.askOracle(workflow, work.written()) };
+  const broken = [];
+  for (const other of others) {
+    const { status, reason } = await person.run("workflow-wait", other, PATIENCE);
+    if (status !== "merged") broken.push(`stuck: a neighbour ends ${status}. ${reason}`);
+  }
+  const logs = [id, ...others].map((each) => readFileSync(logOf(each), "utf8")).join("");
+  const seen = Object.keys(SIGNS).filter((name) => logs.includes(SIGNS[name]));
+  broken.push(...(await person.askOracle(workflow, work.written())));
+  return { conditions, kills, seen, broken };
 }

@@ -32,6 +32,16 @@ function fakeTranscripts({ home }: Sandbox) {
     .map((file) => readFileSync(file, "utf8"));
 }
 
+/** A reviewer is shown every brief. */
+const isAnAgentsWork = (conversation: string) => !conversation.includes("# Review this work");
+
+interface Planned {
+  phase: string;
+  work: string;
+  after?: string[];
+  checks?: string[][];
+}
+
 export class Person {
   workflow = "";
   /** Each command and its outcome, for whoever has to explain a broken promise. */
@@ -54,13 +64,29 @@ export class Person {
     return output;
   }
 
-  async plan(phases: { phase: string; work: string; after?: string[] }[]) {
+  async plan(phases: Planned[]) {
     this.workflow = (await this.box.cosaw("workflow-create", "Chaos")).id;
     for (const { phase, work, after = [] } of phases) {
       const order = after.length > 0 ? ["--after", after.join(",")] : [];
-      await this.box.cosaw("phase-add", this.workflow, phase, "chaos", `${briefMark(phase)}\nRUN: ${work}`, ...order);
-      this.sent.push({ text: briefMark(phase), recipient: briefMark(phase) });
+      await this.box.cosaw("phase-add", this.workflow, phase, "chaos", this.briefFor(phase, work), ...order);
     }
+  }
+
+  /** Returns the workflow's id. */
+  async start(phases: Planned[], ...flags: string[]) {
+    const plan = phases.map(({ phase, work, after, checks }) => ({
+      phase,
+      slug: "chaos",
+      brief: this.briefFor(phase, work),
+      after,
+      checks,
+    }));
+    return (await this.box.startPlan(plan, ...flags)).id;
+  }
+
+  private briefFor(phase: string, work: string) {
+    this.sent.push({ text: briefMark(phase), recipient: briefMark(phase) });
+    return `${briefMark(phase)}\nRUN: ${work}`;
   }
 
   /** A message that was refused, or whose command died, need not arrive. It must still not arrive twice. */
@@ -116,7 +142,7 @@ export class Person {
       said,
       written,
       sent: this.sent.map((message) => ({ ...message, disowned: this.isDisowned(message, workflow) })),
-      conversations: box.requests.length > 0 ? modelLog(box) : fakeTranscripts(box),
+      conversations: (box.requests.length > 0 ? modelLog(box) : fakeTranscripts(box)).filter(isAnAgentsWork),
     });
     if (written.length === 0) broken.push("idle: no agent wrote anything");
     if (workflow?.status !== "merged") broken.push(`stuck: it ends ${workflow?.status}. ${reasonsIn(workflow)[0]}`);

@@ -25,11 +25,23 @@ unformatted=$(find . -name '*.json' -not -path './.git/*' -exec grep -l '^ ' {} 
 [ -z "$unformatted" ] || { echo "a JSON file is not formatted:"; echo "$unformatted"; exit 1; }
 `;
 
-export function projectFiles(phases: string[], { checksFormat = false } = {}) {
+/** Two phases that each pass by themselves. */
+const PAIR = `
+[ -e salt ] && [ -e water ] && [ ! -e dissolved ] && { echo "the salt is not dissolved"; exit 1; }
+`;
+
+/** Under COSAW, it fails its first run on one tree in three. It notes those in a folder. */
+const flakiness = (folder: string) => `
+sum=$(git rev-parse HEAD^{tree} | cksum | cut -d ' ' -f 1)
+[ -n "$COSAW_WORKFLOW_ID" ] && [ $((sum % 3)) = 0 ] && mkdir "${folder}/flaked-$sum" 2>/dev/null && exit 1
+`;
+
+export function projectFiles(phases: string[], { checksFormat = false, flakesInto = "", seconds = 0 } = {}) {
+  const quirks = [PAIR, flakesInto && flakiness(flakesInto), checksFormat ? FORMAT : ""].join("");
   return {
     ".gitignore": "/deps/\n/dist/\n*.local\n",
     "setup.sh": "mkdir -p deps && echo yes > deps/installed\n",
-    "gate.sh": BUILD + (checksFormat ? FORMAT : ""),
+    "gate.sh": `${BUILD}${quirks}[ -z "$COSAW_WORKFLOW_ID" ] || sleep ${seconds}\n`,
     "src/main": "import library\n",
     "src/library": "a library\n",
     ...Object.fromEntries(phases.map((phase) => [`tracked-${phase}`, "as it was\n"])),
@@ -58,7 +70,10 @@ if [ -n "$entry" ] && [ "$(grep -c "^$phase|untracked" "$here/written")" -ge 3 ]
 fi
 # A fault can leave the task's own gate without its stale build, and the work then comes back.
 [ -e "$here/began-$phase-breaking" ] && echo mended > src/library
+[ -e salt ] && [ -e water ] && [ ! -e dissolved ] && : > dissolved
 for kind in "$@"; do
+  # Unlike the rest, these are not noted as written, so a repeat hides nothing.
+  case $kind in salt | water) : > "$kind" ;; esac
   [ -e "$here/began-$phase-$kind" ] && continue
   : > "$here/began-$phase-$kind"
   case $kind in
