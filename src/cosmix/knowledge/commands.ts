@@ -9,7 +9,7 @@ const define = operationsOn<CosmixContext>();
 const indexCommand = define({
   name: "index",
   description:
-    "Index a folder's Markdown for search. Its words are searchable at once. Without --wait, its vectors are filled in by later searches.",
+    "Index a folder's documents (Markdown, reStructuredText, AsciiDoc and plain text) for search. Its words are searchable at once. Without --wait, its vectors are filled in by later searches.",
   input: IndexInput,
   output: IndexOutput,
   cli: { positionals: ["path"], example: "~/code/shop --wait" },

@@ -28,7 +28,7 @@ const contextSearch = define({
 const indexWorkspace = define({
   name: "index_workspace",
   description:
-    "Index a folder's Markdown for context_search, leaving out what git ignores. Only changes are processed, so call it again after editing docs. Words are searchable when it returns, and vectors follow.",
+    "Index a folder's documents (Markdown, reStructuredText, AsciiDoc and plain text) for context_search, leaving out what git ignores. Only changes are processed, so call it again after editing docs. Words are searchable when it returns, and vectors follow.",
   input: IndexInput,
   output: IndexOutput,
   async run(input, context, call) {

@@ -101,6 +101,11 @@ export const IndexOutput = Type.Object({
   vectors_pending: Type.Integer(),
   dirs_scanned: Texts,
   errors: Type.Optional(Texts),
+  skipped: Type.Optional(
+    Type.Array(Type.Object({ reason: Type.String(), count: Type.Integer(), examples: Texts }), {
+      description: "Files that could be taken for documents, and why they were left out.",
+    }),
+  ),
   notice: Type.Optional(Type.String()),
 });
 

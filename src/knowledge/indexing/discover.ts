@@ -1,26 +1,24 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join, relative } from "node:path";
 import { acquireLock } from "../../host/flock.ts";
 import { type RunResult, run } from "../../host/program.ts";
 import { Refusal } from "../../host/refusal.ts";
+import { gitRootOf } from "../checkouts.ts";
 import type { Settings } from "../settings.ts";
+import { DEPENDENCY_FOLDERS, isInOutput, type Selection, select } from "./selection.ts";
 
-/** The Markdown files of one repo or plain folder. */
+/** The files of one repo or plain folder that are documents, or could be taken for them. */
 export interface Listing {
   folder: string;
-  paths: string[];
+  files: { path: string; selection: Selection }[];
 }
 
-const SKIPPED_FOLDERS = [".git", ".cosaw", "node_modules", "target", ".venv", "vendor", ".direnv", "dist", "build"];
-const IN_SKIPPED_FOLDER = new RegExp(`(^|/)(${SKIPPED_FOLDERS.join("|").replaceAll(".", "\\.")})/`);
-const MARKDOWN = /\.(md|markdown|mdx)$/i;
-/** A daemon's running log, which is not knowledge. */
-const ACTIVITY_LOG = /\/_memory\/(.*\/)?activity-log\.md$/;
-
+/** Each name follows a tag and a space. */
 const LIST_FILES = [
-  ...["ls-files", "-z", "--cached", "--others", "--exclude-standard"],
-  ...SKIPPED_FOLDERS.map((name) => `--exclude=${name}/`),
+  ...["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"],
+  ...[".git", ".cosaw", ...DEPENDENCY_FOLDERS].map((name) => `--exclude=${name}/`),
 ];
+const UNTRACKED_TAG = "?";
 
 function git(words: readonly string[], cwd: string, { env }: Settings): Promise<RunResult> {
   // A git hook exports GIT_DIR and the like, and a repo's file-system monitor is a program of its choosing.
@@ -36,7 +34,7 @@ async function emptyRepo(settings: Settings): Promise<string> {
   return repo;
 }
 
-async function namesIn(folder: string, settings: Settings): Promise<string[]> {
+async function taggedNamesIn(folder: string, settings: Settings): Promise<string[]> {
   let listed = await git(LIST_FILES, folder, settings);
   // An enclosing repo may ignore the very folder that was asked for, as one of dotfiles does.
   const isIgnored = async (): Promise<boolean> => (await git(["check-ignore", "-q", "."], folder, settings)).code === 0;
@@ -47,16 +45,24 @@ async function namesIn(folder: string, settings: Settings): Promise<string[]> {
   throw new Refusal("unavailable", `git could not list ${folder}, so nothing was indexed: ${listed.stderr.trim()}`);
 }
 
-/** A folder's Markdown that git does not ignore, then that of each clone inside it. */
+/** Where .git is a file, this is a worktree: a second copy of documents that are already here. */
+function isClone(folder: string): boolean {
+  return statSync(join(folder, ".git"), { throwIfNoEntry: false })?.isDirectory() === true;
+}
+
+/** A folder's documents that git does not ignore, then those of each clone inside it. */
 export async function discover(folder: string, settings: Settings): Promise<Listing[]> {
   const prefix = join(folder, "/");
-  const names = (await namesIn(folder, settings)).filter((name) => !IN_SKIPPED_FOLDER.test(name));
-  const paths = names.filter((name) => MARKDOWN.test(name)).map((name) => prefix + name);
-  const listings = [{ folder, paths: paths.filter((path) => !ACTIVITY_LOG.test(path)) }];
-  for (const name of names.filter((each) => each.endsWith("/"))) {
-    // Where .git is a file, this is a worktree: a second copy of documents that are already here.
-    const isClone = statSync(join(folder, name, ".git"), { throwIfNoEntry: false })?.isDirectory();
-    if (isClone) listings.push(...(await discover(prefix + name.slice(0, -1), settings)));
+  const withinProject = join(relative(gitRootOf(folder) ?? dirname(folder), folder), "/");
+  const listing: Listing = { folder, files: [] };
+  const clones: Listing[] = [];
+  for (const tagged of await taggedNamesIn(folder, settings)) {
+    const name = tagged.slice(2);
+    const selection = select(withinProject, name, !tagged.startsWith(UNTRACKED_TAG));
+    if (selection) listing.files.push({ path: prefix + name, selection });
+    if (name.endsWith("/") && !isInOutput(name) && isClone(prefix + name)) {
+      clones.push(...(await discover(prefix + name.slice(0, -1), settings)));
+    }
   }
-  return listings;
+  return [listing, ...clones];
 }

@@ -4,7 +4,8 @@ import { contentKey, type Draft, textOf } from "../backend.ts";
 import { leadingDay } from "../days.ts";
 import { DATED_SOURCES, type Source } from "../sources.ts";
 import { clip } from "../text/excerpt.ts";
-import { splitFrontMatter } from "./front-matter.ts";
+import { linesOf } from "./formats/format.ts";
+import { splitFrontMatter } from "./formats/front-matter.ts";
 import { sectionsOf } from "./sections.ts";
 
 const FOLDER_SOURCES = new Map<string, Source>([
@@ -18,7 +19,7 @@ const FOLDER_SOURCES = new Map<string, Source>([
 
 const LONGEST_HEADING_BYTES = 400;
 
-/** The innermost special folder decides. Any other Markdown is a doc. */
+/** The innermost special folder decides. Any other document is a doc. */
 export function sourceOf(path: string): Source {
   if (basename(path) === "_notes.md") return "notes";
   const folder = dirname(path)
@@ -37,7 +38,7 @@ function decode(bytes: Uint8Array): string {
   }
 }
 
-/** The entries that a Markdown file should have. */
+/** The entries that a document should have. */
 export function draftsOf(path: string, bytes: Uint8Array, domain: string): Draft[] {
   const { fields, body } = splitFrontMatter(decode(bytes));
   const source = sourceOf(path);
@@ -53,7 +54,7 @@ export function draftsOf(path: string, bytes: Uint8Array, domain: string): Draft
   const generator = source === "memory" ? `cmm/${stem.replace(/^\d{4}-\d\d-\d\d[-_ ]?/, "")}` : undefined;
 
   const drafts = new Map<string, Draft>();
-  for (const { name, under, line, text } of sectionsOf(body)) {
+  for (const { name, under, line, text } of sectionsOf(linesOf(path, body))) {
     const title = clip(under || textOf(fields, "title") || stem, LONGEST_HEADING_BYTES);
     const section = clip(name || stem, LONGEST_HEADING_BYTES);
     const heading = name === "" || section === title ? title : `${title} › ${section}`;

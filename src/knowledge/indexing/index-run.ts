@@ -1,12 +1,8 @@
 import { messageOf } from "../../host/refusal.ts";
 import type { Call } from "../../operation/operation.ts";
 import type { FileUpdate, FolderIndex } from "../backend.ts";
-import { examine } from "./file-state.ts";
-
-export interface WantedFile {
-  path: string;
-  domain: string;
-}
+import { examine, type WantedFile } from "./file-state.ts";
+import type { SkipReason } from "./selection.ts";
 
 /** Small enough that other processes get their turn to write, and other calls theirs to run. */
 const BATCH_SECTIONS = 500;
@@ -15,6 +11,7 @@ const BATCH_SECTIONS = 500;
 export class IndexRun {
   readonly counts = { files: 0, sections: 0, added: 0, removed: 0 };
   readonly failures = new Map<string, string>();
+  readonly skipped: { path: string; reason: SkipReason }[] = [];
   private readonly vanishedByHash: Map<string | undefined, string[]>;
   private batch: FileUpdate[] = [];
   private batchSections = 0;
@@ -24,6 +21,11 @@ export class IndexRun {
     private readonly vanished: Set<string>,
   ) {
     this.vanishedByHash = Map.groupBy(vanished, (path) => index.files.get(path)?.hash);
+  }
+
+  /** How many files the index no longer holds. */
+  get dropped(): number {
+    return this.vanished.size;
   }
 
   async run(files: readonly WantedFile[], call: Call): Promise<void> {
@@ -40,11 +42,13 @@ export class IndexRun {
     call.progress("Indexing files", files.length, files.length);
   }
 
-  private visit({ path, domain }: WantedFile): void {
+  private visit(file: WantedFile): void {
+    const { path } = file;
     const known = this.index.files.get(path);
     try {
-      const state = examine(path, domain, known);
-      if (state === "absent") {
+      const state = examine(file, known);
+      if (state === "absent" || (state !== "unchanged" && "skipped" in state)) {
+        if (state !== "absent") this.skipped.push({ path, reason: state.skipped });
         if (known) this.vanished.add(path);
         return;
       }

@@ -1,4 +1,4 @@
-import { type Line, linesOf } from "./markdown.ts";
+import type { Line } from "./formats/line.ts";
 
 export interface Section {
   /** Its own heading. Empty for text that comes before any. */
@@ -58,11 +58,11 @@ function textOf(part: readonly Piece[]): string {
 }
 
 /** Splits at first- and second-level headings, and again wherever a section is too long. */
-export function sectionsOf(markdown: string): Section[] {
+export function sectionsOf(document: readonly Line[]): Section[] {
   const blocks: { heading?: Line; lines: Line[] }[] = [{ lines: [] }];
-  for (const line of linesOf(markdown)) {
+  for (const line of document) {
     if (line.level === 1 || line.level === 2) blocks.push({ heading: line, lines: [] });
-    else if (!line.isUnderline) blocks.at(-1)?.lines.push(line);
+    else if (!line.isDecoration) blocks.at(-1)?.lines.push(line);
   }
   const sections: Section[] = [];
   let under = "";

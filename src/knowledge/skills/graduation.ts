@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { writeAtomically } from "../../host/files.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { domainOf, GENERAL } from "../domain.ts";
-import { linesOf } from "../indexing/markdown.ts";
+import { markdownLines } from "../indexing/formats/markdown.ts";
 import { realPath } from "../paths.ts";
 import type { Settings } from "../settings.ts";
 import { oneLine } from "../text/excerpt.ts";
@@ -35,7 +35,7 @@ function blockOf(skill: Skill): string {
 function withBlock(file: Buffer, block: string): Buffer {
   // One character a byte, so that every byte of the file is written back as it was.
   const text = file.toString("latin1");
-  const headings = linesOf(text).filter(({ level }) => level === 1 || level === 2);
+  const headings = markdownLines(text).filter(({ level }) => level === 1 || level === 2);
   const own = headings.findIndex(({ title }) => title === SECTION);
   const at = (own >= 0 ? headings[own + 1]?.offset : undefined) ?? text.length;
   const endingNewlines =

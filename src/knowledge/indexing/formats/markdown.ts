@@ -1,16 +1,4 @@
-/** One line of a Markdown file. */
-export interface Line {
-  text: string;
-  number: number;
-  offset: number;
-  /** A heading's level, or 0. */
-  level: number;
-  title: string;
-  /** The `===` or `---` that makes the line before it a heading. */
-  isUnderline: boolean;
-  /** Inside a code fence or an HTML comment, where nothing is markup. */
-  isLiteral: boolean;
-}
+import { endsBlock, type Line, unmarkedLines } from "./line.ts";
 
 const HASHES = /^ {0,3}(#{1,6})(?:\s+(.*))?$/s;
 const UNDERLINE = /^ {0,3}(=+|-+)[ \t]*$/;
@@ -40,32 +28,20 @@ function markHeading(line: Line, previous: Line | undefined, beforeThat: Line | 
   }
   const underline = line.text.match(UNDERLINE)?.[1];
   if (!underline || !previous || previous.level > 0 || previous.isLiteral) return;
-  const standsAlone = !beforeThat?.text.trim() || beforeThat.level > 0 || beforeThat.isUnderline;
-  if (!standsAlone || !PARAGRAPH.test(previous.text)) return;
+  if (!endsBlock(beforeThat) || !PARAGRAPH.test(previous.text)) return;
   previous.level = underline.startsWith("=") ? 1 : 2;
   previous.title = previous.text.trim();
-  line.isUnderline = true;
+  line.isDecoration = true;
 }
 
-/** Finds the headings, and keeps each line's place: a renderer would give the text back without it. */
-export function linesOf(markdown: string): Line[] {
-  const lines: Line[] = [];
+export function markdownLines(markdown: string): Line[] {
+  const lines = unmarkedLines(markdown);
   let closes: ((line: string) => boolean) | undefined;
-  for (const { 1: text = "", index: offset } of markdown.matchAll(/([^\r\n]*)(?:\r\n?|\n|$)/g)) {
-    const isLiteral = closes !== undefined;
-    const line = {
-      text,
-      number: lines.length + 1,
-      offset,
-      level: 0,
-      title: "",
-      isUnderline: false,
-      isLiteral,
-    };
-    if (!closes) markHeading(line, lines.at(-1), lines.at(-2));
-    if (!closes) closes = closerOf(text);
-    else if (closes(text)) closes = undefined;
-    lines.push(line);
+  for (const [index, line] of lines.entries()) {
+    line.isLiteral = closes !== undefined;
+    if (!closes) markHeading(line, lines[index - 1], lines[index - 2]);
+    if (!closes) closes = closerOf(line.text);
+    else if (closes(line.text)) closes = undefined;
   }
   return lines;
 }

@@ -1,4 +1,4 @@
-import type { Metadata } from "../backend.ts";
+import type { Metadata } from "../../backend.ts";
 
 export interface Document {
   fields: Metadata;
