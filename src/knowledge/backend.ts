@@ -24,7 +24,7 @@ export interface Entry {
 }
 
 export interface Candidate extends Entry {
-  /** From 0 to 1, before trust, age and feedback. */
+  /** Before trust, age and feedback. In a search, from 0 to 1. */
   relevance: number;
   distance: number;
   votes: number;
@@ -72,6 +72,32 @@ export interface FolderIndex {
   drop(paths: readonly string[]): Promise<number>;
 }
 
+/** A task of a workflow, put to the documents of its repo. */
+export interface Task {
+  repo: string;
+  text: string;
+  keywords: readonly string[];
+}
+
+/** How near one section is to a task. */
+export interface Nearness {
+  id: number;
+  path: string;
+  /** BM25 for the task's keywords, as a share of what an average entry would get for holding each once. */
+  coverage: number;
+  /** With the section and with its whole file. Absent until the task and the section have their vectors. */
+  cosines?: { section: number; file: number };
+}
+
+/** Splits a fused search in two, so that the half which needs a model can run ahead, in another process. */
+export interface TaskIndex {
+  /** Stores a vector for each task's text. Returns the reason if it cannot. */
+  prepare(texts: readonly string[], call: Call): Promise<string | undefined>;
+  /** For each section of the repo. It loads no model. */
+  nearness(task: Task): Nearness[];
+  sections(ids: readonly number[]): (Entry & { votes: number })[];
+}
+
 export interface VectorReport {
   pending: number;
   notice?: string;
@@ -93,6 +119,8 @@ export const STALE_LIMITS = { unreadDays: 90, lowValueRetrievals: 3, dormantDays
 
 export interface KnowledgeBackend {
   readonly name: "embedded" | "indexd";
+  /** indexd has none: it takes text and never a vector. */
+  readonly tasks?: TaskIndex;
   query(text: string, mode: SearchMode, call: Call): Promise<Query>;
   /** Whether a `lexical` query is sure not to wait for a model. */
   answersAtOnce(): Promise<boolean>;

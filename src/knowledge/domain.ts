@@ -1,7 +1,6 @@
-import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
-import { readText } from "../host/files.ts";
+import { relative } from "node:path";
 import { isWithin } from "../host/paths.ts";
+import { gitRootOf, inMainCheckout, nearestHolding } from "./checkouts.ts";
 import { realPath } from "./paths.ts";
 import type { Settings } from "./settings.ts";
 
@@ -12,24 +11,11 @@ export interface Domain {
   name: string;
   /** The project's folder. The general domain has none. */
   folder?: string;
+  /** For a repo with no CLAUDE.md: the domain of the folder around it, whose skills it shares. */
+  outer?: string;
 }
 
-type Layout = Pick<Settings, "home" | "domains">;
-
-function nearestHolding(name: string, folder: string): string | undefined {
-  if (existsSync(join(folder, name))) return folder;
-  return dirname(folder) === folder ? undefined : nearestHolding(name, dirname(folder));
-}
-
-/** A linked worktree is the same project as its main checkout, where what is learned in it belongs. */
-function inMainCheckout(folder: string): string {
-  const top = nearestHolding(".git", folder);
-  if (!top || !statSync(join(top, ".git")).isFile()) return folder;
-  const gitFolder = readText(join(top, ".git"))?.match(/^gitdir: (.+)/)?.[1];
-  const toCommon = gitFolder && readText(resolve(top, gitFolder, "commondir"))?.trim();
-  const common = toCommon && resolve(top, gitFolder, toCommon);
-  return common && basename(common) === ".git" ? join(dirname(common), relative(top, folder)) : folder;
-}
+export type Layout = Pick<Settings, "home" | "domains">;
 
 function namedAfter(folder: string, home: string): Domain {
   const steps = (isWithin(home, folder) ? relative(home, folder) : folder).split("/").filter(Boolean);
@@ -37,7 +23,7 @@ function namedAfter(folder: string, home: string): Domain {
   return { name: steps.map((step) => step.replace(/^\./, "")).join("/"), folder };
 }
 
-/** The longest mapped folder that holds this one, else the nearest that has a CLAUDE.md. */
+/** The longest mapped folder that holds this one, else the nearest that has a CLAUDE.md or is the root of a repo. */
 export function domainOf(start: string, { home, domains }: Layout): Domain {
   const folder = inMainCheckout(realPath(start));
   const [mapped] = domains
@@ -45,18 +31,30 @@ export function domainOf(start: string, { home, domains }: Layout): Domain {
     .sort((a, b) => b.folder.length - a.folder.length);
   if (mapped) return mapped;
   const project = nearestHolding("CLAUDE.md", folder);
-  return project ? namedAfter(project, home) : { name: GENERAL };
+  const described = project ? namedAfter(project, home) : { name: GENERAL };
+  const root = gitRootOf(folder);
+  if (!root || (project && isWithin(root, project))) return described;
+  const repo = namedAfter(root, home);
+  // A home that is a repo of dotfiles is no project.
+  return repo.folder ? { ...repo, outer: described.name } : described;
 }
 
-/** A repo is a project even before it has a CLAUDE.md, and keeps the same name once it gets one. */
+/** What COSAW works on is a project, even where it is known only by a name, as a fleet's remote is. */
 export function repoDomain(repo: string, layout: Layout): Domain {
   const detected = domainOf(repo, layout);
   return detected.folder ? detected : namedAfter(inMainCheckout(realPath(repo)), layout.home);
 }
 
-/** The domain that a search keeps to, or undefined for none. */
-export function searchDomain(asked: string | undefined, cwd: string, layout: Layout): string | undefined {
-  if (asked) return asked === "all" ? undefined : asked;
-  const { name } = domainOf(cwd, layout);
-  return name === GENERAL ? undefined : name;
+/** What a search keeps to. With no `domain`, it keeps to none. */
+export interface Scope {
+  domain: string | undefined;
+  /** A domain whose skills count as this one's. */
+  outer?: string;
+}
+
+export function searchScope(asked: string | undefined, cwd: string, layout: Layout): Scope {
+  if (asked === "all") return { domain: undefined };
+  const { name, outer } = domainOf(cwd, layout);
+  if (asked && asked !== name) return { domain: asked };
+  return { domain: name === GENERAL && !asked ? undefined : name, outer };
 }

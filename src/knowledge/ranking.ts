@@ -13,6 +13,7 @@ const PER_VOTE = 0.1;
 const VOTES_AT_BEST = 0.35;
 const VOTES_AT_WORST = -0.7;
 const PER_CONFIDENCE = 0.25;
+const REPEATED_FILE = 0.6;
 
 function ageInDays({ source, metadata }: Entry): number {
   return DATED_SOURCES.includes(source) ? daysSince(textOf(metadata, "date")) : 0;
@@ -38,6 +39,10 @@ function standingOf(candidate: Candidate, settings: Settings): number {
   return trustOf(candidate, settings) + feedback - decay;
 }
 
+export function pathOf({ metadata }: Entry): string {
+  return textOf(metadata, "path");
+}
+
 export function byScore(a: Hit, b: Hit): number {
   return b.score - a.score || a.id - b.id;
 }
@@ -47,4 +52,16 @@ export function rank(candidates: readonly Candidate[], settings: Settings): Hit[
     .filter((candidate) => isCurrent(candidate, settings))
     .map((each) => ({ ...each, score: each.relevance * Math.exp(2 * standingOf(each, settings)) }))
     .sort(byScore);
+}
+
+/** Given hits best first. Whoever reads a file's best section finds the rest, so its other sections count for less. */
+export function spreadOverFiles(hits: readonly Hit[]): Hit[] {
+  const seen = new Set<string>();
+  const spread = hits.map((hit) => {
+    const path = pathOf(hit);
+    const isRepeat = path !== "" && seen.has(path);
+    seen.add(path);
+    return isRepeat ? { ...hit, score: hit.score * REPEATED_FILE } : hit;
+  });
+  return spread.sort(byScore);
 }

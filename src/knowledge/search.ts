@@ -1,15 +1,15 @@
+import { basename } from "node:path";
 import type { Call } from "../operation/operation.ts";
 import type { Query, SearchReport } from "./backend.ts";
+import type { Scope } from "./domain.ts";
 import type { Knowledge } from "./open.ts";
-import { type Hit, rank } from "./ranking.ts";
+import { byScore, type Hit, pathOf, rank, spreadOverFiles } from "./ranking.ts";
 import type { Settings } from "./settings.ts";
 import type { SearchMode, Source } from "./sources.ts";
 
-export interface SearchRequest {
+export interface SearchRequest extends Scope {
   text: string;
   sources: readonly Source[];
-  /** Undefined searches every domain. */
-  domain: string | undefined;
   /** For each source. */
   limit: number;
   mode?: SearchMode;
@@ -28,27 +28,39 @@ const DEEPEST = 200;
 const LONGEST_QUERY = 8000;
 /** Another project's documents may help; its habits and observations mislead. */
 const DOMAIN_BOUND: readonly Source[] = ["skill", "observation"];
+/** These give orders, and only to the agents of their own project. */
+const INSTRUCTION_FILES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md"];
 
 async function bestOf(
   query: Query,
   source: Source,
-  { domain, limit }: Pick<SearchRequest, "domain" | "limit">,
+  {
+    domain,
+    limit,
+    isWanted = () => true,
+  }: Pick<SearchRequest, "domain" | "limit"> & { isWanted?: (hit: Hit) => boolean },
   settings: Settings,
 ): Promise<Hit[]> {
   const depth = Math.min(DEEPEST, limit + SPARE_CANDIDATES);
   const candidates = await query.candidates(source, domain, depth);
-  const hits = rank(candidates, settings);
-  const isCrowdedOut = hits.length < limit && candidates.length >= depth && depth < DEEPEST;
-  if (!isCrowdedOut) return hits.slice(0, limit);
-  return rank(await query.candidates(source, domain, DEEPEST), settings).slice(0, limit);
+  const hits = rank(candidates, settings).filter(isWanted);
+  const files = new Set(hits.map((hit) => pathOf(hit) || hit.id));
+  const isCrowdedOut = files.size < limit && candidates.length >= depth && depth < DEEPEST;
+  const all = isCrowdedOut ? rank(await query.candidates(source, domain, DEEPEST), settings).filter(isWanted) : hits;
+  return spreadOverFiles(all).slice(0, limit);
 }
 
 async function groupOf(query: Query, source: Source, request: SearchRequest, settings: Settings): Promise<Hit[]> {
-  const { domain, limit } = request;
+  const { domain, outer, limit } = request;
   const own = await bestOf(query, source, request, settings);
+  if (source === "skill" && outer !== undefined) {
+    const shared = await bestOf(query, source, { domain: outer, limit }, settings);
+    return [...own, ...shared].sort(byScore).slice(0, limit);
+  }
   if (own.length === limit || domain === undefined || DOMAIN_BOUND.includes(source)) return own;
-  const anywhere = await bestOf(query, source, { domain: undefined, limit }, settings);
-  const others = anywhere.filter((hit) => !own.some(({ id }) => id === hit.id));
+  const isWanted = (hit: Hit): boolean =>
+    !own.some(({ id }) => id === hit.id) && !INSTRUCTION_FILES.includes(basename(pathOf(hit)));
+  const others = await bestOf(query, source, { domain: undefined, limit, isWanted }, settings);
   return [...own, ...others].slice(0, limit);
 }
 

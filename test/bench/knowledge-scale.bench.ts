@@ -1,9 +1,11 @@
 // The cost of a query and of an idle re-index at 100,000 chunks, through the tools of the compiled binary.
 // Usage: bun test/bench/knowledge-scale.bench.ts [chunks] [sections in each file]
 // Queries use the real model. The chunks get synthetic vectors: embedding them would take half an hour.
+
 import { openDatabase } from "../../src/knowledge/embedded/database.ts";
 import { Vectors } from "../../src/knowledge/embedded/vectors.ts";
 import { localModel } from "../../src/knowledge/model/source.ts";
+import { readSettings } from "../../src/knowledge/settings.ts";
 import { UNATTENDED } from "../../src/operation/operation.ts";
 import { knowledgeHome, withModel } from "../support/knowledge.ts";
 import { median, milliseconds, verdict } from "../support/measure.ts";
@@ -45,7 +47,7 @@ async function fillVectors(dataFolder: string, embedder) {
   const topics = [];
   for (let topic = 0; topic < TOPICS; topic++) topics.push(await embedder.embedQuery(phrase(12)));
   const all = new Float32Array((CHUNKS + 1) * topics[0].length);
-  const vectors = new Vectors(openDatabase(dataFolder));
+  const vectors = new Vectors(openDatabase(readSettings({ COSMIX_DATA_DIR: dataFolder })));
   vectors.adopt(embedder.id);
   while (vectors.pending() > 0) {
     const batch = vectors.nextPending(5000).map((passage) => {

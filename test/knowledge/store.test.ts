@@ -2,6 +2,7 @@ import { Database } from "bun:sqlite";
 import { describe, expect, test } from "bun:test";
 import { mkdirSync, readFileSync, renameSync, rmSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join, relative } from "node:path";
+import { searchScope } from "../../src/knowledge/domain.ts";
 import { storePath } from "../../src/knowledge/embedded/database.ts";
 import { shortlist, sketchOf } from "../../src/knowledge/embedded/sketches.ts";
 import { indexWorkspace } from "../../src/knowledge/indexing/workspace.ts";
@@ -61,6 +62,25 @@ describe("which files are indexed", () => {
     expect(await world.paths("teapot")).toEqual(["Ünï 'cöde'.MARKDOWN"]);
   });
 
+  test("documents in other formats are read, and what is left out is named with its reason", async () => {
+    const world = setUp();
+    const prose = "The teapot is warmed before any leaves go into it.\n";
+    const documents = ["INSTALL", "README", "a.rst", "b.adoc", "docs/build/c.md", "docs/d.txt", "notes.txt"];
+    const others = ["dist/e.md", "vendor/f.md", "docs/g.pdf", "tests/h.txt", "requirements.txt", "install", "i.ts"];
+    world.write(Object.fromEntries([...documents, ...others].map((name) => [name, prose])));
+    world.write({ "words.txt": "teapot\nkettle\n" });
+    await world.git("init");
+    await world.git("add", "docs", "vendor");
+    const { skipped } = await world.index();
+    expect(await world.paths("teapot")).toEqual(documents);
+    expect(Object.fromEntries(skipped.map(({ reason, examples }) => [reason, examples.toSorted()]))).toEqual({
+      "untracked, in a folder of build output": ["dist/e.md"],
+      "in a folder of dependencies": ["vendor/f.md"],
+      "in a format that is not read": ["docs/g.pdf"],
+      "text that is not documentation": ["requirements.txt", "tests/h.txt", "words.txt"],
+    });
+  });
+
   test("a tracked file that was deleted is dropped, and an ignored folder is indexed when it is asked for", async () => {
     const world = setUp();
     await world.git("init");
@@ -91,13 +111,15 @@ describe("which files are indexed", () => {
     expect(await world.index({}, join(world.project, "docs"))).toMatchObject({ files: 1, removed: 0 });
   });
 
-  test("naming a folder that was deleted drops it, and naming a file that is not Markdown is refused", async () => {
+  test("naming a folder that was deleted drops it, and naming a file that is no document is refused", async () => {
     const world = setUp();
     await world.index({ "old/a.md": "teapot", "b.md": "teapot", "c.txt": "teapot" });
     rmSync(join(world.project, "old"), { recursive: true });
     expect(await world.index({}, join(world.project, "old"))).toMatchObject({ files: 0, removed: 1 });
     expect(await world.paths("teapot")).toEqual(["b.md"]);
-    await expect(world.index({}, join(world.project, "c.txt"))).rejects.toThrow("is not Markdown");
+    await expect(world.index({}, join(world.project, "c.txt"))).rejects.toThrow("is text that is not documentation");
+    world.write({ "d.ts": "teapot" });
+    await expect(world.index({}, join(world.project, "d.ts"))).rejects.toThrow("is not Markdown");
   });
 
   test("a file that cannot be used is named, and keeps what was indexed of it", async () => {
@@ -111,6 +133,49 @@ describe("which files are indexed", () => {
     expect(report.errors).toEqual([expect.stringMatching(/^a.md: .*UTF-8/), expect.stringMatching(/^big.md: .*8 MiB/)]);
     expect(await world.paths("teapot")).toEqual(["a.md", "b.md"]);
   });
+});
+
+describe("repos without a CLAUDE.md", () => {
+  async function twoRepos() {
+    const world = setUp();
+    for (const name of ["a", "b"]) {
+      writeFiles(join(world.home, name), { "AGENTS.md": `Brew in the teapot of ${name}.`, "docs/tea.md": "A teapot." });
+      await world.git("init", `../${name}`);
+      await world.index({}, join(world.home, name));
+    }
+    const scopeOf = (folder) => searchScope(undefined, join(world.home, folder), world.knowledge.settings);
+    return { ...world, scopeOf };
+  }
+
+  test("each is a domain, whose search finds its own files first and never another's AGENTS.md", async () => {
+    const world = await twoRepos();
+    const { domain } = world.scopeOf("b/docs");
+    const paths = (await world.find("brew teapot", domain)).map(({ metadata }) => relative(world.home, metadata.path));
+    expect([domain, paths]).toEqual(["b", ["b/AGENTS.md", "b/docs/tea.md", "a/docs/tea.md"]]);
+  });
+
+  test("one inside a project is still its own, and a home that is a repo is none", async () => {
+    const world = await twoRepos();
+    await world.git("init", "inner");
+    await world.git("init", world.home);
+    expect(world.scopeOf("shop/inner")).toEqual({ domain: "shop/inner", outer: "shop" });
+    expect(world.scopeOf("data").domain).toBeUndefined();
+  });
+});
+
+test("a file's other sections give way to other files, unless those are far weaker", async () => {
+  const world = setUp();
+  const sections = Array.from({ length: 40 }, (_, part) => `## Part ${part}\n\nteapot lid teapot lid`);
+  const filler = Array.from({ length: 200 }, (_, part) => `## Other ${part}\n\nkettle`);
+  await world.index({
+    "long.md": sections.join("\n"),
+    "short.md": "teapot lid and spout",
+    "weak.md": "lid",
+    "filler.md": filler.join("\n"),
+  });
+  const request = { text: "teapot lid", sources: ["doc"], domain: "shop", limit: 3 };
+  const { hits } = await search(world.knowledge, request, UNATTENDED);
+  expect(hits.map(({ metadata }) => metadata.filename)).toEqual(["long.md", "short.md", "long.md"]);
 });
 
 describe("changes", () => {
@@ -164,11 +229,22 @@ describe("words", () => {
     ["Le résumé est déployé.", "RESUME"],
     ["Ｆｕｌｌｗｉｄｔｈ ﬁles", "fullwidth file"],
     ["Set MAX_RETRY_COUNT when deploying.", "max_retry_count deployed"],
+    ["Raise MaxAckPending on the consumer.", "max_ack_pending"],
+    ["Raise max_ack_pending on the consumer.", "MaxAckPending"],
+    ["Raise MaxAckPending on the consumer.", "maxackpending"],
+    ["Start the HTTPServer.", "http-server"],
+    ["Pass the userId.", "user_id"],
     ["To be or not to be.", "to be"],
   ])("%s is found by %s", async (text, query) => {
     const world = setUp();
     await world.index({ "hit.md": text, "miss.md": "Something else entirely. 天气很好。डाटा" });
     expect(await world.paths(query)).toEqual(["hit.md"]);
+  });
+
+  test("an abbreviation in mixed case stays whole", async () => {
+    const world = setUp();
+    await world.index({ "a.md": "FoxO and scFv" });
+    expect([await world.paths("fox sc"), await world.paths("scfv")]).toEqual([[], ["a.md"]]);
   });
 
   test("in a store too large to score every match, common words still count", async () => {
@@ -221,15 +297,15 @@ describe("a mesh node's settings", () => {
 });
 
 describe("the stored format", () => {
-  function withFixture() {
+  function withFixture(version = 1) {
     const home = knowledgeHome();
-    const fixture = readFileSync(join(import.meta.dir, "fixtures/store-v1.db.gz"));
+    const fixture = readFileSync(join(import.meta.dir, `fixtures/store-v${version}.db.gz`));
     writeFiles(home.env.COSMIX_DATA_DIR, { "knowledge.db": Bun.gunzipSync(fixture) });
     return home;
   }
 
-  test("a store of version 1 opens with its sections, votes and skills", async () => {
-    const world = setUp(withFixture());
+  test.each([1, 2])("a store of version %d opens with its sections, votes and skills", async (version) => {
+    const world = setUp(withFixture(version));
     expect(await world.find("backups")).toMatchObject([{ id: 2, votes: 1, metadata: { section: "Backups" } }]);
     const library = new SkillLibrary(world.knowledge);
     expect(await library.refine(3, { success: true, note: "" }, world.project)).toMatchObject({
@@ -239,15 +315,59 @@ describe("the stored format", () => {
     });
   });
 
+  test("version 1 keeps every row and vector, and gains split names and a domain for each repo", async () => {
+    const home = withFixture();
+    rmSync(join(home.project, "CLAUDE.md"));
+    await home.git("init");
+    using database = new Database(storePath(home.env.COSMIX_DATA_DIR));
+    // As that version would have stored the same guide from this repo.
+    const path = join(home.project, "guide.md");
+    database.run("UPDATE entries SET domain = 'general', path = iif(path = '', '', ?)", [path]);
+    database.run("UPDATE files SET domain = 'general', path = ?", [path]);
+    database.run("UPDATE contents SET metadata = json_replace(metadata, '$.domain', 'general', '$.path', ?)", [path]);
+    database.run("UPDATE contents SET text = 'Raise MaxAckPending.' WHERE id = 1");
+    database.run("UPDATE words SET text = 'Raise MaxAckPending.' WHERE rowid = 1");
+    const kept = () =>
+      [
+        "id, key, votes, superseded_by FROM entries",
+        "id, heading, text FROM contents",
+        "* FROM vectors",
+        "* FROM unembedded",
+      ].map((rows) => database.query(`SELECT ${rows}`).all());
+    const before = kept();
+
+    const world = setUp(home);
+    expect(kept()).toEqual(before);
+    expect(await world.find("ack pending", "shop")).toMatchObject([{ id: 1, metadata: { domain: "shop" } }]);
+    expect(await world.knowledge.backend.tally()).toEqual([
+      { source: "doc", domain: "shop", count: 2 },
+      { source: "skill", domain: "general", count: 1 },
+    ]);
+    expect((await world.knowledge.backend.openFolder(home.project)).files.get(path).domain).toBe("shop");
+    const scope = searchScope(undefined, home.project, world.knowledge.settings);
+    const skills = await new SkillLibrary(world.knowledge).retrieve({ text: "tea", ...scope, limit: 3 }, UNATTENDED);
+    expect(skills).toMatchObject([{ id: 4 }]);
+  });
+
+  test("a migration that fails leaves version 1 as it was, and the next opening does it whole", async () => {
+    const home = withFixture();
+    using database = new Database(storePath(home.env.COSMIX_DATA_DIR));
+    database.run("ALTER TABLE files RENAME TO hidden");
+    expect(() => setUp(home)).toThrow("untouched");
+    expect(database.query("PRAGMA user_version").get()).toEqual({ user_version: 1 });
+    database.run("ALTER TABLE hidden RENAME TO files");
+    expect(await setUp(home).find("backups")).toMatchObject([{ id: 2, votes: 1 }]);
+  });
+
   test("a newer or damaged store is refused and left as it is", () => {
     const newer = withFixture();
     const database = new Database(storePath(newer.env.COSMIX_DATA_DIR));
-    database.run("PRAGMA user_version = 2");
+    database.run("PRAGMA user_version = 3");
     database.close();
     const damaged = knowledgeHome();
     writeFiles(damaged.env.COSMIX_DATA_DIR, { "knowledge.db": "Not a database. ".repeat(99) });
     for (const [home, message] of [
-      [newer, /format 2.*untouched/],
+      [newer, /format 3.*untouched/],
       [damaged, /not a database.*untouched/],
     ]) {
       const before = readFileSync(storePath(home.env.COSMIX_DATA_DIR));

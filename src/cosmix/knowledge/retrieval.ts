@@ -55,8 +55,8 @@ export async function contextSearch(
   call: Call,
 ): Promise<Static<typeof SearchOutput>> {
   const { query: text, limit = DEFAULT_LIMIT, mode } = input;
-  const domain = session.domainFor(input.domain);
-  const { hits, report } = await search(session.knowledge, { text, sources: ALL_SOURCES, domain, limit, mode }, call);
+  const scope = session.scopeFor(input.domain);
+  const { hits, report } = await search(session.knowledge, { text, sources: ALL_SOURCES, ...scope, limit, mode }, call);
   const query = clip(text, ECHO_BYTES);
   const words = queryWords(query);
   const groups = ALL_SOURCES.map((source) => {
@@ -65,7 +65,7 @@ export async function contextSearch(
     return [SOURCES[source].group, source === "mix-script" && own.length === 0 ? undefined : shown];
   });
   return {
-    domain: domain ?? "all",
+    domain: scope.domain ?? "all",
     query,
     backend: session.knowledge.backend.name,
     ...report,
@@ -79,7 +79,7 @@ export async function index(
   call: Call,
 ): Promise<Static<typeof IndexOutput>> {
   const { backend } = session.knowledge;
-  const { errors, ...report } = await indexWorkspace(
+  const { errors, skipped, ...report } = await indexWorkspace(
     session.knowledge,
     { ...input, path: input.path || session.cwd },
     call,
@@ -91,6 +91,7 @@ export async function index(
     backend: backend.name,
     vectors_pending: backend.pendingVectors(),
     errors: errors.length > 0 ? errors : undefined,
+    skipped: skipped.length > 0 ? skipped : undefined,
     notice,
   };
 }
@@ -101,7 +102,7 @@ export function brief(
   call: Call,
 ): Promise<string> {
   const { task: text, domain, limit = DEFAULT_LIMIT } = input;
-  return knowledgeBrief(session.knowledge, { text, domain: session.domainFor(domain), limit }, call);
+  return knowledgeBrief(session.knowledge, { text, ...session.scopeFor(domain), limit }, call);
 }
 
 export async function digest(
@@ -109,6 +110,6 @@ export async function digest(
   domain: string | undefined,
 ): Promise<Static<typeof DigestOutput>> {
   const { backend } = session.knowledge;
-  const counts = await digestOf(session.knowledge, session.domainFor(domain));
+  const counts = await digestOf(session.knowledge, session.scopeFor(domain).domain);
   return { ...counts, backend: backend.name, vectors_pending: backend.pendingVectors() };
 }

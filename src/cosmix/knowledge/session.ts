@@ -1,5 +1,5 @@
 import { messageOf } from "../../host/refusal.ts";
-import { type Domain, domainOf, GENERAL, searchDomain } from "../../knowledge/domain.ts";
+import { type Domain, domainOf, GENERAL, type Scope, searchScope } from "../../knowledge/domain.ts";
 import { localModel } from "../../knowledge/model/source.ts";
 import { type Knowledge, openKnowledge } from "../../knowledge/open.ts";
 import { SkillLibrary } from "../../knowledge/skills/library.ts";
@@ -16,8 +16,8 @@ export class KnowledgeSession {
     this.skills = new SkillLibrary(knowledge);
   }
 
-  domainFor(asked: string | undefined): string | undefined {
-    return searchDomain(asked, this.cwd, this.knowledge.settings);
+  scopeFor(asked: string | undefined): Scope {
+    return searchScope(asked, this.cwd, this.knowledge.settings);
   }
 
   /** Where a new skill belongs. */

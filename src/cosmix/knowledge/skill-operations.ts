@@ -62,7 +62,7 @@ const skillsRetrieve = define({
   readOnly: true,
   async run({ task, domain, limit = DEFAULT_LIMIT }, context, call) {
     const session = await openSession(context);
-    const found = await session.skills.retrieve({ text: task, domain: session.domainFor(domain), limit }, rising(call));
+    const found = await session.skills.retrieve({ text: task, ...session.scopeFor(domain), limit }, rising(call));
     session.embedInBackground();
     return found.length > 0 ? found.map(({ id, skill }) => fieldsOf(Retrieved, { ...skill, id })) : NO_SKILLS;
   },

@@ -3,9 +3,12 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { withLock } from "../../host/flock.ts";
 import { messageOf, Refusal } from "../../host/refusal.ts";
+import type { Layout } from "../domain.ts";
+import type { Settings } from "../settings.ts";
 import { FTS_TOKENIZER } from "../text/words.ts";
+import { migrateFromFormat1 } from "./migration.ts";
 
-const FORMAT_VERSION = 1;
+const FORMAT_VERSION = 2;
 export const BUSY_TIMEOUT_MS = 30_000;
 
 // FTS5 gives no weight to a word that half of its rows hold, and in a new store most words are such words.
@@ -62,6 +65,11 @@ const SCHEMA = `
   END;
 `;
 
+const ADDED_IN_FORMAT_2 = `
+  -- The key is of the model and the text, so a change of model finds none of the old ones.
+  CREATE TABLE task_vectors (serial INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, vector BLOB NOT NULL);
+`;
+
 export function storePath(dataFolder: string): string {
   return join(dataFolder, "knowledge.db");
 }
@@ -69,14 +77,22 @@ export function storePath(dataFolder: string): string {
 function create(database: Database): void {
   database.run("PRAGMA journal_mode = WAL");
   write(database, () => {
-    database.run(SCHEMA);
+    database.run(SCHEMA + ADDED_IN_FORMAT_2);
     const insert = database.query("INSERT INTO words (rowid, heading, text) VALUES (?, '', ?)");
     for (let row = 1; row <= BALLAST_ROWS; row++) insert.run(-row, BALLAST_TEXT);
     database.run(`PRAGMA user_version = ${FORMAT_VERSION}`);
   });
 }
 
-function connect(path: string): Database {
+function migrate(database: Database, layout: Layout): void {
+  write(database, () => {
+    database.run(ADDED_IN_FORMAT_2);
+    migrateFromFormat1(database, layout);
+    database.run(`PRAGMA user_version = ${FORMAT_VERSION}`);
+  });
+}
+
+function connect(path: string, layout: Layout): Database {
   // SQLite would make it readable by all, and it holds copies of private documents.
   if (!existsSync(path)) writeFileSync(path, "", { mode: 0o600 });
   const database = new Database(path, { strict: true });
@@ -90,16 +106,22 @@ function connect(path: string): Database {
     );
   }
   if (version === 0) create(database);
+  if (version === 1) migrate(database, layout);
   database.run("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA mmap_size = 1073741824");
   return database;
 }
 
-export function openDatabase(dataFolder: string): Database {
+/** Held while the store is opened, and so for as long as it takes to create or migrate. */
+export function openingLockPath(dataFolder: string): string {
+  return join(dataFolder, "open.lock");
+}
+
+export function openDatabase({ dataFolder, ...layout }: Layout & Pick<Settings, "dataFolder">): Database {
   const path = storePath(dataFolder);
   try {
     mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
     // SQLite does not wait when two processes switch a new file to WAL at once.
-    return withLock(join(dataFolder, "open.lock"), () => connect(path));
+    return withLock(openingLockPath(dataFolder), () => connect(path, layout));
   } catch (error) {
     if (error instanceof Refusal) throw error;
     throw new Refusal(

@@ -13,6 +13,7 @@ import type {
   VectorReport,
 } from "../backend.ts";
 import type { EmbedderSource } from "../model/embedder.ts";
+import type { Settings } from "../settings.ts";
 import type { SearchMode, Source } from "../sources.ts";
 import { numberFrom, openDatabase, write } from "./database.ts";
 import { EmbeddingQueue } from "./embedding-queue.ts";
@@ -20,12 +21,14 @@ import { Entries, type StoredEntry } from "./entries.ts";
 import { EmbeddedFolderIndex } from "./folder-index.ts";
 import { type Evidence, FusedQuery } from "./fusion.ts";
 import { WordIndex } from "./lexical.ts";
+import { EmbeddedTaskIndex } from "./task-index.ts";
 import { countRetrievals, countStale } from "./usage.ts";
 import { Vectors } from "./vectors.ts";
 
 /** One SQLite file that any number of processes share, with no daemon. */
 export class EmbeddedStore implements KnowledgeBackend {
   readonly name = "embedded";
+  readonly tasks: EmbeddedTaskIndex;
   private readonly database: Database;
   private readonly entries: Entries;
   private readonly words: WordIndex;
@@ -33,14 +36,16 @@ export class EmbeddedStore implements KnowledgeBackend {
   private readonly queue: EmbeddingQueue;
 
   constructor(
-    dataFolder: string,
+    settings: Settings,
     private readonly embedder: EmbedderSource,
   ) {
-    this.database = openDatabase(dataFolder);
+    this.database = openDatabase(settings);
     this.entries = new Entries(this.database);
     this.words = new WordIndex(this.database);
     this.vectors = new Vectors(this.database);
-    this.queue = new EmbeddingQueue(this.vectors, join(dataFolder, "embedding.lock"));
+    this.queue = new EmbeddingQueue(this.vectors, join(settings.dataFolder, "embedding.lock"));
+    const { database, entries, words, vectors } = this;
+    this.tasks = new EmbeddedTaskIndex({ database, entries, words, vectors, embedder });
   }
 
   async query(text: string, mode: SearchMode, call: Call): Promise<Query> {

@@ -21,10 +21,14 @@ const SKETCHES_AFTER = `
   SELECT source, domain, json_group_array(id) AS ids, group_concat(hex(bits), '') AS hex, max(serial) AS serial
   FROM sketches CROSS JOIN entries USING (id) WHERE serial > ? GROUP BY source, domain`;
 
-function dot(a: Float32Array, b: Float32Array): number {
+export function dot(a: Float32Array, b: Float32Array): number {
   let sum = 0;
   for (let index = 0; index < a.length; index++) sum += (a[index] as number) * (b[index] as number);
   return sum;
+}
+
+export function vectorFrom(blob: Uint8Array): Float32Array {
+  return new Float32Array(blob.buffer, blob.byteOffset);
 }
 
 /** The vectors of one model. Their sketches stay in memory, and follow what other processes write. */
@@ -45,8 +49,15 @@ export class Vectors {
     return this.database.query<Passage, [number]>(sql).all(count);
   }
 
+  /** Undefined until the first entry is embedded. */
+  model(): string | undefined {
+    return (
+      this.database.query<{ model: string | null }, []>("SELECT model FROM vector_state").get()?.model ?? undefined
+    );
+  }
+
   belongTo(model: string): boolean {
-    return numberFrom(this.database, "SELECT model = ? FROM vector_state", model) === 1;
+    return this.model() === model;
   }
 
   /** Vectors of two models cannot be compared, so a change of model queues every entry again. */
@@ -88,7 +99,7 @@ export class Vectors {
         "SELECT id, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))",
       )
       .all(JSON.stringify(ids));
-    return new Map(rows.map(({ id, vector }) => [id, dot(new Float32Array(vector.buffer, vector.byteOffset), query)]));
+    return new Map(rows.map(({ id, vector }) => [id, dot(vectorFrom(vector), query)]));
   }
 
   refresh(): void {

@@ -9,6 +9,9 @@ export interface Embedder {
   embedPassage(heading: string, text: string): Promise<Float32Array>;
 }
 
+/** The default model's `id`. Each model has its own scale of cosines, and a brief's bar was measured on this one's. */
+export const CALIBRATED_MODEL_ID = "10253068674639627928-11134852680946819985-6861651362505110557";
+
 /** Why there is no model, as whole sentences. */
 export interface NoModel {
   unavailable: string;

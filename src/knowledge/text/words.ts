@@ -3,6 +3,9 @@ const UNSPACED_RUN =
 const WORD = /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu;
 const NON_ASCII = /[\u0080-\uffff]/;
 const LONGEST_WORD = 80;
+/** Where one word of a name such as `maxAckPending` or `HTTPServer` ends and the next begins. */
+const HUMP = /(?<=[a-z]{2}|[a-z]\d)(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})/;
+const MIXED_CASE_WORD = /(?<![A-Za-z\d])[A-Za-z][a-z\d]*[A-Z][A-Za-z\d]*/g;
 
 /** Marks count as letters, or Indic words would fall apart at every vowel. */
 export const FTS_TOKENIZER = `"porter unicode61 remove_diacritics 2 categories 'L* N* M*'"`;
@@ -20,10 +23,22 @@ function charactersAndPairs(run: string): string {
   return ` ${[...characters, ...pairs].join(" ")} `;
 }
 
+function isSayable(word: string): boolean {
+  return /^[A-Za-z][a-z]{2}/.test(word) && /[aeiouy]/i.test(word);
+}
+
+/** The name, then its words, so that it matches both itself and its spelling with underscores. */
+function nameAndWords(name: string): string {
+  const words = name.length <= LONGEST_WORD ? name.split(HUMP) : [];
+  // The pieces of an abbreviation, such as `scFv` or `FoxO`, would only match by chance.
+  const isMadeOfWords = words.length > 1 && words.some(isSayable) && (words.length > 2 || words[1]?.length !== 1);
+  return isMadeOfWords ? `${name} ${words.join(" ")}` : name;
+}
+
 /** Text as the full-text index takes it, whether from a document or a query. */
 export function searchable(text: string): string {
-  if (!NON_ASCII.test(text)) return text;
-  return text.normalize("NFKC").replace(UNSPACED_RUN, charactersAndPairs);
+  const spaced = NON_ASCII.test(text) ? text.normalize("NFKC").replace(UNSPACED_RUN, charactersAndPairs) : text;
+  return spaced.replace(MIXED_CASE_WORD, nameAndWords);
 }
 
 /** Letters and digits only, in order and with repeats. No word can be read as query syntax once quoted. */

@@ -3,6 +3,7 @@ import { cpSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../../src/knowledge/embedded/database.ts";
 import { DEFAULT_MODEL } from "../../../src/knowledge/model/source.ts";
+import { readSettings } from "../../../src/knowledge/settings.ts";
 import { knowledgeHome, MODEL_FOLDER, withModel, writeFiles } from "../../support/knowledge.ts";
 import { until } from "../../support/until.ts";
 
@@ -47,7 +48,7 @@ function startHub(alter = (_file: string, bytes: Buffer) => bytes) {
 
 /** Kills a run at its first report of a stage. It cannot finish first: its store hangs once a table has so many rows. */
 async function killWhile(stage: string, home, { table, rows }) {
-  using database = openDatabase(home.env.COSMIX_DATA_DIR);
+  using database = openDatabase(readSettings(home.env));
   database.run(`
     CREATE TRIGGER hang BEFORE INSERT ON ${table} WHEN (SELECT count(*) FROM ${table}) = ${rows} BEGIN
       SELECT count(*) FROM (WITH RECURSIVE endless(n) AS (SELECT 1 UNION ALL SELECT n FROM endless) SELECT n FROM endless);
