@@ -39,6 +39,7 @@ if (["agent", "warden", "confined"].includes(command)) Bun.unsafe.setJITPolicy(1
 // What other programs start comes first, and loads only what it needs.
 if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
 else if (command === "supervise") await supervise(words.slice(1));
+else if (command === "indexer") await (await import("../knowledge/background/indexer.ts")).serveIndexer(process.env);
 else if (command === "warden") process.exitCode = await warden(words.slice(1));
 else if (command === "confined") {
   process.exitCode = await (await import("../engine/session/sandbox/inside.ts")).runConfined(words.slice(1));

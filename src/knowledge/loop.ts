@@ -1,15 +1,21 @@
 import type { Environment } from "../host/program.ts";
+import { askIndexer } from "./background/client.ts";
+import type { IndexerJob } from "./background/messages.ts";
+import { type BriefRequest, type TaskBrief, taskBrief } from "./briefing/task-brief.ts";
 import { repoDomain } from "./domain.ts";
 import { WITHOUT_MODEL } from "./model/embedder.ts";
-import { hasKnowledge, type Knowledge, openKnowledge } from "./open.ts";
+import { hasIndexd, hasKnowledge, type Knowledge, openKnowledge, opensAtOnce } from "./open.ts";
 import { SkillLibrary } from "./skills/library.ts";
-import { type TaskBrief, taskBrief } from "./task-brief.ts";
 import { clip, oneLine } from "./text/excerpt.ts";
 
 /** The engine's side of knowledge. Each method rejects if the store or indexd fails. */
 export interface KnowledgeLoop {
+  /** Whether `prepare` can improve a brief, which is then best asked for as late as possible. */
+  readonly preparesBriefs: boolean;
+  /** Has another process index the repo and embed the tasks. Resolves when it has, with what it could not do. */
+  prepare(job: IndexerJob): Promise<string | undefined>;
   /** A short, cited note for a task's brief, or undefined if nothing known is about that task. */
-  brief(input: { repo: string; text: string }): Promise<TaskBrief | undefined>;
+  brief(input: BriefRequest): Promise<TaskBrief | undefined>;
   /** Stores each lesson as a skill of the repo, once however often it is reported, and returns their ids. */
   learn(input: { repo: string; task: string; lessons: string[]; origin: string }): Promise<string[]>;
   /** Records the gate's verdict on the skills that a task was given. It never graduates one. */
@@ -33,8 +39,9 @@ function openingOf(text: string, bytes: number): string {
   );
 }
 
-/** Never loads a model: the vectors of new skills are filled in by cosmix-mcp's next search. */
-export function openKnowledgeLoop(env: Environment): KnowledgeLoop {
+/** Never loads a model. That is left to `indexer`, a command that runs `serveIndexer`. */
+export function openKnowledgeLoop(env: Environment, indexer?: readonly string[]): KnowledgeLoop {
+  const command = env.COSAW_AUTO_INDEX === "off" ? undefined : indexer;
   let opened: Knowledge | undefined;
   const open = (): Knowledge => {
     opened ??= openKnowledge(env, WITHOUT_MODEL);
@@ -43,8 +50,15 @@ export function openKnowledgeLoop(env: Environment): KnowledgeLoop {
   const exists = (): boolean => opened !== undefined || hasKnowledge(env);
 
   return {
-    async brief({ repo, text }) {
-      return exists() ? taskBrief(open(), repo, text) : undefined;
+    preparesBriefs: command !== undefined && !hasIndexd(env),
+
+    async prepare(job) {
+      return command && askIndexer(command, env, job);
+    },
+
+    async brief(request) {
+      const isAtHand = opened !== undefined || (hasKnowledge(env) && (await opensAtOnce(env)));
+      return isAtHand ? taskBrief(open(), request) : undefined;
     },
 
     async learn({ repo, task, lessons, origin }) {

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { tryLock } from "../../src/host/flock.ts";
+import { openingLockPath } from "../../src/knowledge/embedded/database.ts";
 import { indexWorkspace } from "../../src/knowledge/indexing/workspace.ts";
 import { openKnowledgeLoop } from "../../src/knowledge/loop.ts";
 import { WITHOUT_MODEL } from "../../src/knowledge/model/embedder.ts";
@@ -99,6 +101,20 @@ describe.each(["embedded", "indexd"])("the loop on %s", (backend) => {
     expect(brief.markdown).toContain("- docs/data.md:3 (Migrations): Every migration");
   });
 
+  test("cites a file once, and only if the agent's worktree has it", async () => {
+    await using world = await setUp(backend);
+    const section = (name) => `## ${name}\n\nRename a column of the pricing table in a migration of its own.\n`;
+    world.write({ "data.md": section("Discounts") + section("Other"), "private.md": section("Discounts") });
+    writeFiles(world.home, { "worktree/data.md": "" });
+    await world.index();
+    const brief = await world.loop.brief({
+      repo: world.project,
+      text: RELATED,
+      worktree: join(world.home, "worktree"),
+    });
+    expect(brief.sources).toEqual(["data.md:1"]);
+  });
+
   test("a long section on another subject is not cited for a few words in common", async () => {
     await using world = await setUp(backend);
     const glossary = Array.from({ length: 300 }, (_, number) => `term${number}`).join(" ");
@@ -127,6 +143,25 @@ test("asking and crediting create no store", async () => {
   await world.loop.credit({ skill_ids: ["1"], success: true, note: "" });
   expect(await world.learn([])).toEqual([]);
   expect(existsSync(world.env.COSMIX_DATA_DIR)).toBe(false);
+});
+
+test("release notes give way to the page that explains", async () => {
+  await using world = await setUp("embedded");
+  const text = "A migration that renames the discount column locks the pricing table.";
+  world.write({ "CHANGELOG.md": `${text} ${text}`, "docs/data.md": text });
+  await world.index();
+  expect((await world.brief(RELATED)).sources[0]).toBe("docs/data.md:1");
+});
+
+test("a brief does not wait for a store that another process is still setting up", async () => {
+  await using world = await setUp("embedded");
+  await world.learn([LESSON]);
+  const brief = () => openKnowledgeLoop(world.env).brief({ repo: world.project, text: RELATED });
+  {
+    using _migrating = tryLock(openingLockPath(world.env.COSMIX_DATA_DIR));
+    expect(await brief()).toBeUndefined();
+  }
+  expect((await brief()).markdown).toContain(LESSON);
 });
 
 test("does not make indexd load its model", async () => {

@@ -47,6 +47,7 @@ export async function createWorkbench(options: WorkbenchOptions = {}) {
     PATH: process.env.PATH,
     COSAW_HOME: join(home, "cosaw"),
     COSAW_TMUX_SOCKET: `cosaw-test-${crypto.randomUUID()}`,
+    COSAW_AUTO_INDEX: "off",
     GIT_CONFIG_NOSYSTEM: "1",
     ...Object.fromEntries(
       Object.entries(identity).flatMap(([key, value]) =>

@@ -36,6 +36,8 @@ export function isolatedEnvironment({ home, modelUrl, claude }: Isolation): Reco
     COSAW_HOME: join(home, "cosaw"),
     COSAW_TMUX_SOCKET: "scripted",
     COSAW_CLAUDE_BIN: claude,
+    // Indexing would download the embedding model.
+    COSAW_AUTO_INDEX: "off",
     COSMIX_ETC: join(home, "no-mesh"),
     COSMIX_INDEXD_SOCKET: join(home, "no-indexd.sock"),
   };

@@ -1,7 +1,7 @@
 import { messageOf } from "../../host/refusal.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { TaskRecord } from "../model/task.ts";
-import type { PhaseRecord } from "../model/workflow.ts";
+import { type PhaseRecord, phaseOf, type WorkflowRecord } from "../model/workflow.ts";
 import { readFenceNote } from "../store/fenced.ts";
 import type { KnowledgeSource, Runtime } from "./runtime.ts";
 
@@ -21,13 +21,74 @@ async function consult<T>(runtime: Runtime, use: (source: KnowledgeSource) => Pr
   }
 }
 
-/** Looks up what bears on a phase, and keeps it in the record, from where it joins the brief. */
-export async function gatherKnowledge(runtime: Runtime, phase: PhaseRecord, session: string): Promise<void> {
+function briefOf({ store }: Runtime, phase: PhaseRecord): string {
+  return store.readDocument("briefs", phaseKey(phase)) ?? "";
+}
+
+/** Each phase of a workflow would otherwise log the same one. */
+const lastProblems = new Map<string, string>();
+
+/** Nobody waits for this. By the time that it ends, so may the workflow have, whose log is then closed. */
+function prepare(runtime: Runtime, phases: readonly PhaseRecord[], embedsDocuments: boolean): void {
+  const { engine, store, env } = runtime;
+  const ask = async (): Promise<string | undefined> => {
+    if (!engine.openKnowledge || !store.read().config.knowledge) return undefined;
+    const tasks = phases.map((phase) => briefOf(runtime, phase));
+    const job = { repo: projectOf(runtime), checkout: store.repo.root, tasks, embedsDocuments };
+    return (await engine.openKnowledge(env)).prepare(job);
+  };
+  const note = (problem: string | undefined): void => {
+    if (!problem || lastProblems.get(store.folder) === problem) return;
+    lastProblems.set(store.folder, problem);
+    if (store.exists() && isUnderWay(store.read())) store.log({ type: "knowledge_error", detail: problem });
+  };
+  // A log that cannot be written is noticed by whatever else writes to it.
+  void ask()
+    .catch(messageOf)
+    .then(note)
+    .catch(() => {});
+}
+
+function isUnderWay({ state }: WorkflowRecord): boolean {
+  return state.is !== "ending" && state.is !== "ended";
+}
+
+/** How many phases each workflow had when it was last prepared. Forgetting that only repeats the work. */
+const preparedPhases = new Map<string, number>();
+
+/** For the supervisor: has the repo indexed when a workflow begins, and the briefs embedded as they are added. */
+export function prepareWorkflow(runtime: Runtime, record: WorkflowRecord): void {
+  const { folder } = runtime.store;
+  if (!isUnderWay(record) || preparedPhases.get(folder) === record.phases.length) return;
+  preparedPhases.set(folder, record.phases.length);
+  const waiting = record.phases.filter(({ task }) => !task?.receipt);
+  prepare(runtime, waiting, true);
+}
+
+/** For whoever launches: the brief may have been edited since, and a launch by hand comes before any supervisor. */
+export function prepareLaunch(runtime: Runtime, record: WorkflowRecord, session: string): void {
+  const phase = phaseOf(record, session);
+  if (phase) prepare(runtime, [phase], false);
+}
+
+/**
+ * Looks up what bears on a phase, and keeps it in the record, from where it joins the brief. That is done while the
+ * agent boots, unless its preparation can use that time.
+ */
+export async function gatherKnowledge(
+  runtime: Runtime,
+  phase: PhaseRecord,
+  session: string,
+  moment: "boot" | "delivery" = "boot",
+): Promise<void> {
   const { store } = runtime;
   const key = phaseKey(phase);
   if (store.readDocument("knowledge", key) !== undefined) return;
-  const text = store.readDocument("briefs", key) ?? "";
-  const found = await consult(runtime, (source) => source.brief({ repo: projectOf(runtime), text }));
+  const found = await consult(runtime, async (source) => {
+    if (moment !== (source.preparesBriefs ? "delivery" : "boot")) return undefined;
+    const worktree = runtime.worktreeOf(session);
+    return source.brief({ repo: projectOf(runtime), text: briefOf(runtime, phase), worktree });
+  });
   if (!found) return;
   store.writeDocument("knowledge", key, found.markdown);
   store.log({ type: "knowledge", session, detail: `Added knowledge/${key}.md to the brief.` });

@@ -17,7 +17,20 @@ import { type Checkout, checkoutAt } from "./worktree/checkout.ts";
 
 /** What earlier agents learned. The engine is handed one, and knows nothing of how it searches. */
 export interface KnowledgeSource {
-  brief(input: { repo: string; text: string }): Promise<{ markdown: string; skill_ids: string[] } | undefined>;
+  /** Whether `prepare` can improve a brief, which is then best asked for as late as possible. */
+  readonly preparesBriefs: boolean;
+  /** Works in another process. Resolves when that is done, with what it could not do. */
+  prepare(input: {
+    repo: string;
+    checkout: string;
+    tasks: string[];
+    embedsDocuments: boolean;
+  }): Promise<string | undefined>;
+  brief(input: {
+    repo: string;
+    text: string;
+    worktree: string;
+  }): Promise<{ markdown: string; skill_ids: string[] } | undefined>;
   learn(input: { repo: string; task: string; lessons: string[]; origin: string }): Promise<string[]>;
   credit(input: { skill_ids: string[]; success: boolean; note: string }): Promise<void>;
 }

@@ -5,10 +5,11 @@ import type { Step } from "../model/judge.ts";
 import type { Observation } from "../model/observation.ts";
 import { describeVerdict } from "../model/review.ts";
 import type { Role } from "../model/task.ts";
-import { isSupervised, taskOf } from "../model/workflow.ts";
+import { isSupervised, phaseOf, taskOf } from "../model/workflow.ts";
 import { deliverBrief, deliverMessages } from "../session/delivery.ts";
 import { hasSettled, inspect } from "../session/inspect.ts";
 import { changeSignals } from "../session/intake.ts";
+import { gatherKnowledge, prepareLaunch } from "../session/knowledge.ts";
 import { close, failTask, handOver, instruct, launch, migrate, restart, revive } from "../session/lifecycle.ts";
 import { park, unpark } from "../session/parking.ts";
 import { INSTRUCTIONS } from "../session/prompts/instructions.ts";
@@ -29,6 +30,12 @@ function takeVerdict({ store }: Runtime, session: string, { signals }: Observati
   if (!verdict) return;
   store.log({ type: "review", session, status: verdict.verdict, detail: describeVerdict(verdict) });
   store.apply({ type: "review_given", session, verdict });
+}
+
+async function brief(runtime: Runtime, session: string, pane: Pane, signal?: AbortSignal): Promise<void> {
+  const phase = phaseOf(runtime.store.read(), session);
+  if (phase) await gatherKnowledge(runtime, phase, session, "delivery");
+  await deliverBrief(runtime, session, pane, signal);
 }
 
 async function compact(runtime: Runtime, session: string, pane: Pane): Promise<void> {
@@ -77,6 +84,7 @@ export async function performStep(
 
   switch (step) {
     case "launch":
+      prepareLaunch(runtime, situation.record, session);
       return launch(runtime, session, pane, signal);
     case "revive":
       return revive(runtime, session, pane, signal);
@@ -84,7 +92,7 @@ export async function performStep(
       if (pane) await inspect(runtime, session, pane);
       return;
     case "brief":
-      return pane && deliverBrief(runtime, session, pane, signal);
+      return pane && brief(runtime, session, pane, signal);
     case "deliver":
       return pane && deliverMessages(runtime, session, pane, signal);
     case "confirm":

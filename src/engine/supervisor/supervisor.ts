@@ -10,6 +10,7 @@ import { TICK_MS } from "../model/clock.ts";
 import { decide } from "../model/decide.ts";
 import type { WorkflowRecord } from "../model/workflow.ts";
 import { tasksOf } from "../model/workflow.ts";
+import { prepareWorkflow } from "../session/knowledge.ts";
 import { observe } from "../session/observe.ts";
 import { stopProcess } from "../session/process.ts";
 import { type Engine, Runtime } from "../session/runtime.ts";
@@ -106,6 +107,7 @@ class Supervisor {
       if (!situation) return assessed(seen);
       current.set(record.id, { runtime, record: situation.record });
       this.announcer.announce(runtime, situation);
+      prepareWorkflow(runtime, situation.record);
       return situation;
     });
     const records = situations.map(({ record }) => record);

@@ -36,6 +36,7 @@ export async function serveApi(overrides: Record<string, string> = {}) {
     HOME: home,
     TMUX_TMPDIR: home,
     COSAW_TMUX_SOCKET: "cosaw-test",
+    COSAW_AUTO_INDEX: "off",
     COSAW_PORT: "0",
     ...overrides,
   });
