@@ -2,14 +2,14 @@
 import { runChaos } from "../support/chaos/kills.ts";
 import { removeScratch } from "../support/scratch.ts";
 
-const AT_ONCE = 5;
+const AT_ONCE = 4;
 const [runs = 100, firstSeed = 1] = process.argv.slice(2).map(Number);
 const outcomes = [];
 let next = firstSeed;
 
 async function work() {
   for (let seed = next++; seed < firstSeed + runs; seed = next++) {
-    const setting = { real: seed % 25 === 0, confined: seed % 25 === 12 };
+    const setting = { real: seed % 50 === 10, confined: seed % 50 === 5 };
     const outcome = await runChaos(seed, setting).catch((error) => ({ kills: [], seen: [], broken: [String(error)] }));
     outcomes.push({ ...outcome, setting });
     if (outcome.broken.length === 0) continue;

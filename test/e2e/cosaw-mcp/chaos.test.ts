@@ -6,7 +6,7 @@ test.concurrent.each([
   [1, {}],
   [4, { real: true }],
   [7, { confined: true }],
-])("six phases under random kills, seed %d, with %j", async (seed, options) => {
+])("a plan under random kills, seed %d, with %j", async (seed, options) => {
   const { kills, broken } = await runChaos(seed, options);
   expect(broken).toEqual([]);
   expect(kills.length).toBeGreaterThan(0);

@@ -1,4 +1,4 @@
-/** A six-phase workflow and its neighbours under seeded kills, with messages sent in between. */
+/** A workflow of up to six phases and its neighbours under seeded kills, with messages sent in between. */
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { run } from "../../../src/host/program.ts";
@@ -18,6 +18,8 @@ const PHASES = [
 ];
 const DELIVERY = /\[cosaw delivery/;
 const KILLS = 6;
+/** The most between two kills, so that they spread over a plan of any length. */
+const EVENTS_A_PHASE = 5;
 const LOOK_MS = 2000;
 /** Long enough for other work to arrive meanwhile. */
 const GATE_SECONDS = 0.4;
@@ -50,6 +52,7 @@ function conditionsFrom(random) {
     pair: random(3) === 0,
     checks: random(2) === 0,
     review: random(4) === 0,
+    phases: [3, 3, 4, 4, 6][random(5)],
   };
 }
 
@@ -92,7 +95,7 @@ export async function runChaos(seed: number, { real = false, confined = false } 
     work: `${work.command(phase, [...kinds, ...(pair && PAIR[phase] ? [PAIR[phase]] : [])])}; sleep 0.2`,
     checks: conditions.checks ? [["sh", "-c", `ls untracked-${phase}-*`]] : undefined,
   });
-  const own = PHASES.map(planned);
+  const own = PHASES.slice(0, conditions.phases).map(planned);
   const neighbours = NEIGHBOURS[conditions.neighbours].map((phase) => planned({ phase }));
   const phases = [...own, ...neighbours];
   const claude = real ? undefined : fakeAgent({ selfContained: confined });
@@ -149,7 +152,7 @@ export async function runChaos(seed: number, { real = false, confined = false } 
     await Bun.sleep(random(120));
     const victim = await strike(box, random);
     if (victim) kills.push(victim);
-    due = progress() + random(26);
+    due = progress() + random(EVENTS_A_PHASE * own.length);
   }
   const workflow = await person.run("workflow-wait", id, PATIENCE);
   const broken = [];
