@@ -35,6 +35,8 @@ async function runCommand(): Promise<number> {
 
 // Every task agent has a server of its own, which only ever waits. Waking the JIT compiler would cost each 8 MB.
 if (["agent", "warden", "confined"].includes(command)) Bun.unsafe.setJITPolicy(1000);
+// The rest mostly wait for git, and compiling their lukewarm code costs more than it saves.
+else if (command !== "indexer") Bun.unsafe.setJITPolicy(30);
 
 // What other programs start comes first, and loads only what it needs.
 if (command === "exec") (await import("../engine/session/exec.ts")).becomeAgent(first);
