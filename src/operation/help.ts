@@ -6,7 +6,8 @@ const WIDTH = 100;
 function labelOf({ field, flag, schema }: Parameter): string {
   if (!flag) return `<${field}${schema.type === "array" ? "..." : ""}>`;
   if (schema.type === "boolean") return schema.default === true ? `--no-${flag}` : `--${flag}`;
-  return `--${flag} <${schema.enum?.join("|") ?? (schema.type === "array" ? "a,b" : field)}>`;
+  const list = schema.items?.type === "array" ? "json" : "a,b";
+  return `--${flag} <${schema.enum?.join("|") ?? (schema.type === "array" ? list : field)}>`;
 }
 
 export function usageOf(program: string, operation: Signature): string {

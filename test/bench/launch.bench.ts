@@ -4,6 +4,7 @@ import { play } from "../../src/cosaw/demo/scenes.ts";
 import { endMarked } from "../../src/host/processes/index.ts";
 import { Tmux } from "../../src/host/tmux.ts";
 import { Arrivals } from "../support/arrivals.ts";
+import { withModel } from "../support/knowledge.ts";
 import { benchmark, compare, interleave } from "../support/measure.ts";
 import { ALLOW_LIST, bash, cosawTool, createSandbox, say } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
@@ -77,8 +78,10 @@ await benchmark(async () => {
     arrivals.note(request);
     return scripted(request);
   };
-  await using box = await createSandbox({ script, config: { gate: ["true"] } });
-  await using confined = await createSandbox({ script, config: { gate: ["true"], sandbox: true } });
+  // As by default, each launch starts the indexer.
+  const env = { ...(await withModel()), COSAW_AUTO_INDEX: undefined };
+  await using box = await createSandbox({ script, env, config: { gate: ["true"] } });
+  await using confined = await createSandbox({ script, env, config: { gate: ["true"], sandbox: true } });
   const times = await interleave(ROUNDS, {
     sandboxed: (round) => taskLaunch(confined, `s${round}`),
     bare: (round) => bareLaunch(box, round),

@@ -113,7 +113,12 @@ export const ConfigFile = closed({
       description: "Commit the record with the work, or keep it on the checkpoint branch.",
     }),
   ),
-  knowledge: Type.Optional(Type.Boolean({ description: "Add what earlier agents learned to briefs. Default true." })),
+  knowledge: Type.Optional(
+    Type.Boolean({
+      description:
+        "Index the repo's docs with a local model, and add them and what earlier agents learned to briefs. Default true.",
+    }),
+  ),
   agent: Type.Optional(Agent),
   agents: Type.Optional(
     Type.Record(
