@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import type { Call } from "../operation/operation.ts";
 import type { Query, SearchReport } from "./backend.ts";
 import type { Scope } from "./domain.ts";
@@ -29,7 +28,7 @@ const LONGEST_QUERY = 8000;
 /** Another project's documents may help; its habits and observations mislead. */
 const DOMAIN_BOUND: readonly Source[] = ["skill", "observation"];
 /** These give orders, and only to the agents of their own project. */
-const INSTRUCTION_FILES = ["CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "GEMINI.md"];
+const INSTRUCTION_FILE = /(^|\/)((CLAUDE|AGENTS|GEMINI)(\.\w+)?|copilot-instructions|[^/]+\.instructions)\.md$/;
 
 async function bestOf(
   query: Query,
@@ -58,8 +57,7 @@ async function groupOf(query: Query, source: Source, request: SearchRequest, set
     return [...own, ...shared].sort(byScore).slice(0, limit);
   }
   if (own.length === limit || domain === undefined || DOMAIN_BOUND.includes(source)) return own;
-  const isWanted = (hit: Hit): boolean =>
-    !own.some(({ id }) => id === hit.id) && !INSTRUCTION_FILES.includes(basename(pathOf(hit)));
+  const isWanted = (hit: Hit): boolean => !own.some(({ id }) => id === hit.id) && !INSTRUCTION_FILE.test(pathOf(hit));
   const others = await bestOf(query, source, { domain: undefined, limit, isWanted }, settings);
   return [...own, ...others].slice(0, limit);
 }

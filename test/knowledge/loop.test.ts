@@ -101,11 +101,16 @@ describe.each(["embedded", "indexd"])("the loop on %s", (backend) => {
     expect(brief.markdown).toContain("- docs/data.md:3 (Migrations): Every migration");
   });
 
-  test("cites a file once, and only if the agent's worktree has it", async () => {
+  test("cites a file once, and only what the agent's worktree has", async () => {
     await using world = await setUp(backend);
     const section = (name) => `## ${name}\n\nRename a column of the pricing table in a migration of its own.\n`;
     world.write({ "data.md": section("Discounts") + section("Other"), "private.md": section("Discounts") });
-    writeFiles(world.home, { "worktree/data.md": "" });
+    world.write({ "draft.md": `${section("Discounts")}Not for commit.\n`, "retitled.md": section("Secret discounts") });
+    writeFiles(join(world.home, "worktree"), {
+      "data.md": (section("Discounts") + section("Other")).replaceAll("\n", "\r\n"),
+      "draft.md": section("Discounts"),
+      "retitled.md": section("Discounts"),
+    });
     await world.index();
     const brief = await world.loop.brief({
       repo: world.project,

@@ -65,7 +65,16 @@ describe("which files are indexed", () => {
   test("documents in other formats are read, and what is left out is named with its reason", async () => {
     const world = setUp();
     const prose = "The teapot is warmed before any leaves go into it.\n";
-    const documents = ["INSTALL", "README", "a.rst", "b.adoc", "docs/build/c.md", "docs/d.txt", "notes.txt"];
+    const documents = [
+      "INSTALL",
+      "README",
+      "README.linux",
+      "a.rst",
+      "b.adoc",
+      "docs/build/c.md",
+      "docs/d.txt",
+      "notes.txt",
+    ];
     const others = ["dist/e.md", "vendor/f.md", "docs/g.pdf", "tests/h.txt", "requirements.txt", "install", "i.ts"];
     world.write(Object.fromEntries([...documents, ...others].map((name) => [name, prose])));
     world.write({ "words.txt": "teapot\nkettle\n" });
@@ -140,6 +149,11 @@ describe("repos without a CLAUDE.md", () => {
     const world = setUp();
     for (const name of ["a", "b"]) {
       writeFiles(join(world.home, name), { "AGENTS.md": `Brew in the teapot of ${name}.`, "docs/tea.md": "A teapot." });
+      if (name === "a")
+        writeFiles(join(world.home, name), {
+          "AGENTS.override.md": "Brew.",
+          ".github/copilot-instructions.md": "Brew.",
+        });
       await world.git("init", `../${name}`);
       await world.index({}, join(world.home, name));
     }

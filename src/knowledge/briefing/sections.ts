@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, join, parse, relative } from "node:path";
+import { readText } from "../../host/files.ts";
 import { isWithin } from "../../host/paths.ts";
 import { UNATTENDED } from "../../operation/operation.ts";
-import type { Candidate, Nearness, Task, TaskIndex } from "../backend.ts";
+import { type Candidate, type Nearness, type Task, type TaskIndex, textOf } from "../backend.ts";
 import { repoDomain } from "../domain.ts";
 import type { Knowledge } from "../open.ts";
 import { type Hit, pathOf, rank } from "../ranking.ts";
@@ -50,20 +50,29 @@ async function sectionsOfIndexd({ backend, settings }: Knowledge, { repo, keywor
   return aboutTask(groups.flat(), keywords).filter((section) => isWithin(repo, pathOf(section)));
 }
 
-function isCitable(path: string, repo: string, worktree: string | undefined): boolean {
+/** The index may hold the user's uncommitted text. The agent could not read that, and a quotation would commit it. */
+function isIn(worktree: string, repo: string, hit: Hit): boolean {
+  const path = pathOf(hit);
+  const text = readText(join(worktree, relative(repo, path)))?.normalize();
+  if (text === undefined) return false;
+  const heading = textOf(hit.metadata, "section");
+  const quotable = [heading === parse(path).name ? "" : heading, ...hit.text.split("\n")];
+  return quotable.every((line) => text.includes(line.trim()));
+}
+
+function isCitable(hit: Hit, { repo, worktree }: Task & { worktree?: string }): boolean {
   // Claude Code reads CLAUDE.md by itself.
-  if (basename(path) === "CLAUDE.md") return false;
-  // The agent could not open an uncommitted file, and quoting it would commit its text with the record.
-  return worktree === undefined || existsSync(join(worktree, relative(repo, path)));
+  return basename(pathOf(hit)) !== "CLAUDE.md" && (worktree === undefined || isIn(worktree, repo, hit));
 }
 
 /** The best section of each of the repo's documents that is surely about the task, best first. Often there is none. */
 export async function sectionsFor(knowledge: Knowledge, task: Task & { worktree?: string }): Promise<Hit[]> {
   const { tasks } = knowledge.backend;
   const candidates = tasks ? sureSections(tasks, task) : await sectionsOfIndexd(knowledge, task);
-  const hits = [...Map.groupBy(rank(candidates, knowledge.settings), pathOf)]
-    .filter(([path]) => isCitable(path, task.repo, task.worktree))
-    .flatMap(([, inFile]) => inFile.slice(0, 1));
+  const byFile = Map.groupBy(rank(candidates, knowledge.settings), pathOf);
+  const hits = [...byFile.values()]
+    .flatMap((inFile) => inFile.find((hit) => isCitable(hit, task)) ?? [])
+    .sort((a, b) => b.score - a.score);
   const bar = LEAST_SHARE_OF_BEST * (hits[0]?.score ?? 0);
   return hits.filter(({ score }) => score >= bar);
 }

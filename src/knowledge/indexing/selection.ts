@@ -28,6 +28,8 @@ const IN_DATA = inFolder(["tests?", "testdata", "(__)?fixtures(__)?", "data", "c
 const MARKUP = new RegExp(`\\.(${MARKUP_EXTENSIONS.map((extension) => extension.slice(1)).join("|")})$`, "i");
 const PLAIN_TEXT = /\.txt$/i;
 const README = /(^|\/)readme(\.txt)?$/i;
+/** Such as `README.linux`. It might be an image or a script. */
+const README_VARIANT = /(^|\/)README\.[\w.-]+$/;
 /** In capitals only: `install` is a script. */
 const CUSTOMARY_NAME = /(^|\/)(INSTALL|CONTRIBUTING|HACKING|FAQ|USAGE|DESIGN|ARCHITECTURE)(\.txt)?$/;
 const NEVER_DOCUMENTATION =
@@ -41,6 +43,7 @@ const ACTIVITY_LOG = /(^|\/)_memory\/(.*\/)?activity-log\.md$/;
 function byName(name: string): Selection | undefined {
   if (MARKUP.test(name) || README.test(name) || CUSTOMARY_NAME.test(name)) return "document";
   if (UNREAD_FORMAT.test(name) || (WEB_PAGE.test(name) && IN_DOCS.test(name))) return "format";
+  if (README_VARIANT.test(name)) return WEB_PAGE.test(name) ? "format" : "if_prose";
   if (!PLAIN_TEXT.test(name)) return undefined;
   if (NEVER_DOCUMENTATION.test(name)) return "data";
   if (IN_DOCS.test(name)) return "document";
