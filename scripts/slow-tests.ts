@@ -20,7 +20,7 @@ export const SLOW_TESTS = [
   "test/scripts/package.test.ts",
   // Each of these runs git thousands of times. The rest of the folder keeps merging, landing and recovery in the loop.
   "test/engine/integration/{batch,checks,destinations,nothing-lost,privacy,review,true-words}.test.ts",
-  "test/engine/integration/{ahead,as-landing,speculation,together}.test.ts",
+  "test/engine/integration/{accounts,ahead,as-landing,speculation,together}.test.ts",
   "test/cosaw/people.test.ts",
   "test/engine/changes.test.ts",
   // These run real test suites in four languages.

@@ -14,15 +14,17 @@ test("each second of a workflow counts once", () => {
     [25, "task_status", "merged", "a"],
     [56, "task_status", "running", "reviewer"],
     [120, "task_status", "complete", "reviewer"],
+    [121, "gate_wait", "began"],
+    [124, "gate_wait", "ended"],
     [126, "gate", "passed", "landing"],
   ].map(([second, type, status, session]) => ({ at: new Date(second * 1000).toISOString(), type, status, session }));
   const roles = new Map(Object.entries({ a: "task", b: "task", reviewer: "reviewer" }));
   expect(Object.fromEntries(timeSpent(events, roles))).toEqual({
     planning: 2,
-    waiting: 32,
+    waiting: 35,
     setup: 4,
     work: 8,
-    gates: 16,
+    gates: 13,
     review: 64,
   });
 });

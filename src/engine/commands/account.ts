@@ -10,7 +10,7 @@ import { now } from "../store/clock.ts";
 import type { WorkflowStore } from "../store/workflow-store.ts";
 import { readCurrent, viewReport } from "../supervisor/views.ts";
 import { WITHOUT_RECORD } from "./changes/diff.ts";
-import { rangeOfIteration, rangeOfTask, rangeOfWorkflow } from "./changes/ranges.ts";
+import { rangeOfIteration, rangeOfTask, rangeOfWorkflow, stretchesOf } from "./changes/ranges.ts";
 import type { Named } from "./workflow/prefix.ts";
 
 /** All that a person may want to be told of one workflow. */
@@ -32,16 +32,11 @@ const MOST_EVENTS = 100_000;
 
 /** Undefined if this clone lacks them. */
 async function commitsOf(git: Git, record: WorkflowRecord, iteration: number): Promise<string[] | undefined> {
-  const { from, to } = rangeOfIteration(record, iteration);
-  const log = await git.ask([
-    "log",
-    "--reverse",
-    "--no-merges",
-    "--no-show-signature",
-    "--format=%h %s",
-    `${from}..${to}`,
-  ]);
-  return log?.split("\n").filter(Boolean);
+  const log = ["log", "--reverse", "--no-merges", "--no-show-signature", "--format=%h %s"];
+  const lists = await Array.fromAsync(stretchesOf(record, iteration), ({ from, to, repaired }) =>
+    git.ask([...log, to, "--not", from, ...repaired]),
+  );
+  return lists.includes(undefined) ? undefined : lists.join("\n").split("\n").filter(Boolean);
 }
 
 export async function accountOf(engine: Engine, store: WorkflowStore): Promise<Account> {
@@ -89,7 +84,7 @@ export async function diffCommand(
 ): Promise<string[] | undefined> {
   const git = new Git(store.repo.root, engine.env);
   const record = store.read();
-  const ofWorkflow = () => (iteration ? rangeOfIteration(record, iteration) : rangeOfWorkflow(git, record));
+  const ofWorkflow = () => (iteration ? rangeOfIteration(git, record, iteration) : rangeOfWorkflow(git, record));
   const { from, to } = await (kind === "session" ? rangeOfTask(engine, store, name) : ofWorkflow());
   const subject = [from, to, "--", ...WITHOUT_RECORD];
   const hasChanges = (await git.run(["diff", "--name-only", ...subject])) !== "";

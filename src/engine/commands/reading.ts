@@ -2,7 +2,8 @@ import { statSync } from "node:fs";
 import { Git } from "../../host/git/git.ts";
 import { Refusal } from "../../host/refusal.ts";
 import { step } from "../contract/remedies.ts";
-import { readGateRuns, readRedLog, recentAndRedRuns, runningGates } from "../integration/queue/gate-runs.ts";
+import { readGateRuns, readRedLog, recentAndRedRuns } from "../integration/queue/gate-runs.ts";
+import { runningGates } from "../integration/queue/under-way.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { Engine } from "../session/runtime.ts";
 import { knownRepos } from "../store/repo.ts";
@@ -60,7 +61,9 @@ export const readingHandlers: Handlers<Names> = {
     const store = await locateWorkflow(caller, input);
     const record = store.read();
     const git = new Git(store.repo.root, caller.env);
-    const range = input.iteration ? rangeOfIteration(record, input.iteration) : await rangeOfWorkflow(git, record);
+    const range = await (input.iteration
+      ? rangeOfIteration(git, record, input.iteration)
+      : rangeOfWorkflow(git, record));
     return diffOf(git, range, { ...input, viaTool: caller.viaTool });
   },
 

@@ -50,7 +50,19 @@ export const Workflow = Type.Object({
   iteration: Count,
   main_session: Type.Optional(Text),
   landed: Type.Optional(
-    Type.Object({ from: Text, to: Text }, { description: "The target's commits before and after." }),
+    Type.Object(
+      {
+        from: Text,
+        to: Text,
+        own: Type.Optional(
+          Type.Object(
+            { from: Text, to: Text },
+            { description: "Its part of that, if other workflows landed with it." },
+          ),
+        ),
+      },
+      { description: "The target's commits before and after." },
+    ),
   ),
   evidence: Type.Optional(Evidence),
   pr_url: Type.Optional(Text),
@@ -146,7 +158,8 @@ export type WorkflowEvent = Static<typeof WorkflowEvent>;
 export const GateRun = Type.Object({
   at: Time,
   subject: Type.String({
-    description: "A session's name, batch, base or landing, and then what was run if that was not the gate.",
+    description:
+      "A session's name, batch, base or landing. After a comma: whom it is for, what was run, or what it waits for.",
   }),
   result: Type.Enum(["passed", "flaky", "cached", "failed", "running"], { description: "running only if asked for." }),
   seconds: Type.Number(),

@@ -109,6 +109,8 @@ export interface Gated {
   /** What a person should know about how it passed. */
   notes?: string[];
   runs?: Run[];
+  /** The target's one move, if it landed with other workflows. Its own commit is then only a part of that. */
+  shared?: { from: string; to: string };
 }
 
 /** It is what the integration branch holds. After a shared gate, that branch stays at the work alone. */

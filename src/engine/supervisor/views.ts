@@ -113,6 +113,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
   const skipped = skippedPhases(record);
   // A pull request may be squashed or rebased, so its commits are not the target's.
   const landed = status === "merged" && !store.isSnapshot && !pull ? landingsOf(record).at(-1) : undefined;
+  const own = landed && { from: landed.from, to: landed.to };
   return {
     id,
     purpose,
@@ -133,7 +134,7 @@ export function viewWorkflow({ store, record }: Current): Workflow {
     refused_hosts: record.config.sandbox && !store.isSnapshot ? refusedHosts(store) : undefined,
     iteration,
     main_session: record.main?.session,
-    landed: landed && { from: landed.from, to: landed.to },
+    landed: own && (record.gated?.shared ? { ...record.gated.shared, own } : own),
     evidence: evidenceOf(record),
     pr_url,
     pr: pull && pr_url ? { url: pr_url, state: pull.state, checks: pull.checks, round: pull.round } : undefined,

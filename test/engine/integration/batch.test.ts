@@ -19,7 +19,8 @@ async function queued(lines, config = {}, files = {}) {
     return tasks.map((task) => `${task.view().status} ${task.view().attempts}`);
   }
   const runs = () =>
-    readGateRuns(bench.store, 99).filter(({ result, subject }) => result !== "cached" && !subject.includes(",")).length;
+    readGateRuns(bench.store, 99).filter(({ result, subject }) => result !== "cached" && !/, (?!for )/.test(subject))
+      .length;
   return { bench, tasks, drain, runs };
 }
 

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "bun:test";
 import { mergeTask } from "../../../src/engine/integration/queue/queue.ts";
+import { runningGates } from "../../../src/engine/integration/queue/under-way.ts";
 import { mergeQueueOf } from "../../../src/engine/model/phases.ts";
+import { awaitRoomForGate } from "../../../src/engine/store/gate-room.ts";
 import { hostProcessTable } from "../../../src/host/processes/index.ts";
 import { until } from "../../support/until.ts";
 import { createWorkbench, sh } from "../../support/workbench.ts";
@@ -106,4 +108,19 @@ test.each([1, 2])("no more than max_gates, %i, run at once in a repo", async (ma
   const tasks = await Array.fromAsync(all, (each) => each.startTask(`touch ${each.store.id}`));
   await Promise.all(tasks.map((task) => task.finish()));
   expect(Number(await bench.shell("sort -n ~/counts | tail -n 1"))).toBeLessThanOrEqual(max_gates);
+});
+
+test("a gate that waits for its turn says so", async () => {
+  const bench = await createWorkbench({ config: { gate: ["true"] } });
+  const task = await bench.startTask("touch work");
+  const subjects = () => runningGates(bench.store).map(({ subject }) => subject);
+  const { finished } = await (async () => {
+    using _taken = await awaitRoomForGate(bench.store.repo, {});
+    const finished = task.finish();
+    await until("the wait", () => subjects().includes(`${task.session}, waiting for another gate to end`));
+    return { finished };
+  })();
+  await finished;
+  const events = bench.store.events(100).filter(({ type }) => type.startsWith("gate"));
+  expect([subjects(), events.map(({ status }) => status)]).toEqual([[], ["began", "ended", "passed"]]);
 });

@@ -39,6 +39,10 @@ describe.concurrent("workflows that wait to land on one target", () => {
     const changed = ({ store }) =>
       bench.shell(`git diff --name-only ${store.read().gated.onto} ${store.read().gated.commit} -- . ':!.cosaw'`);
     expect(await Promise.all(all.map(changed))).toEqual(["a", "b", "c"]);
+    const [to, from] = (await bench.shell("git reflog --format=%H main")).split("\n");
+    const { onto, commit } = all[1].store.read().gated;
+    const { landed } = await all[1].call("workflow_get", { workflow_id: "x" });
+    expect(landed).toEqual({ from, to, own: { from: onto, to: commit } });
     expect(await bench.shell("ls .cosaw; git branch --list 'cosaw/*'")).toBe("config.json\nw\nx\ny");
     expect((await all[1].call("workflow_gates", { workflow_id: "x" })).at(-1).subject).toBe(
       "landing, for w and x and y",

@@ -19,20 +19,49 @@ export interface Range {
 
 function inMergeOrder(phases: readonly PhaseRecord[]): PhaseRecord[] {
   const mergedAt = ({ task }: PhaseRecord): string => (task && endedAt(task)) ?? "";
-  return phases.filter(isMerged).sort((a, b) => mergedAt(a).localeCompare(mergedAt(b)));
+  const byTime = phases.filter(isMerged).sort((a, b) => mergedAt(a).localeCompare(mergedAt(b)));
+  // A batch merges at one moment, each on top of the one before.
+  return [...Map.groupBy(byTime, mergedAt).values()].flatMap((batch) => {
+    const placeOf = (phase: PhaseRecord): number => {
+      const { from, to } = phase.task?.merge ?? {};
+      const below = from !== to && batch.find(({ task }) => task?.merge?.to === from && task?.merge?.from !== from);
+      return below ? placeOf(below) + 1 : 0;
+    };
+    return batch.toSorted((a, b) => placeOf(a) - placeOf(b));
+  });
 }
 
-export function rangeOfIteration(record: WorkflowRecord, iteration: number): Range {
+export interface Stretch extends Range {
+  /** The target's commits that repairs brought in, which are not the iteration's. */
+  repaired: string[];
+}
+
+/** An iteration's merges, split wherever something else was put on its branch between two of them. */
+export function stretchesOf(record: WorkflowRecord, iteration: number): Stretch[] {
+  const stretches: Stretch[] = [];
+  for (const { task, repairs } of inMergeOrder(record.phases.filter((phase) => phase.iteration === iteration))) {
+    if (!task?.merge) continue;
+    const { from, to } = task.merge;
+    const earlier = stretches.at(-1)?.to === from ? stretches.pop() : undefined;
+    stretches.push({ from: earlier?.from ?? from, to, repaired: [...(earlier?.repaired ?? []), repairs ?? []].flat() });
+  }
+  return stretches;
+}
+
+export async function rangeOfIteration(git: Git, record: WorkflowRecord, iteration: number): Promise<Range> {
   if (iteration > record.iteration) {
     throw new Refusal(
       "not_found",
       `Workflow ${record.id} has no iteration ${iteration}. Its last is ${record.iteration}.`,
     );
   }
-  const merged = inMergeOrder(record.phases.filter((phase) => phase.iteration === iteration));
-  // A repair brings in the target's commits, which are not the iteration's.
-  const from = merged.findLast(({ repairs }) => repairs)?.repairs ?? merged[0]?.task?.merge?.from ?? record.base;
-  return { from, to: merged.at(-1)?.task?.merge?.to ?? from };
+  const stretches = stretchesOf(record, iteration);
+  const from = stretches.flatMap(({ repaired }) => repaired).at(-1) ?? stretches[0]?.from ?? record.base;
+  const to = stretches.at(-1)?.to ?? from;
+  // What came between two stretches may be the target's.
+  const target = landingsOf(record).find((landed) => landed.iteration >= iteration)?.from ?? record.gated?.onto;
+  const met = stretches.length > 1 && target ? await git.ask(["merge-base", to, target, from]) : undefined;
+  return { from: met ?? from, to };
 }
 
 export async function rangeOfWorkflow(git: Git, record: WorkflowRecord): Promise<Range> {

@@ -11,6 +11,7 @@ import { readFenceNote } from "../../store/fenced.ts";
 import type { Destination } from "../destinations/destination.ts";
 import { FLAKY_NOTE } from "../queue/gate.ts";
 import { noteGateRun } from "../queue/gate-runs.ts";
+import { RunUnderWay } from "../queue/under-way.ts";
 import { workAt } from "../review/reviewing.ts";
 import { LandingAttempt } from "./attempt.ts";
 
@@ -83,18 +84,21 @@ async function stack(
 }
 
 async function prove(leader: Share, shares: Share[], top: string): Promise<Map<Share, Gated> | undefined> {
-  const began = performance.now();
   const subject = `landing, for ${shares.map(({ runtime }) => runtime.store.id).join(" and ")}`;
-  const verdict = await leader.attempt.lastGate.run(top, subject);
+  using shown = new DisposableStack();
+  for (const { runtime, attempt } of shares.filter((share) => share !== leader))
+    shown.use(new RunUnderWay(runtime.store, runtime.lane, { subject, iteration: attempt.finalRecord.iteration }));
+  const { seconds = 0, ...verdict } = await leader.attempt.lastGate.run(top, subject);
+  shown.dispose();
   if (!verdict.passed || verdict.rewrite) return undefined;
-  const seconds = Math.round(performance.now() - began) / 1000;
+  const shared = { from: leader.onto, to: top };
   const proven = new Map<Share, Gated>();
   for (const share of shares) {
     const { runtime, attempt, tip, onto, work, commit } = share;
     const proof = await attempt.proveWhole(top, work, leader.runtime);
     if (!("runs" in proof)) return undefined;
     const notes = verdict.flaky || proof.flaky ? [FLAKY_NOTE] : [];
-    proven.set(share, { commit, onto, way: "merge", work: tip, notes, runs: proof.runs });
+    proven.set(share, { commit, onto, way: "merge", work: tip, notes, runs: proof.runs, shared });
     if (share === leader) continue;
     const result = verdict.flaky ? "flaky" : "passed";
     noteGateRun(runtime.store, {

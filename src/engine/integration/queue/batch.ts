@@ -43,8 +43,10 @@ export async function mergeBatch(line: Line, head: string, members: readonly Mem
   if (first?.session !== head || behind.length === 0) return false;
   for (const { phase, session } of links)
     await tryChecksOnBase(runtime, { phase, task: taskOf(runtime.store.read(), session), onto, signal });
-  runtime.store.log({ type: "batch", detail: links.map(({ session }) => session).join(", ") });
-  const verdict = await gateHead(runtime, [first, ...behind], { subject: "batch", trustsRed: true, signal });
+  const sessions = links.map(({ session }) => session);
+  runtime.store.log({ type: "batch", detail: sessions.join(", ") });
+  const subject = `batch, for ${sessions.join(" and ")}`;
+  const verdict = await gateHead(runtime, [first, ...behind], { subject, trustsRed: true, signal });
   if (!verdict.passed) return mergeBatch(line, head, links.slice(0, links.length >> 1));
   const misfit = await accept(line, links, tipOf([first, ...behind]), verdict);
   const rest = links.filter((link) => link !== misfit);

@@ -1,7 +1,5 @@
-import { rmSync } from "node:fs";
-import { listFolder, readJsonIfWhole, readText, writeAtomically, writeJson } from "../../../host/files.ts";
+import { readText, writeAtomically } from "../../../host/files.ts";
 import { appendLine, readLastLines } from "../../../host/json-lines.ts";
-import { isRunning } from "../../../host/processes/index.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { step } from "../../contract/remedies.ts";
 import type { GateRun } from "../../contract/shapes.ts";
@@ -11,9 +9,6 @@ import type { WorkflowStore } from "../../store/workflow-store.ts";
 
 const RECENT = 20;
 const RUNS = "gates.jsonl";
-const UNDER_WAY = "gates-under-way";
-
-type Beginning = Pick<GateRun, "at" | "subject" | "iteration">;
 
 export function noteGateRun(store: WorkflowStore, run: GateRun): void {
   appendLine(store.localPath(RUNS), run);
@@ -28,24 +23,6 @@ export function recentAndRedRuns(store: WorkflowStore): GateRun[] {
   const recent = readGateRuns(store, RECENT);
   const isEarlierRed = ({ result, at }: GateRun): boolean => result === "failed" && at < (recent[0]?.at ?? "");
   return [...readLastLines(store.localPath(RUNS), RECENT, isEarlierRed), ...recent];
-}
-
-export function markUnderWay(store: WorkflowStore, lane: number, run: Beginning): Disposable {
-  const path = store.localPath(UNDER_WAY, `${lane}.json`);
-  writeJson(path, { ...run, pid: process.pid });
-  return { [Symbol.dispose]: () => rmSync(path, { force: true }) };
-}
-
-export function runningGates(store: WorkflowStore): GateRun[] {
-  const names = listFolder(store.localPath(UNDER_WAY)).filter((name) => name.endsWith(".json"));
-  return names.flatMap((name) => {
-    const marked = readJsonIfWhole<Beginning & { pid: number }>(store.localPath(UNDER_WAY, name));
-    // A supervisor that was killed has left its mark behind.
-    if (!marked || !store.isActive() || !isRunning(marked.pid)) return [];
-    const { at, subject, iteration } = marked;
-    const seconds = Math.round((Date.now() - Date.parse(at)) / 1000);
-    return { at, subject, iteration, result: "running", seconds, output: "" };
-  });
 }
 
 export function redLogPath(store: WorkflowStore, name: string): string {

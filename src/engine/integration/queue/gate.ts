@@ -10,7 +10,7 @@ import { logOf, runIn } from "../../session/worktree/set-up.ts";
 import { now } from "../../store/clock.ts";
 import { awaitRoomForGate } from "../../store/gate-room.ts";
 import { excerptOf } from "./excerpt.ts";
-import { keepRedLog, markUnderWay, noteGateRun, redLogPath } from "./gate-runs.ts";
+import { keepRedLog, noteGateRun, redLogPath } from "./gate-runs.ts";
 import { memoryOf } from "./memory.ts";
 import {
   editedFiles,
@@ -20,6 +20,7 @@ import {
   type ScratchRequest,
   scratchName,
 } from "./scratch.ts";
+import { RunUnderWay } from "./under-way.ts";
 
 export const FLAKY_NOTE = "The gate was flaky: it failed, then passed on a rerun.";
 
@@ -49,6 +50,8 @@ export interface GateVerdict {
   timedOut: boolean;
   setupFailed?: boolean;
   code?: number;
+  /** Without any wait for another gate. */
+  seconds?: number;
   /** For a red run: its failures, its end, and where the rest is. */
   output: string;
   rewrite?: Rewrite;
@@ -71,13 +74,13 @@ interface Attempt extends LoggedResult {
   rewrite?: Rewrite;
 }
 
-async function runOnce(runtime: Runtime, request: GateRequest, config: Config): Promise<Attempt> {
+async function runOnce(runtime: Runtime, request: GateRequest, config: Config, run: RunUnderWay): Promise<Attempt> {
   const { commit, commands, signal } = request;
   const { failure, edited } = await prepareScratch(runtime, request, config);
   if (failure) return { ...failure, setupFailed: true };
   const name = scratchName(runtime);
   const timeoutSeconds = config.timeouts.gate;
-  using _room = await awaitRoomForGate(runtime.store.repo, config, signal);
+  using _room = await awaitRoomForGate(runtime.store.repo, config, signal, () => run.wait());
   const result = await runIn(runtime, {
     name,
     purpose: "gate",
@@ -106,9 +109,7 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   const subject = isCheck ? `${request.subject}, check ${describeCommands(commands)}` : request.subject;
   if (commands.length === 0) return PLAIN_PASS;
   const { config, iteration } = store.read();
-  const began = performance.now();
-  const note = (result: GateRun["result"], output: string, log?: string): void => {
-    const seconds = Math.round(performance.now() - began) / 1000;
+  const note = (result: GateRun["result"], seconds: number, output: string, log?: string): void => {
     noteGateRun(store, { at: now(), subject, result, seconds, output, log, iteration });
     store.log({ type: isCheck ? "check" : "gate", session: request.subject, status: result, detail: request.commit });
   };
@@ -116,24 +117,24 @@ export async function runGate(runtime: Runtime, request: GateRequest): Promise<G
   const passFile = await passPath(runtime, request, config);
   const cached = readText(passFile);
   if (cached !== undefined) {
-    note("cached", "");
+    note("cached", 0, "");
     return { ...PLAIN_PASS, rewrite: cached ? (JSON.parse(cached) as Rewrite) : undefined };
   }
   const { reds } = memoryOf(runtime);
   const earlier = reds.get(passFile);
   if (earlier && request.trustsRed) return earlier;
-  using _underWay = markUnderWay(store, runtime.lane, { at: now(), subject, iteration });
-  const first = await runOnce(runtime, request, config);
+  using run = new RunUnderWay(store, runtime.lane, { subject, iteration });
+  const first = await runOnce(runtime, request, config, run);
   let last = first;
   const retries = request.once ? 0 : config.gate_retries;
-  for (let retry = 0; !last.ok && retry < retries; retry++) last = await runOnce(runtime, request, config);
+  for (let retry = 0; !last.ok && retry < retries; retry++) last = await runOnce(runtime, request, config, run);
   const flaky = last.ok && (!first.ok || earlier !== undefined);
   if (last.ok) writeAtomically(passFile, last.rewrite ? JSON.stringify(last.rewrite) : "", { durable: true });
   const { output, log } = last.ok ? { output: last.tail, log: undefined } : describeFailure(runtime, last);
-  if (flaky) note("flaky", first.ok ? (earlier?.output ?? "") : first.tail);
-  else note(last.ok ? "passed" : "failed", output, log);
+  if (flaky) note("flaky", run.seconds, first.ok ? (earlier?.output ?? "") : first.tail);
+  else note(last.ok ? "passed" : "failed", run.seconds, output, log);
   const { ok: passed, timedOut, setupFailed, code, rewrite } = last;
-  const verdict = { passed, flaky, timedOut, setupFailed, code, output, rewrite };
+  const verdict = { passed, flaky, timedOut, setupFailed, code, seconds: run.seconds, output, rewrite };
   if (!passed && request.trustsRed) reds.set(passFile, verdict);
   else reds.delete(passFile);
   return verdict;
