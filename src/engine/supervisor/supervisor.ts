@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { acquireLock, type Lock, tryLock } from "../../host/flock.ts";
+import { removeHalfMadeWorktrees } from "../../host/git/half-made.ts";
 import { appendLine } from "../../host/json-lines.ts";
 import { messageOf } from "../../host/refusal.ts";
 import { Alarm } from "../../host/watch.ts";
@@ -159,6 +160,8 @@ export async function supervise(engine: Engine, repo: Repo, key: string): Promis
   let lock: Lock | undefined = await acquireLock(files.lock, AbortSignal.timeout(ELECTION_MS)).catch(() => undefined);
   while (lock) {
     markRelease(repo, first.runtime.owner);
+    // The user's own fetches fail too, so this does not wait until one of COSAW's has.
+    removeHalfMadeWorktrees(repo.gitDir);
     await supervisor.run(files.log);
     lock[Symbol.dispose]();
     // A command adds its work before it tests the lock, so either it starts a successor or this sees the work.

@@ -1,8 +1,10 @@
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
 import { type Environment, type RunOptions, type RunResult, run } from "../program.ts";
+import { removeHalfMadeWorktrees } from "./half-made.ts";
 
-const LOCK_CONTENTION = /\.lock': File exists|could not lock config file|failed to read .*commondir/;
+const LOCK_CONTENTION = /\.lock': File exists|could not lock config file/;
+const WORKTREE_IN_THE_MAKING = /failed to read .*commondir|bad object worktrees\/.*\/HEAD/;
 const LOCK_RETRIES = 8;
 /** Inherited from a git hook, these would point every call at some other repo or index. */
 const LOCATION_VARIABLES = /^GIT_(DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|PREFIX|OBJECT_DIRECTORY)$/;
@@ -70,8 +72,12 @@ export class Git {
     });
     for (let retry = 0; ; retry++) {
       const result = await run(command, { ...options, cwd: this.folder, env });
-      if (result.code === 0 || retry === LOCK_RETRIES || !LOCK_CONTENTION.test(result.stderr)) return result;
+      if (result.code === 0 || retry === LOCK_RETRIES) return result;
+      const isWorktree = WORKTREE_IN_THE_MAKING.test(result.stderr);
+      if (!isWorktree && !LOCK_CONTENTION.test(result.stderr)) return result;
       await Bun.sleep(10 * 2 ** retry);
+      const gitDir = isWorktree && (await this.ask(["rev-parse", "--path-format=absolute", "--git-common-dir"]));
+      if (gitDir) removeHalfMadeWorktrees(gitDir);
     }
   }
 

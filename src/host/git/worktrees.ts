@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { rm, symlink } from "node:fs/promises";
 import { join } from "node:path";
 import type { Git, GitOptions } from "./git.ts";
+import { LOCK_REASON } from "./half-made.ts";
 
 export interface Worktree {
   path: string;
@@ -44,7 +45,7 @@ export async function addWorktree(
   start: WorktreeStart,
   { gitDir = join(git.folder, ".git"), ...limits }: NewWorktree = {},
 ): Promise<void> {
-  const add = [...FULL_AND_LOGGED, "worktree", "add", "--quiet", "--lock", "--reason=cosaw"];
+  const add = [...FULL_AND_LOGGED, "worktree", "add", "--quiet", "--lock", `--reason=${LOCK_REASON}`];
   const keys = join(gitDir, "git-crypt");
   if (!existsSync(keys)) {
     await git.run([...add, ...startArguments(path, start)], limits);
