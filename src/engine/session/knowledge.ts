@@ -28,6 +28,8 @@ function briefOf({ store }: Runtime, phase: PhaseRecord): string {
 /** Each phase of a workflow would otherwise log the same one. */
 const lastProblems = new Map<string, string>();
 
+let preparationsUnderWay = 0;
+
 /** Nobody waits for this. By the time that it ends, so may the workflow have, whose log is then closed. */
 function prepare(runtime: Runtime, phases: readonly PhaseRecord[], embedsDocuments: boolean): void {
   const { engine, store, env } = runtime;
@@ -42,9 +44,11 @@ function prepare(runtime: Runtime, phases: readonly PhaseRecord[], embedsDocumen
     lastProblems.set(store.folder, problem);
     if (store.exists() && isUnderWay(store.read())) store.log({ type: "knowledge_error", detail: problem });
   };
+  preparationsUnderWay++;
   // A log that cannot be written is noticed by whatever else writes to it.
   void ask()
     .catch(messageOf)
+    .finally(() => preparationsUnderWay--)
     .then(note)
     .catch(() => {});
 }
@@ -68,12 +72,16 @@ export function prepareWorkflow(runtime: Runtime, record: WorkflowRecord): void 
 /** For whoever launches: the brief may have been edited since, and a launch by hand comes before any supervisor. */
 export function prepareLaunch(runtime: Runtime, record: WorkflowRecord, session: string): void {
   const phase = phaseOf(record, session);
-  if (phase) prepare(runtime, [phase], false);
+  // With no setup to wait for, the model would only compete with the agent's start.
+  if (phase && record.config.setup.length > 0) prepare(runtime, [phase], false);
 }
+
+/** The sessions' marks, from boot until delivery. */
+const lookedUpAtBoot = new Set<string>();
 
 /**
  * Looks up what bears on a phase, and keeps it in the record, from where it joins the brief. That is done while the
- * agent boots, unless its preparation can use that time.
+ * agent boots, unless a preparation is under way and can use that time.
  */
 export async function gatherKnowledge(
   runtime: Runtime,
@@ -83,9 +91,12 @@ export async function gatherKnowledge(
 ): Promise<void> {
   const { store } = runtime;
   const key = phaseKey(phase);
-  if (store.readDocument("knowledge", key) !== undefined) return;
+  const mark = runtime.markOf(session);
+  const isDone = lookedUpAtBoot.delete(mark) && moment === "delivery";
+  if (isDone || store.readDocument("knowledge", key) !== undefined) return;
   const found = await consult(runtime, async (source) => {
-    if (moment !== (source.preparesBriefs ? "delivery" : "boot")) return undefined;
+    if (moment === "boot" && source.preparesBriefs && preparationsUnderWay > 0) return undefined;
+    if (moment === "boot") lookedUpAtBoot.add(mark);
     const worktree = runtime.worktreeOf(session);
     return source.brief({ repo: projectOf(runtime), text: briefOf(runtime, phase), worktree });
   });
