@@ -36,6 +36,7 @@ export async function deliverUnderLoad({ agents, deliveries, burners, kind = "cl
       const launched = await box.attempt(["task-launch", ".", `${first}`, "a", "-", "--workflow", id], {
         input: textOf(first),
       });
+      if (!launched.stdout) throw new Error(`task-launch failed: ${launched.stderr}`);
       const { session } = JSON.parse(launched.stdout);
       await box.cosaw("task-wait", session);
       for (let sent = 0; sent < 3 && next < deliveries; sent++) {
