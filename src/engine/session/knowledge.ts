@@ -1,7 +1,7 @@
 import { messageOf } from "../../host/refusal.ts";
 import { phaseKey } from "../model/branches.ts";
 import type { TaskRecord } from "../model/task.ts";
-import { type PhaseRecord, phaseOf, type WorkflowRecord } from "../model/workflow.ts";
+import { isConcluded, type PhaseRecord, phaseOf, type WorkflowRecord } from "../model/workflow.ts";
 import { readFenceNote } from "../store/fenced.ts";
 import type { KnowledgeSource, Runtime } from "./runtime.ts";
 
@@ -42,7 +42,7 @@ function prepare(runtime: Runtime, phases: readonly PhaseRecord[], embedsDocumen
   const note = (problem: string | undefined): void => {
     if (!problem || lastProblems.get(store.folder) === problem) return;
     lastProblems.set(store.folder, problem);
-    if (store.exists() && isUnderWay(store.read())) store.log({ type: "knowledge_error", detail: problem });
+    if (store.exists() && !isConcluded(store.read())) store.log({ type: "knowledge_error", detail: problem });
   };
   preparationsUnderWay++;
   // A log that cannot be written is noticed by whatever else writes to it.
@@ -53,17 +53,13 @@ function prepare(runtime: Runtime, phases: readonly PhaseRecord[], embedsDocumen
     .catch(() => {});
 }
 
-function isUnderWay({ state }: WorkflowRecord): boolean {
-  return state.is !== "ending" && state.is !== "ended";
-}
-
 /** How many phases each workflow had when it was last prepared. Forgetting that only repeats the work. */
 const preparedPhases = new Map<string, number>();
 
 /** For the supervisor: has the repo indexed when a workflow begins, and the briefs embedded as they are added. */
 export function prepareWorkflow(runtime: Runtime, record: WorkflowRecord): void {
   const { folder } = runtime.store;
-  if (!isUnderWay(record) || preparedPhases.get(folder) === record.phases.length) return;
+  if (isConcluded(record) || preparedPhases.get(folder) === record.phases.length) return;
   preparedPhases.set(folder, record.phases.length);
   const waiting = record.phases.filter(({ task }) => !task?.receipt);
   prepare(runtime, waiting, true);
