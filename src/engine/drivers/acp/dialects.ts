@@ -1,12 +1,12 @@
 import type { Failure } from "../relay/link.ts";
 import type { Setting } from "../relay/orders.ts";
-import { watchConfigs } from "./opencode-schema.ts";
+import { guardStart } from "./opencode-start.ts";
 
 /** Where agents differ, within the protocol. */
 export interface Dialect {
   arguments(setting: Setting): string[];
-  /** Is called before it starts, and returns what undoes the changes that it makes to files as it does. */
-  watchFiles?(setting: Setting): () => void;
+  /** Is held from before it starts until its session is open, or has failed to open. */
+  guardStart?(setting: Setting): Promise<Disposable>;
   /** The prompt that has it compact its context. */
   compact?: string;
   /** It takes a prompt out of its conversation if the model's API refuses it, and a whole turn if that is interrupted. */
@@ -15,7 +15,7 @@ export interface Dialect {
 
 export const DIALECTS: Record<string, Dialect> = {
   gemini: { arguments: ({ model }) => ["--acp", ...(model ? ["--model", model] : [])], rollsBack: true },
-  opencode: { arguments: () => ["acp"], compact: "/compact", watchFiles: watchConfigs },
+  opencode: { arguments: () => ["acp"], compact: "/compact", guardStart },
   acp: { arguments: () => [] },
 };
 

@@ -57,7 +57,7 @@ export const openAcp: OpenLink = async ({ setting, listener, submit }) => {
     server: [command = "", ...serverArgs],
   } = setting;
   const dialect = DIALECTS[kind];
-  const restoreFiles = dialect?.watchFiles?.(setting);
+  using _starting = await dialect?.guardStart?.(setting);
   const { child, whileAlive } = startAgent([...program, ...(dialect?.arguments(setting) ?? []), ...args], process.env);
   let sessionId = resume ?? "";
   const pane = new Pane(kind, { submit, interrupt: () => void agent.notify("session/cancel", { sessionId }) });
@@ -97,12 +97,10 @@ export const openAcp: OpenLink = async ({ setting, listener, submit }) => {
     if (resume) await agent.request("session/load", { ...place, sessionId });
     else ({ sessionId } = await agent.request("session/new", place));
   };
-  await whileAlive(open())
-    .finally(restoreFiles)
-    .catch((error) => {
-      const cause = failureOf(error).failure === "login" ? NOT_LOGGED_IN : resume && LOST_CONVERSATION;
-      throw new Error([cause, messageOf(error)].filter(Boolean).join(": "));
-    });
+  await whileAlive(open()).catch((error) => {
+    const cause = failureOf(error).failure === "login" ? NOT_LOGGED_IN : resume && LOST_CONVERSATION;
+    throw new Error([cause, messageOf(error)].filter(Boolean).join(": "));
+  });
 
   const say = (text: string) => agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
   async function takeTurn(text: string): Promise<void> {

@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { readText } from "../../../host/files.ts";
-import { homeFolder, xdgFolder } from "../../../host/folders.ts";
+import { cosawHome, homeFolder, xdgFolder } from "../../../host/folders.ts";
 import type { Mount } from "../../../host/sandbox/policy.ts";
 import type { LaunchRequest } from "../driver.ts";
 import { baseUrlHosts, relayedDriver } from "../relay/driver.ts";
 
 export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
+/** Names the lock of all the copies that share a database. In a sandbox, each has its own. */
+export const START_LOCK = "COSAW_START_LOCK";
 const SHARED = [...CONFIG_FILES, "AGENTS.md", "agents", "commands", "skills"];
 
 /** By the first part of a model's name. */
@@ -34,7 +36,11 @@ export const opencode = relayedDriver({
   compacts: true,
   reportsCost: true,
   toolsOffer: (server) => `run \`opencode mcp add\`, and give it the local command \`${server}\`.`,
-  environment: (request) => ({ OPENCODE_CONFIG_CONTENT: configContent(request), OPENCODE_DISABLE_AUTOUPDATE: "1" }),
+  environment: (request) => ({
+    OPENCODE_CONFIG_CONTENT: configContent(request),
+    OPENCODE_DISABLE_AUTOUPDATE: "1",
+    [START_LOCK]: join(cosawHome(request.env), "opencode-start.lock"),
+  }),
   readySandbox(request, state) {
     const { env } = request;
     const theirs = join(xdgFolder("config", env), "opencode");
@@ -50,7 +56,7 @@ export const opencode = relayedDriver({
       hosts: ["models.dev", ...baseUrlHosts(settings), ...providers.flatMap((each) => PROVIDER_HOSTS[each] ?? [])],
       unremarkable: ["registry.npmjs.org"],
       login: /^OPENCODE_\w+$|^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI)_API_KEY$/,
-      variables: { XDG_DATA_HOME: state },
+      variables: { XDG_DATA_HOME: state, [START_LOCK]: join(state, "start.lock") },
     };
   },
 });
