@@ -4,8 +4,10 @@ import { join, relative } from "node:path";
 import { withoutPrivateSettings } from "../../src/engine/integration/portable/private-config.ts";
 import { DEFAULT_CONFIG, overlay } from "../../src/engine/model/config.ts";
 import { registriesFor } from "../../src/engine/session/sandbox/registries.ts";
+import { SandboxedCheckout } from "../../src/engine/session/sandbox/sandboxed-checkout.ts";
 import { toolchainsOf } from "../../src/engine/session/sandbox/toolchains.ts";
 import { variablesFor } from "../../src/engine/session/sandbox/variables.ts";
+import { isRunning } from "../../src/host/processes/index.ts";
 import { scratchFolder, writeFiles } from "../support/scratch.ts";
 import { createWorkbench } from "../support/workbench.ts";
 
@@ -70,4 +72,22 @@ test("a workflow that got its sandbox late is not called sandboxed", async () =>
   await bench.run("touch a");
   bench.store.apply({ type: "reconfigured", config: overlay(bench.store.read().config, { sandbox: true }) });
   expect(await bench.call("workflow_get", { workflow_id: "w" })).toMatchObject({ sandboxed: false });
+});
+
+test("what a killed bubblewrap leaves of a git call ends with its checkout, and with no other", async () => {
+  const { store, env } = await createWorkbench();
+  const folder = scratchFolder("checkouts");
+  writeFiles(folder, { "bin/bwrap": "#!/bin/sh\nsleep 600 >/dev/null 2>&1 &\necho $!\n", "a/file": "", "b/file": "" });
+  const site = {
+    ...store.read(),
+    repo: store.repo,
+    env: { ...env, PATH: `${folder}/bin:${env.PATH}` },
+    program: [process.execPath],
+  };
+  const [a, b] = ["a", "b"].map((name) => new SandboxedCheckout({ ...site, path: join(folder, name) }));
+  const stranded = (await Promise.all([a, b].map(({ git }) => git.run(["status"])))).map(Number);
+  await a.remove();
+  expect(stranded.map(isRunning)).toEqual([false, true]);
+  await b.remove();
+  expect(stranded.map(isRunning)).toEqual([false, false]);
 });

@@ -2,11 +2,25 @@ import { constants, copyFileSync, existsSync, lstatSync, mkdirSync, readFileSync
 import { basename, dirname, join } from "node:path";
 import { listFiles, listFolder } from "../../../host/files.ts";
 import { Git } from "../../../host/git/git.ts";
+import { endMarked } from "../../../host/processes/index.ts";
 import type { Environment } from "../../../host/program.ts";
 import type { Launch } from "../../drivers/driver.ts";
+import { shortHash } from "../../store/owner.ts";
 import { Confinement } from "./confinement.ts";
 import { INSIDE } from "./inside-paths.ts";
 import { placesOf, type Site } from "./places.ts";
+
+/** Not the task's own mark, since a person may be reading a diff while its agent is restarted. */
+const GIT_MARK = "COSAW_GIT_MARK";
+
+function markOf(site: Site): string {
+  return shortHash(placesOf(site).gitDir);
+}
+
+/** If bubblewrap is killed as it starts, as it is when its caller dies, its other half waits for it for ever. */
+export async function endStrandedGit(site: Site): Promise<void> {
+  await endMarked(GIT_MARK, markOf(site));
+}
 
 /** Git LFS keeps a file's content beside the objects. One that is not what its name says is passed over. */
 async function copyLargeFiles(from: string, to: string): Promise<void> {
@@ -41,11 +55,10 @@ export class ConfinedGit extends Git {
 
   protected override launchOf(command: string[], env: Environment): Launch {
     const confinement = new Confinement(this.site);
-    if (this.isOnline) return confinement.online({ command, env });
-    return confinement.offline(
-      { command, env },
-      this.folder === placesOf(this.site).gitDir ? INSIDE.gitDir : this.folder,
-    );
+    const { gitDir } = placesOf(this.site);
+    const launch = { command, env: { ...env, [GIT_MARK]: markOf(this.site) } };
+    if (this.isOnline) return confinement.online(launch);
+    return confinement.offline(launch, this.folder === gitDir ? INSIDE.gitDir : this.folder);
   }
 
   override get tempFolder(): string {

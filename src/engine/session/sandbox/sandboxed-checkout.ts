@@ -8,7 +8,7 @@ import { type Environment, run } from "../../../host/program.ts";
 import type { Launch } from "../../drivers/driver.ts";
 import { environmentFor } from "../environment/environment.ts";
 import type { Checkout } from "../worktree/checkout.ts";
-import { ConfinedGit } from "./confined-git.ts";
+import { ConfinedGit, endStrandedGit } from "./confined-git.ts";
 import { type ConfinedAgent, Confinement } from "./confinement.ts";
 import { writeGitFolder } from "./git-folder.ts";
 import { INSIDE } from "./inside-paths.ts";
@@ -75,6 +75,7 @@ export class SandboxedCheckout implements Checkout {
   }
 
   async remove(): Promise<void> {
+    await endStrandedGit(this.site);
     await removeFolder(this.site.path);
     await this.removeOwnFolders();
   }
