@@ -9,7 +9,7 @@ let next = firstSeed;
 
 async function work() {
   for (let seed = next++; seed < firstSeed + runs; seed = next++) {
-    const setting = { real: seed % 50 === 10, confined: seed % 50 === 5 };
+    const setting = { real: seed % 50 === 10, confined: seed % 10 === 5 };
     const outcome = await runChaos(seed, setting).catch((error) => ({ kills: [], seen: [], broken: [String(error)] }));
     outcomes.push({ ...outcome, setting });
     if (outcome.broken.length === 0) continue;
