@@ -1,4 +1,4 @@
-import { expect, test } from "bun:test";
+import { expect, spyOn, test } from "bun:test";
 import { HANDLERS } from "../../src/engine/commands/index.ts";
 import { noteGateRun } from "../../src/engine/integration/queue/gate-runs.ts";
 import { UNATTENDED } from "../../src/operation/operation.ts";
@@ -77,4 +77,21 @@ test("a failed task's changes leave out the phases that it was merged with, also
   await bad.finish();
   await bench.landByHand();
   expect((await bench.call("task_diff", { session: bad.session })).files).toMatchObject([{ path: "bad" }]);
+});
+
+test("a task's diff stays its own between the move of the workflow's branch and the note that it has merged", async () => {
+  const bench = await createWorkbench();
+  const task = await bench.startTask("touch work");
+  const paths = async () => (await bench.call("task_diff", { session: task.session })).files.map(({ path }) => path);
+  const apply = bench.store.apply.bind(bench.store);
+  const crash = spyOn(bench.store, "apply").mockImplementation((events) => {
+    if ([events].flat().some(({ type }) => type === "task_merged")) throw new Error("Killed");
+    return apply(events);
+  });
+  await expect(task.finish()).rejects.toThrow("Killed");
+  crash.mockRestore();
+  expect(await bench.shell("git ls-tree --name-only cosaw/w/integration")).toContain("work");
+  expect(await paths()).toEqual(["work"]);
+  await task.does("touch more");
+  expect(await paths()).toContain("more");
 });

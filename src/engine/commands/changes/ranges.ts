@@ -1,9 +1,9 @@
 import { Git } from "../../../host/git/git.ts";
-import { branchTip } from "../../../host/git/refs.ts";
+import { branchTip, isAncestor, treeOfCommit } from "../../../host/git/refs.ts";
 import { Refusal } from "../../../host/refusal.ts";
 import { branchOf, integrationBranch } from "../../model/branches.ts";
 import { isMerged } from "../../model/phases.ts";
-import { endedAt } from "../../model/task.ts";
+import { endedAt, type TaskRecord } from "../../model/task.ts";
 import { landingsOf, type PhaseRecord, statusOf, taskOf, type WorkflowRecord } from "../../model/workflow.ts";
 import { type Engine, Runtime } from "../../session/runtime.ts";
 import { commitUnfinished } from "../../session/worktree/save.ts";
@@ -85,6 +85,16 @@ async function workInCheckout(runtime: Runtime, session: string, branch: string)
   return tip && remains.share(tip);
 }
 
+/** A merge is noted, then the workflow's branch moves, and only then is the task called merged. */
+async function mergeOf(git: Git, { merge, state }: TaskRecord, work: string, tip: string): Promise<Range | undefined> {
+  if (!merge) return undefined;
+  const range = { from: merge.from, to: merge.to };
+  if (state.is === "merged") return range;
+  if (!merge.work || !(await isAncestor(git, merge.to, tip).catch(() => false))) return undefined;
+  const [merged, latest] = await Promise.all([merge.work, work].map((commit) => treeOfCommit(git, commit)));
+  return merged === latest ? range : undefined;
+}
+
 export async function rangeOfTask(engine: Engine, store: WorkflowStore, session: string): Promise<Range> {
   const record = store.read();
   const { base = record.base, merge, state } = taskOf(record, session);
@@ -96,5 +106,7 @@ export async function rangeOfTask(engine: Engine, store: WorkflowStore, session:
   // Other phases' work may have been merged into its worktree, and is not its own.
   const others =
     (await branchTip(git, integrationBranch(store.id))) ?? inMergeOrder(record.phases).at(-1)?.task?.merge?.to;
-  return { from: (await git.ask(["merge-base", to, base, others ?? base])) ?? base, to };
+  // The record is read again, since the task may have merged while its work was gathered.
+  const merged = await mergeOf(git, taskOf(store.read(), session), to, others ?? base);
+  return merged ?? { from: (await git.ask(["merge-base", to, base, others ?? base])) ?? base, to };
 }
