@@ -59,7 +59,7 @@ function describeRun({ what, command = "", passed }: Evidence["runs"][number], g
     gate: `The gate ${result}${gate && `: ${code(gate)}`}`,
     check: `A check ${result}: ${code(command)}`,
     check_on_base: passed && `That passed before the work too, and so proves nothing: ${code(command)}`,
-    base_tests: `With the earlier version of the tests that it changed, the gate ${result}`,
+    base_tests: `With its changes to the tests taken back, the gate ${result}`,
   };
   return words[what];
 }
