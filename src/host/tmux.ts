@@ -128,9 +128,14 @@ export class Tmux {
   }
 
   /** The visible screen, or undefined if the pane is gone. */
-  async capture(pane: string, options: { colour?: boolean; history?: number } = {}): Promise<string | undefined> {
+  async capture(
+    pane: string,
+    options: { colour?: boolean; history?: number; unwrapped?: boolean } = {},
+  ): Promise<string | undefined> {
     const flags = [...(options.colour ? ["-e"] : []), ...(options.history ? ["-S", `-${options.history}`] : [])];
-    const result = await this.attempt([["capture-pane", "-p", ...flags, "-t", pane]]);
+    const result = await this.attempt([
+      ["capture-pane", "-p", ...flags, ...(options.unwrapped ? ["-J"] : []), "-t", pane],
+    ]);
     return result.code === 0 ? result.stdout : undefined;
   }
 

@@ -38,8 +38,11 @@ export async function wholeLog(caller: Caller, address: Address, paint: Paint): 
   const steps = await stepsAfter(caller, address, 0);
   const dropped = (steps[0]?.number ?? 1) - 1;
   const note = dropped > 0 ? [`The first ${dropped} steps are no longer kept.\n`] : [];
+  if (steps.length > 0) return [...note, ...steps.map((step) => formatStep(step, paint))].join("\n");
   const none = `This host has no transcript of ${address.session}: it has not begun, ran elsewhere, or gc has removed it.`;
-  return [...note, ...steps.map((step) => formatStep(step, paint))].join("\n") || none;
+  // An agent that would not start has said why only there.
+  const screen = (await HANDLERS.task_status(address, caller, UNATTENDED)).screen?.trim();
+  return screen ? `${none} Its last screen was:\n\n${printableLines(screen)}` : none;
 }
 
 /** Each step as it comes, until the session has closed. */

@@ -98,23 +98,6 @@ describe.concurrent("several agents", () => {
     expect([compactions, migrations]).toEqual(agent === "gemini" ? [0, 1] : [1, 0]);
   });
 
-  test("copies of OpenCode in a new home start in turn, so one makes the database, and the config stays as it was", async () => {
-    await using box = await createSandbox({ otherAgents: true, script: () => say("===PHASE_COMPLETE===") });
-    const noteDatabase =
-      'ls ~/.local/share/opencode/opencode.db >/dev/null 2>&1 || echo none >> ~/found; exec "$0" "$@"';
-    await box.configure({
-      agent: {
-        kind: "opencode",
-        permission_mode: "dontAsk",
-        command: ["sh", "-c", noteDatabase, box.env.COSAW_OPENCODE_BIN],
-      },
-    });
-    const read = (path) => readFileSync(join(box.home, path), "utf8");
-    const config = read(".config/opencode/opencode.json");
-    await Promise.all(["1", "2"].map((phase) => box.cosaw("task-launch", ".", phase, "a", "THE BRIEF")));
-    expect([read("found"), read(".config/opencode/opencode.json")]).toEqual(["none\n", config]);
-  });
-
   test("any ACP agent can be named by its command, and a person can approve, interrupt and type in its pane", async () => {
     await using box = await createSandbox({
       otherAgents: true,

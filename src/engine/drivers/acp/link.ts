@@ -6,7 +6,7 @@ import {
   type RequestPermissionResponse,
 } from "@agentclientprotocol/sdk";
 import { messageOf } from "../../../host/refusal.ts";
-import { startAgent } from "../relay/agent-process.ts";
+import { EarlyExit, passEndingsTo, startAgent } from "../relay/agent-process.ts";
 import {
   type Deed,
   type Failure,
@@ -57,10 +57,11 @@ export const openAcp: OpenLink = async ({ setting, listener, submit }) => {
     server: [command = "", ...serverArgs],
   } = setting;
   const dialect = DIALECTS[kind];
-  using _starting = await dialect?.guardStart?.(setting);
+  using _guard = await dialect?.guardStart?.(setting);
   const { child, whileAlive } = startAgent([...program, ...(dialect?.arguments(setting) ?? []), ...args], process.env);
+  using _endings = passEndingsTo(child);
   let sessionId = resume ?? "";
-  const pane = new Pane(kind, { submit, interrupt: () => void agent.notify("session/cancel", { sessionId }) });
+  const pane = new Pane({ submit, interrupt: () => void agent.notify("session/cancel", { sessionId }) });
   const updates = new Updates(listener, (step) => pane.show(step));
   const history: string[] = [];
   /** A resumed conversation is replayed, and a compaction is no part of the work. */
@@ -98,9 +99,12 @@ export const openAcp: OpenLink = async ({ setting, listener, submit }) => {
     else ({ sessionId } = await agent.request("session/new", place));
   };
   await whileAlive(open()).catch((error) => {
-    const cause = failureOf(error).failure === "login" ? NOT_LOGGED_IN : resume && LOST_CONVERSATION;
-    throw new Error([cause, messageOf(error)].filter(Boolean).join(": "));
+    // Last words may quote a whole config, with the words of a login in it.
+    const isLoggedOut = !(error instanceof EarlyExit) && failureOf(error).failure === "login";
+    const heading = isLoggedOut ? NOT_LOGGED_IN : resume && LOST_CONVERSATION;
+    throw new Error([heading, messageOf(error)].filter(Boolean).join(": "), { cause: error });
   });
+  pane.greet(kind);
 
   const say = (text: string) => agent.request("session/prompt", { sessionId, prompt: [{ type: "text", text }] });
   async function takeTurn(text: string): Promise<void> {

@@ -1,33 +1,56 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { readText } from "../../../host/files.ts";
+import { listFolder, readJsonIfWhole, readText, writeJson } from "../../../host/files.ts";
 import { acquireLock } from "../../../host/flock.ts";
 import { xdgFolder } from "../../../host/folders.ts";
+import { isRunning } from "../../../host/processes/index.ts";
+import type { Environment } from "../../../host/program.ts";
 import type { Setting } from "../relay/orders.ts";
-import { CONFIG_FILES, START_LOCK } from "./opencode.ts";
+import { CONFIG_FILES, STARTS } from "./opencode.ts";
 
+/** OpenCode adds this to each config that it reads, the repo's too. */
 const ADDED = '\n  "$schema": "https://opencode.ai/config.json",';
 /** One that hangs as it starts must not hold up the others for good. */
 const LONGEST_WAIT_MS = 30_000;
+const NOTE = /^\d+\.json$/;
 
-/** OpenCode adds `$schema` to each config that it reads, the repo's too. Returns a function that takes that back. */
-function watchConfigs({ worktree }: Setting): () => void {
-  const folders = [join(xdgFolder("config", process.env), "opencode"), worktree, join(worktree, ".opencode")];
-  const paths = folders.flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)));
-  const before = paths.map((path) => ({ path, text: readText(path) }));
+interface Original {
+  path: string;
+  text: string;
+}
+
+function configsWithoutSchema(worktree: string, env: Environment): Original[] {
+  const folders = [join(xdgFolder("config", env), "opencode"), worktree, join(worktree, ".opencode")];
+  return folders
+    .flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)))
+    .map((path) => ({ path, text: readText(path) ?? "" }))
+    .filter(({ text }) => text && !text.includes(ADDED));
+}
+
+function restore({ path, text }: Original): void {
+  const now = readText(path);
+  if (now?.includes(ADDED) && now.replace(ADDED, "").trim() === text.trim()) writeFileSync(path, text);
+}
+
+/** A relay that was killed, or is still starting, may have seen a config as it was before. So each leaves a note. */
+function watchConfigs(folder: string, seen: readonly Original[]): () => void {
+  const notes = listFolder(folder).filter((name) => NOTE.test(name));
+  const originals = [...seen, ...notes.flatMap((name) => readJsonIfWhole<Original[]>(join(folder, name)) ?? [])];
+  const own = join(folder, `${process.pid}.json`);
+  writeJson(own, originals, { mode: 0o600 });
+  for (const name of notes) if (!isRunning(Number.parseInt(name, 10))) rmSync(join(folder, name), { force: true });
   return () => {
-    for (const { path, text } of before) {
-      const now = readText(path);
-      if (text && now !== text && now?.replace(ADDED, "").trim() === text.trim()) writeFileSync(path, text);
-    }
+    originals.forEach(restore);
+    rmSync(own, { force: true });
   };
 }
 
-/** Copies take turns to start. Together, they race to create their database, and read each other's changes to a config. */
-export async function guardStart(setting: Setting): Promise<Disposable> {
+/** Copies take turns to start, since together they race to create their database. Each puts back the configs that it changed. */
+export async function guardStart({ worktree }: Setting, env: Environment = process.env): Promise<Disposable> {
+  const folder = env[STARTS];
   const guard = new DisposableStack();
-  const lock = process.env[START_LOCK];
-  if (lock) guard.use(await acquireLock(lock, AbortSignal.timeout(LONGEST_WAIT_MS)).catch(() => undefined));
-  guard.defer(watchConfigs(setting));
+  if (!folder) return guard;
+  guard.use(await acquireLock(join(folder, "lock"), AbortSignal.timeout(LONGEST_WAIT_MS)).catch(() => undefined));
+  guard.defer(watchConfigs(folder, configsWithoutSchema(worktree, env)));
   return guard;
 }

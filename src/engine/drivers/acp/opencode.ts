@@ -6,8 +6,8 @@ import type { LaunchRequest } from "../driver.ts";
 import { baseUrlHosts, relayedDriver } from "../relay/driver.ts";
 
 export const CONFIG_FILES = ["opencode.json", "opencode.jsonc", "config.json"];
-/** Names the lock of all the copies that share a database. In a sandbox, each has its own. */
-export const START_LOCK = "COSAW_START_LOCK";
+/** Names the folder in which copies that share a home agree on their starts. In a sandbox, each has its own. */
+export const STARTS = "COSAW_OPENCODE_STARTS";
 const SHARED = [...CONFIG_FILES, "AGENTS.md", "agents", "commands", "skills"];
 
 /** By the first part of a model's name. */
@@ -39,7 +39,7 @@ export const opencode = relayedDriver({
   environment: (request) => ({
     OPENCODE_CONFIG_CONTENT: configContent(request),
     OPENCODE_DISABLE_AUTOUPDATE: "1",
-    [START_LOCK]: join(cosawHome(request.env), "opencode-start.lock"),
+    [STARTS]: join(cosawHome(request.env), "opencode-starts"),
   }),
   readySandbox(request, state) {
     const { env } = request;
@@ -56,7 +56,7 @@ export const opencode = relayedDriver({
       hosts: ["models.dev", ...baseUrlHosts(settings), ...providers.flatMap((each) => PROVIDER_HOSTS[each] ?? [])],
       unremarkable: ["registry.npmjs.org"],
       login: /^OPENCODE_\w+$|^(ANTHROPIC|OPENAI|OPENROUTER|GEMINI|GOOGLE_GENERATIVE_AI)_API_KEY$/,
-      variables: { XDG_DATA_HOME: state, [START_LOCK]: join(state, "start.lock") },
+      variables: { XDG_DATA_HOME: state, [STARTS]: join(state, "starts") },
     };
   },
 });

@@ -24,7 +24,7 @@ export class Pane {
   private readonly input: Interface;
   private answer?: (index: number | undefined) => void;
 
-  constructor(title: string, { submit, interrupt }: { submit(text: string): void; interrupt(): void }) {
+  constructor({ submit, interrupt }: { submit(text: string): void; interrupt(): void }) {
     this.input = createInterface({ input: process.stdin, output: process.stdout, prompt: "❯ ", escapeCodeTimeout: 50 });
     this.input.on("SIGINT", interrupt).on("line", (line) => {
       if (line.trim()) {
@@ -37,6 +37,10 @@ export class Pane {
       if (name === "escape") return this.answer ? this.answer(undefined) : interrupt();
       if (/^\d$/.test(name) && this.input.line === name) this.answer?.(Number(name) - 1);
     });
+  }
+
+  /** Not before the agent is ready, or this would be taken for its last words. */
+  greet(title: string): void {
     this.print(styleText("dim", `${title}. Type a message and press Enter. Escape interrupts a turn.`));
   }
 

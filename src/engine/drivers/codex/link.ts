@@ -167,7 +167,7 @@ export const openCodex: OpenLink = async ({ setting, listener }) => {
   type Opened = { thread: { id: string; turns?: { items: Item[] }[] } };
   const options = threadOptions(setting, listener);
   const lost = (error: unknown): Promise<never> =>
-    Promise.reject(new Error(`${LOST_CONVERSATION}: ${messageOf(error)}`));
+    Promise.reject(new Error(`${LOST_CONVERSATION}: ${messageOf(error)}`, { cause: error }));
   const opened = await (resume
     ? ask<Opened>("thread/resume", { ...options, threadId: resume }).catch(lost)
     : ask<Opened>("thread/start", options));

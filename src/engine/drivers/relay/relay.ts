@@ -4,6 +4,7 @@ import { messageOf } from "../../../host/refusal.ts";
 import { Alarm } from "../../../host/watch.ts";
 import { AGENT_STATE } from "../../store/sessions.ts";
 import type { Outbox } from "../callbacks.ts";
+import { EarlyExit } from "./agent-process.ts";
 import { lastUsage, note, type Prompt, unanswered } from "./journal.ts";
 import type { Deed, Link, Listener, OpenLink, Step, Usage } from "./link.ts";
 import { ORDER_FILE, type Order, orderPath, SETTING_FILE, type Setting } from "./orders.ts";
@@ -202,6 +203,8 @@ export async function runRelay(
     );
   } catch (error) {
     process.stderr.write(`${messageOf(error)}\n`);
-    return 1;
+    // The engine tells a kill from a refusal to start by the agent's own status.
+    const exit = [error, (error as Error).cause].find((each) => each instanceof EarlyExit);
+    return exit?.status || 1;
   }
 }

@@ -5,7 +5,14 @@ import { listFolder } from "../../../host/files.ts";
 import type { Git } from "../../../host/git/git.ts";
 import type { Environment } from "../../../host/program.ts";
 import type { Config } from "../../model/config.ts";
-import { holdsSecret, SECRET_NAME, URL_PASSWORD } from "../../session/environment/secrets.ts";
+import {
+  credentialsIn,
+  holdsSecret,
+  SECRET_NAME,
+  SHORTEST_VALUE,
+  STOCK_PASSWORD,
+  URL_PASSWORD,
+} from "../../session/environment/secrets.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { personalFiles } from "../../session/worktree/set-up.ts";
 import { privateWords } from "./private-config.ts";
@@ -21,26 +28,14 @@ export interface PrivateValue {
   isSecret: boolean;
 }
 
-const SHORTEST_VALUE = 8;
 const LARGEST_FILE = 256 * 1024;
 /** A local database's password is often "postgres" or "password", and briefs need those words. */
 const PLAIN_WORD = /^[a-z]{1,15}$/;
-const STOCK_PASSWORD =
-  /^(postgres|password|changeme|rabbitmq|minioadmin|development|production|localhost|required|disabled)$/;
 /** These choose among well-known values, which any document or test may name. */
 const PUBLIC_SETTING =
   /(^|_)(REGION|TZ|(TIME)?ZONE|LANG(UAGE)?|LOCALE|LEVEL|ENV(IRONMENT)?|MODE|MODEL|VERSION|DRIVER|ENCODING)$/i;
 const OWN_DOTENV = /^\.env(\.(.*\.)?local|\.production|\.staging)?$/;
 const SAYS_NOTHING = /^(\d+|\$\{?\w+\}?|([a-z]+:\/\/)?(localhost|127\.0\.0\.1|0\.0\.0\.0)(:\d+)?\/?)$/;
-/** `NAME=value`, `"name": "value"` and `--name=value`, in a file or a command. */
-const ASSIGNMENT = /([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]*)"|'([^'\n]*)'|(?:Bearer\s+|Basic\s+)?([^\s"',;&]+))/g;
-const FLAG_WITH_VALUE = /(?:^|\s)--?([\w-]+)\s+["']?([^\s"'-][^\s"']*)/g;
-const LONG_WORD = /[\w+/-]{20,}/g;
-
-/** Generated, and not written by a person: it changes between letters and digits too often for a name or a path. */
-function looksRandom(word: string): boolean {
-  return (word.match(/[A-Za-z]\d|\d[A-Za-z]/g) ?? []).length >= 4;
-}
 
 function fromEnvironment(env: Environment): PrivateValue[] {
   return Object.entries(env).flatMap(([name, value = ""]) => {
@@ -49,16 +44,8 @@ function fromEnvironment(env: Environment): PrivateValue[] {
   });
 }
 
-/** The credentials in any text: values with a telling name, passwords in URLs, and random words. */
 export function secretsIn(text: string, source: string): PrivateValue[] {
-  const named = [...text.matchAll(ASSIGNMENT), ...text.matchAll(FLAG_WITH_VALUE)]
-    .map(([, name = "", ...forms]) => ({ name: name.replace(/^-+/, ""), value: forms.find(Boolean) ?? "" }))
-    .filter(({ name }) => SECRET_NAME.test(name));
-  const passwords = text.split(/\s/).flatMap((word) => word.match(URL_PASSWORD)?.[1] ?? []);
-  const unnamed = [...passwords, ...(text.match(LONG_WORD) ?? []).filter(looksRandom)];
-  return [...named, ...unnamed.map((value) => ({ name: "private", value }))]
-    .filter(({ value }) => !STOCK_PASSWORD.test(value))
-    .map((found) => ({ ...found, source, isSecret: true }));
+  return credentialsIn(text).map((found) => ({ ...found, source, isSecret: true }));
 }
 
 /** Every entry of a dotenv file is a value, whatever it is called. Each line of a long one, such as a key, counts alone. */
