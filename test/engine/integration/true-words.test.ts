@@ -49,6 +49,17 @@ describe.concurrent("a checkout that fails halfway", () => {
       before,
     ]);
   });
+
+  test("is not called untouched while a killed git's lock keeps it from being put back", async () => {
+    const killed = prepare.replace("exit 1", "kill -9 $PPID");
+    const bench = await createWorkbench({ files: { "z-big": "old\n", theirs: "" }, prepare: killed });
+    const before = await bench.shell("git status --porcelain");
+    await bench.run("echo new > README.md; printf 'start\\nend\\n' > z-big");
+    expect((await bench.landByHand()).reason).toMatch(/left README.md.*z-big damaged.*delete \S+index.lock/);
+    await bench.shell("rm .git/index.lock");
+    expect((await bench.landByHand()).status).toBe("merged");
+    expect([await bench.shell("git status --porcelain"), bench.read("README.md")]).toEqual([before, "new\n"]);
+  }, 60_000);
 });
 
 describe.concurrent("a workflow that is held for review", () => {

@@ -117,14 +117,18 @@ function describe(target: string, objection: string, { touched, left }: Damage):
 
 export async function moveTarget(git: Git, { target, from, to, journal, limits }: Move): Promise<Obstacle | undefined> {
   const interrupted = readJsonIfWhole<Journal>(journal);
-  if (interrupted) await putBack(git, interrupted);
+  // The lock that a killed git leaves also keeps its files from being put back. They must not pass for the person's.
+  const unrepaired = interrupted ? (await putBack(git, interrupted)).left : [];
   const checkout = await checkoutOf(git, target);
   const files = checkout ? await changedFiles(git, from, to) : [];
   const before: Journal | undefined = checkout && {
     checkout: checkout.folder,
     from,
     to,
-    stamps: Object.fromEntries(files.map((file) => [file, stampOf(checkout.folder, file)])),
+    stamps: Object.fromEntries([
+      ...files.map((file) => [file, stampOf(checkout.folder, file)]),
+      ...unrepaired.map((file) => [file, interrupted?.stamps[file]]),
+    ]),
   };
   if (before) writeJson(journal, before, { durable: true });
 
