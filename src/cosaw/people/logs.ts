@@ -42,7 +42,7 @@ export async function wholeLog(caller: Caller, address: Address, paint: Paint): 
   const none = `This host has no transcript of ${address.session}: it has not begun, ran elsewhere, or gc has removed it.`;
   // An agent that would not start has said why only there.
   const screen = (await HANDLERS.task_status(address, caller, UNATTENDED)).screen?.trim();
-  return screen ? `${none} Its last screen was:\n\n${printableLines(screen)}` : none;
+  return screen ? `${none} Its last screen was:\n\n${printableLines(screen).replace(/\n{3,}/g, "\n\n")}` : none;
 }
 
 /** Each step as it comes, until the session has closed. */

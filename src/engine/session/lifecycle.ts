@@ -13,10 +13,10 @@ import { patchSignals } from "../store/signals.ts";
 import { releaseAgent } from "../store/slots.ts";
 import { changeSignals, currentSignals } from "./intake.ts";
 import { gatherKnowledge } from "./knowledge.ts";
-import { gistOf } from "./last-words.ts";
+import { quoteLastWords } from "./last-words.ts";
 import { inboxOf } from "./observe.ts";
 import { handoffName } from "./opening.ts";
-import { startProcess, stopProcess } from "./process.ts";
+import { LAST_OUTPUT, startProcess, stopProcess } from "./process.ts";
 import { INSTRUCTIONS } from "./prompts/instructions.ts";
 import { settleReceipt } from "./receipt.ts";
 import type { Runtime } from "./runtime.ts";
@@ -96,7 +96,7 @@ const SIGNAL_EXITS_FROM = 128;
  */
 async function lastWordsOfQuitter(runtime: Runtime, pane: Pane, signals: Signals): Promise<string[] | undefined> {
   if (pane.exitStatus === undefined || pane.exitStatus >= SIGNAL_EXITS_FROM || isReady(signals)) return undefined;
-  const screen = (await runtime.tmux.capture(pane.id, { history: 500, unwrapped: true })) ?? "";
+  const screen = (await runtime.tmux.capture(pane.id, LAST_OUTPUT)) ?? "";
   const lines = screen.split("\n").filter((line) => line.trim() && !line.startsWith("Pane is dead"));
   return lines.length > 0 || signals.crashes >= LIMITS.falseStarts ? lines : undefined;
 }
@@ -115,10 +115,8 @@ export async function revive(
   const fresh = signals.resumed && cause?.is === "lost_conversation";
   if (lines && !fresh) {
     if (cause?.is === "for_a_person") return holdTask(runtime, session, cause.remedy);
-    const words = gistOf(lines);
-    const said = words ? `It said: "${words}".` : "It said nothing.";
     const exit = `${runtime.driverOf(session).name} exited with status ${pane.exitStatus} before it was ready.`;
-    return failTask(runtime, session, `${exit} ${said}`);
+    return failTask(runtime, session, `${exit} ${quoteLastWords(runtime.store, lines)}`);
   }
   if (!isReady(signals) || !isAtRest(signals)) patchSignals(folder, { crashes: signals.crashes + 1 });
   runtime.store.apply({ type: "remedy_tried", session, remedy: "restarts" });

@@ -26,6 +26,9 @@ const QUIT_MS = 3000;
 const LAST_READING_MS = 1000;
 const POLL_MS = 25;
 
+/** How to read a dead pane. tmux scrolls it to say so, which can push the start of an error off the screen. */
+export const LAST_OUTPUT = { history: 500, unwrapped: true };
+
 /** Starts the agent in its worktree, and does not wait for it to be ready. */
 export async function startProcess(runtime: Runtime, session: string, resume = false): Promise<void> {
   const { store, owner, tmux } = runtime;
@@ -115,7 +118,7 @@ export async function endProcesses(
 export async function stopProcess(runtime: Runtime, session: string): Promise<void> {
   const folder = runtime.folderOf(session);
   await endProcesses(runtime, session, await findPane(runtime, session), async (pane) => {
-    const screen = await runtime.tmux.capture(pane.id, { colour: true });
+    const screen = await runtime.tmux.capture(pane.id, { colour: true, ...(pane.dead && LAST_OUTPUT) });
     if (screen) writeAtomically(join(folder, "screen.txt"), screen);
     // It may die at any point in this, and what follows deals with that just as well.
     if (!pane.dead) await askToQuit(runtime, session, pane).catch(() => {});

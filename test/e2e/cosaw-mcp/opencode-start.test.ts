@@ -46,12 +46,18 @@ describe.concurrent("as OpenCode starts", () => {
     expect(box.inHome(CONFIG)).toBe(box.config);
   });
 
-  test("a broken config is named, and the key in it stays out of the record", async () => {
+  test("a broken config is named, and once it is mended, nothing that was said of it is committed", async () => {
     await using box = await withOpenCode();
     writeFiles(box.home, { [CONFIG]: '{\n  "model": "x/m"\n  "apiKey": "hunter-two-too"\n}\n' });
     const { id, reason } = await box.runPlan(PLAN);
     expect(reason).toContain(`${CONFIG} is not valid JSON`);
-    expect(JSON.stringify(await box.events(id))).not.toContain("hunter-two-too");
-    expect((await box.attempt(["logs", "phase-1-a"])).stdout).toContain("CommaExpected at line 3");
+    expect(reason).not.toContain("hunter-two-too");
+    expect((await box.attempt(["logs", "phase-1-a"])).stdout).toMatch(/not valid JSON.*CommaExpected at line 3/s);
+
+    writeFiles(box.home, { [CONFIG]: box.config });
+    await box.cosaw("workflow-run", id);
+    expect((await box.cosaw("workflow-wait", id)).status).toBe("merged");
+    expect(box.read(`.cosaw/${id}/events.jsonl`)).toContain("before it was ready. What it said is left out");
+    expect(await box.git("log", "--patch", "--text", "main")).not.toContain("not valid JSON");
   });
 });

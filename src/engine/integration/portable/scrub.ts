@@ -1,5 +1,6 @@
 import { homeFolder } from "../../../host/folders.ts";
 import { describeCommands } from "../../model/config.ts";
+import { quotedLastWords } from "../../session/last-words.ts";
 import type { Runtime } from "../../session/runtime.ts";
 import { privateCommands } from "./private-config.ts";
 import { findPrivateValues } from "./private-values.ts";
@@ -43,11 +44,15 @@ export async function withoutSecrets(runtime: Runtime): Promise<(text: string) =
   return replacer((await findPrivateValues(runtime)).map(({ value, name }) => [value, `<${name}>`]));
 }
 
-/** For the engine's own sentences, which name the commands that it ran. */
+/** For the engine's own sentences, which name the commands that it ran, and quote an agent that would not start. */
 export function withoutPrivateCommands({ store }: Runtime): (text: string) => string {
   const commands = privateCommands(store.read().config).filter((command) => command.length > 1);
   const forms = commands.flatMap((command) => [describeCommands([command]), command.join(" ")]);
-  return replacer(forms.map((form) => [form, "<private>"]));
+  const hideCommands = replacer(forms.map((form) => [form, "<private>"]));
+  const hideQuotes = replacer(
+    quotedLastWords(store).map((quote) => [quote, "What it said is left out of the record."]),
+  );
+  return (text) => hideCommands(hideQuotes(text));
 }
 
 export function mapStrings<T>(value: T, change: (text: string) => string): T {
