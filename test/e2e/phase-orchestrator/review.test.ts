@@ -174,10 +174,12 @@ test("a failure is counted in the title, shows its cause and log, can land in pa
   mkdirSync(join(box.home, "go"));
   await becomes("failed");
   await page.waitForFunction(() => document.title.startsWith("(1) ") && window.notified);
-  await page.locator("#queue .gate[open]", { hasText: "not ok 1 - adds up" }).waitFor();
+  // The last phase fails as the landing and then alone, and a page that showed the first keeps it open too.
+  const redGate = page.locator("#queue .gate[open]", { hasText: "not ok 1 - adds up" }).first();
+  await redGate.waitFor();
   await page.locator("#heading", { hasText: /Unfinished work.*task\/2-bad/s }).waitFor();
   await page.locator(".grounds", { hasText: /Land on main.*without phase 2/s }).waitFor();
-  await follow(page.getByRole("link", { name: "The full log" }));
+  await follow(redGate.getByRole("link", { name: "The full log" }));
   await page.getByText("ok 450 -").waitFor();
 
   await page.goto("/");
