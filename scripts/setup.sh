@@ -35,7 +35,10 @@ for program in "$@"; do
     ssh-keygen) apt=openssh-client brew=openssh ;;
     chromium)
       if [ -d "/Applications/Google Chrome.app" ] || command -v google-chrome >/dev/null; then continue; fi
-      apt=chromium brew=google-chrome ;;
+      if command -v chromium-headless-shell >/dev/null; then continue; fi
+      apt=chromium brew=google-chrome
+      # Debian has a build without the browser's own interface, which is smaller and takes less CPU.
+      if grep -qsx ID=debian /etc/os-release; then apt=chromium-headless-shell; fi ;;
     *) apt=$program brew=$program ;;
   esac
   apt_packages="$apt_packages $apt" brew_packages="$brew_packages $brew"

@@ -3,8 +3,12 @@ import { join } from "node:path";
 import { runInteractively } from "../src/host/program.ts";
 import { compile } from "./compile.ts";
 
-// Much of the time goes in waiting for leases, back-offs and agents, so files overlap.
-const FLAGS = ["--parallel=3"];
+const FLAGS = [
+  // Much of the time goes in waiting for leases, back-offs and agents, so files overlap.
+  "--parallel=3",
+  // Each worker loads the source once, and not once for each file.
+  "--no-isolate",
+];
 
 // Compiled once here, for all of the workers. Under /tmp, since some tests run them as another user.
 const binaries = mkdtempSync("/tmp/cosaw-test-binaries-");

@@ -33,14 +33,14 @@ test("in the fast loop, a test that asks for something slow fails, and is told w
   expect(report).toContain(" 1 pass\n 3 fail");
 });
 
-test("without any flag of ours, every file has the long timeout, and runs three tests at once", async () => {
+test("without any flag of ours, every file has the long timeout, and runs two tests at once", async () => {
   const source = `let [running, most] = [0, 0];
     test.concurrent.each([1, 2, 3, 4, 5, 6, 7])("%d", async () => {
       most = Math.max(most, ++running);
       await Bun.sleep(20);
       running--;
     });
-    test("at once", () => expect(most).toBe(3));`;
+    test("at once", () => expect(most).toBe(2));`;
   // Bun's own timeout is made so short that these tests outlast it.
   const report = await reportOn({ "a.test.ts": source, "b.test.ts": source }, ["--timeout=1"]);
   expect(report).toContain(" 16 pass\n 0 fail");

@@ -2,12 +2,12 @@ import { existsSync, readFileSync } from "node:fs";
 import { chromium, type Page } from "playwright-core";
 import { refuseInFastLoop } from "./fast-loop.ts";
 
+const BROWSERS = ["chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"];
 const MAC_CHROME = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 const AXE = readFileSync(Bun.resolveSync("axe-core/axe.min.js", import.meta.dir), "utf8");
 
 function findBrowser() {
-  const names = [process.env.COSAW_TEST_BROWSER, "chromium", "chromium-browser", "google-chrome"];
-  const found = names.map((name) => name && Bun.which(name)).find(Boolean);
+  const found = [process.env.COSAW_TEST_BROWSER, ...BROWSERS].map((name) => name && Bun.which(name)).find(Boolean);
   if (found || existsSync(MAC_CHROME)) return found || MAC_CHROME;
   throw new Error("Chromium was not found. Run: sh scripts/setup.sh chromium, or set COSAW_TEST_BROWSER.");
 }

@@ -5,8 +5,8 @@ import { readFileSync } from "node:fs";
 
 /** A limit on hangs, not a measure of speed: these tests start real programs on hosts that may be busy. */
 const TIMEOUT_MS = 180_000;
-/** Bun would start twenty tests of a file at once, each with agents of its own. */
-const TESTS_AT_ONCE = 3;
+/** Bun would start twenty tests of a file at once, each with agents of its own, which poll while they wait for the CPU. */
+const TESTS_AT_ONCE = 2;
 const LONGEST_QUEUE_MS = 3_600_000;
 
 /** Bun forgets the default timeout after each file, so it is set again as each one loads. */

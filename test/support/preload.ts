@@ -3,6 +3,8 @@ import { guardFastLoop } from "./fast-loop.ts";
 import { limitConcurrency, limitTime } from "./limits.ts";
 import { leftovers, removeScratch } from "./scratch.ts";
 
+// Tests mostly wait for other programs, and compiling their lukewarm code costs more than it saves.
+Bun.unsafe.setJITPolicy(30);
 limitTime();
 limitConcurrency();
 guardFastLoop();

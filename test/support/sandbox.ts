@@ -190,8 +190,7 @@ export async function createSandbox(options: SandboxOptions = {}) {
       until(`${session} to be ${status}`, async () => {
         const { stdout } = await attempt(["task-status", session]);
         const task = stdout && JSON.parse(stdout);
-        if (task?.status === status && reason.test(task.reason ?? "")) return task;
-        await Bun.sleep(100);
+        return task?.status === status && reason.test(task.reason ?? "") && task;
       }),
     /** How many times the latest request that mentions `within` holds this text. */
     timesTold: (text: string, within = text) => {

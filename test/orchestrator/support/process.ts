@@ -7,12 +7,14 @@ import { start } from "../../../src/host/program.ts";
 import { apiClient } from "./api.ts";
 
 export const ORCHESTRATOR = [process.execPath, "--no-env-file", join(ROOT, "src/bin/phase-orchestrator.ts")];
+/** Bun keeps this in the home, where each test would fill it anew. */
+const TRANSPILED = join(ROOT, "node_modules/.cache/transpiled");
 
 /** The orchestrator as `bun run start` runs it, on a free loopback port. `env` should name a throwaway home. */
 export async function startOrchestrator(env: Record<string, string>, command = ORCHESTRATOR) {
   const child = start(command, {
     cwd: ROOT,
-    env: { COSAW_PORT: "0", ...env },
+    env: { COSAW_PORT: "0", BUN_RUNTIME_TRANSPILER_CACHE_PATH: TRANSPILED, ...env },
     stdout: "pipe",
     stderr: "pipe",
   });
