@@ -96,5 +96,9 @@ test("files that a goal names and agents will not see are told, and no others", 
   expect(await told("Do ./plans/ and my notes.txt")).toEqual(saying("my notes.txt, plans/one.txt"));
   expect(await told("Follow `api.md`")).toEqual(saying("the committed version of docs/api.md"));
   expect(await told("See private/idea.md")).toEqual(saying("private/idea.md (ignored by git)"));
+  writeFiles(box.root, { ".cosaw/[my] plans/two.txt": "", ".cosaw/past/workflow.json": "{}", M: "", "staged.md": "" });
+  await box.git.run(["add", "M", "staged.md"]);
+  expect(await told("Do two.txt, not workflow.json")).toEqual(saying("see .cosaw/[my] plans/two.txt (not committed)"));
+  expect(await told("Read staged.md")).toEqual(saying("will not see staged.md (not committed)"));
   expect(await told(`Make plans: README.md, .env, NEW.md, MYSPEC.md, ../x /etc ${"a/".repeat(3000)}`)).toEqual([]);
 });

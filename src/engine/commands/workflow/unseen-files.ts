@@ -1,8 +1,11 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { listFolder } from "../../../host/files.ts";
+import { changesSince } from "../../../host/git/changes.ts";
 import type { Git } from "../../../host/git/git.ts";
 import { placeIn } from "../../../host/path-mentions.ts";
 import type { Caution } from "../../contract/caution.ts";
+import { RECORD_FILE } from "../../store/workflow-store.ts";
 
 const PATH_LIKE = /[\p{L}\p{N}_./+-]+/gu;
 const MOST_NAMED = 5;
@@ -29,6 +32,17 @@ async function ignoredAmong(git: Git, paths: Set<string>): Promise<string[]> {
   return (ignored ?? "").split("\0").filter(Boolean);
 }
 
+/** It stays out of the records of past workflows, which hold nothing of the person's and grow without end. */
+async function untrackedFiles(git: Git): Promise<string[]> {
+  const list = (...scope: string[]): Promise<string[]> =>
+    git.fields(["--literal-pathspecs", "ls-files", "-z", "--others", "--exclude-standard", ...scope]);
+  const besideRecords = listFolder(join(git.folder, ".cosaw"))
+    .map((name) => `.cosaw/${name}`)
+    .filter((path) => !existsSync(join(git.folder, path, RECORD_FILE)));
+  const lists = [list("--exclude=/.cosaw/"), besideRecords.length > 0 ? list("--", ...besideRecords) : []];
+  return (await Promise.all(lists)).flat();
+}
+
 function listed(files: string[]): string {
   const more = files.length > MOST_NAMED ? ` and ${files.length - MOST_NAMED} more` : "";
   return files.slice(0, MOST_NAMED).join(", ") + more;
@@ -50,14 +64,13 @@ export async function findUnseenFiles(git: Git, { text, base, copied }: Wording)
   const isNamed = (file: string): boolean =>
     [file, basename(file), ...foldersOf(file)].some((name) => paths.has(name)) ||
     (file.includes(" ") && text.includes(basename(file)));
-  const differing = (filter: string): Promise<string[]> =>
-    git.fields(["diff", "-z", "--name-only", "--no-renames", "--ignore-submodules", filter, base, "--"]);
-  const [untracked, added, edited, ignored] = await Promise.all([
-    git.fields(["ls-files", "-z", "--others", "--exclude-standard"]),
-    differing("--diff-filter=A"),
-    differing("--diff-filter=M"),
+  const [untracked, changes, ignored] = await Promise.all([
+    untrackedFiles(git),
+    changesSince(git, base),
     ignoredAmong(git, paths),
   ]);
+  const ofKind = (letter: string): string[] => changes.filter(({ kind }) => kind === letter).map(({ path }) => path);
+  const [added, edited] = [ofKind("A"), ofKind("M")];
   const commit = "If that matters, cancel, commit to the branch that agents start from, and start again.";
   const include = "If they need it, list it in .worktreeinclude and start again.";
   const kinds = [

@@ -1,7 +1,7 @@
 import { basename, dirname, parse } from "node:path";
+import { type Change, changesBetween } from "../../../host/git/changes.ts";
 import type { Git } from "../../../host/git/git.ts";
 import type { Commands } from "../../model/config.ts";
-import { type Change, changesBetween } from "../queue/report.ts";
 import { calledFiles, type RepoFile } from "./called-files.ts";
 import {
   canSilenceOtherTests,

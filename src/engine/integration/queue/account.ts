@@ -1,3 +1,4 @@
+import { changesBetween } from "../../../host/git/changes.ts";
 import { type Run, remarksOn, type TestChanges } from "../../model/evidence.ts";
 import type { TaskFacts } from "../../model/task.ts";
 import type { Event } from "../../model/transition.ts";
@@ -6,7 +7,7 @@ import type { Runtime } from "../../session/runtime.ts";
 import { unsavedSubmodules } from "../../session/worktree/submodules.ts";
 import type { TaskWorktree } from "../../session/worktree/task-worktree.ts";
 import { FLAKY_NOTE } from "./gate.ts";
-import { changesBetween, composeReport, testDiff } from "./report.ts";
+import { composeReport, testDiff } from "./report.ts";
 
 /** A task's work, merged onto a commit. */
 export interface Merge {

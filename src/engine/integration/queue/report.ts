@@ -1,3 +1,4 @@
+import type { Change } from "../../../host/git/changes.ts";
 import type { Git } from "../../../host/git/git.ts";
 import type { TestChanges } from "../../model/evidence.ts";
 import type { TaskRecord } from "../../model/task.ts";
@@ -5,17 +6,6 @@ import type { PhaseRecord } from "../../model/workflow.ts";
 import { paragraphs } from "../../session/prompts/compose.ts";
 
 const LISTED_FILES = 50;
-
-export interface Change {
-  /** Git's letter: A, M, D or T. */
-  kind: string;
-  path: string;
-}
-
-export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
-  const fields = await git.fields(["diff", "--name-status", "--no-renames", "-z", from, to]);
-  return fields.flatMap((kind, index) => (index % 2 === 0 ? [{ kind, path: fields[index + 1] ?? "" }] : []));
-}
 
 const LONGEST_DIFF = 20_000;
 
